@@ -1,0 +1,64 @@
+/* src/arch/x86_64/cpu.h: the constants and inline functions that src/arch/arch.h asks of a CPU. */
+#ifndef SRC_ARCH_X86_64_CPU_H
+#define SRC_ARCH_X86_64_CPU_H
+
+enum {
+	ARCH_MACHINE = EM_X86_64,
+	ARCH_AUDIT_VERSION = 1,
+	ARCH_RELOC_JUMP_SLOT = R_X86_64_JUMP_SLOT,
+	ARCH_RELOC_RELATIVE = R_X86_64_RELATIVE,
+	ARCH_RELOC_TLS_OFFSET = R_X86_64_TPOFF64,
+	ARCH_DWARF_FP = 6,
+	ARCH_DWARF_SP = 7,
+	ARCH_PATCH_MAX = 5,
+	ARCH_STUB_MAX = 224,
+	ARCH_THUNK_SIZE = 32,
+	ARCH_THUNK_RETURN = 6,
+	ARCH_PAGE_MAX = 4096,
+	ARCH_JUMP_REACH = 0x7fff0000,
+};
+
+#define ARCH_VDSO_CLOCK "__vdso_clock_gettime"
+
+static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+	register long r10 __asm__("r10") = d;
+	register long r8 __asm__("r8") = e;
+	register long r9 __asm__("r9") = f;
+	long result;
+
+	__asm__ volatile("syscall"
+	                 : "=a"(result)
+	                 : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+	                 : "rcx", "r11", "memory");
+	return result;
+}
+
+static inline uint64_t arch_ticks(void)
+{
+	return __builtin_ia32_rdtsc();
+}
+
+static inline uint64_t arch_ticks_in_order(void)
+{
+	uint32_t low, high;
+
+	__asm__ volatile("lfence; rdtsc; lfence" : "=a"(low), "=d"(high) : : "memory");
+	return (uint64_t)high << 32 | low;
+}
+
+/* The calling thread's pointer to its vector of TLS blocks. */
+static inline void *arch_tls_vector(void)
+{
+	void *vector;
+
+	__asm__ volatile("mov %%fs:8, %0" : "=r"(vector));
+	return vector;
+}
+
+static inline uintptr_t arch_plain_address(uintptr_t return_address)
+{
+	return return_address;
+}
+
+#endif

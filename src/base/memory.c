@@ -1,0 +1,138 @@
+#include "src/base/memory.h"
+
+#include "src/base/string.h"
+#include "src/base/sys.h"
+
+enum {
+	FIRST_BLOCK = 1 << 20,
+	LARGEST_BLOCK = 32 << 20,
+	CACHE_LINE = 64,
+	WIPED_BLOCKS_MAX = 1024,
+};
+
+struct block {
+	size_t size, used;
+};
+
+static struct block *inherited;
+static struct block **per_process; /* lies in the first per-process block, so a child starts afresh */
+static unsigned wiped_count;
+static struct {
+	void *start;
+	size_t size;
+} wiped[WIPED_BLOCKS_MAX];
+
+void *memory_map(size_t size)
+{
+	return sys_map(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
+	               0);
+}
+
+void memory_unmap(void *pages, size_t size)
+{
+	if (pages)
+		SYS(munmap, pages, size);
+}
+
+static struct block *new_block(size_t size, bool wipe)
+{
+	struct block *block = memory_map(size);
+
+	if (!block)
+		return NULL;
+	/* The blocks are sparse: a huge page would make all of one resident. */
+	if (size > FIRST_BLOCK)
+		SYS(madvise, block, size, MADV_NOHUGEPAGE);
+	if (wipe && SYS(madvise, block, size, MADV_WIPEONFORK) != 0 && wiped_count >= WIPED_BLOCKS_MAX) {
+		memory_unmap(block, size);
+		return NULL;
+	}
+	unsigned index = wipe ? ADD(wiped_count, 1) : WIPED_BLOCKS_MAX;
+
+	if (index < WIPED_BLOCKS_MAX) {
+		wiped[index].size = size;
+		wiped[index].start = block;
+	}
+	*block = (struct block){ .size = size, .used = CACHE_LINE };
+	return block;
+}
+
+/* If two threads race here, one block stays unused: it costs address space and one page. */
+static bool replace_block(struct block **arena, struct block *full, size_t needed)
+{
+	size_t least = round_up(needed + CACHE_LINE, FIRST_BLOCK);
+	size_t size = larger(least, full ? smaller(2 * full->size, LARGEST_BLOCK) : 0);
+	struct block *block = new_block(size, arena != &inherited);
+
+	if (!block && size > least)
+		block = new_block(least, arena != &inherited);
+	if (block)
+		SWAP_IF(*arena, full, block);
+	return block;
+}
+
+static void *take(struct block **arena, size_t size)
+{
+	/* Whole cache lines, so that two threads never share one. */
+	size = round_up(size, CACHE_LINE);
+	for (;;) {
+		struct block *block = LOAD(*arena);
+		size_t used = block ? LOAD(block->used) : 0;
+
+		if (block && size <= block->size - used) {
+			if (SWAP_IF(block->used, used, used + size))
+				return (char *)block + used;
+		} else if (!replace_block(arena, block, size)) {
+			return NULL;
+		}
+	}
+}
+
+bool memory_start(void)
+{
+	struct block *first = new_block(FIRST_BLOCK, true);
+
+	if (!first)
+		return false;
+	per_process = (struct block **)(first + 1);
+	*per_process = first;
+	return true;
+}
+
+void *memory_inherited(size_t size)
+{
+	return take(&inherited, size);
+}
+
+const char *memory_copy_string(const char *text)
+{
+	size_t size = strlen(text) + 1;
+	char *copy = memory_inherited(size);
+
+	return copy ? memcpy(copy, text, size) : NULL;
+}
+
+void *memory_per_process(size_t size)
+{
+	return take(per_process, size);
+}
+
+void memory_reserve(size_t size)
+{
+	struct block **arenas[] = { &inherited, per_process };
+
+	for (size_t i = 0; i < ARRAY_SIZE(arenas); i++) {
+		struct block *block = LOAD(*arenas[i]);
+
+		if (!block || size > block->size - LOAD(block->used))
+			replace_block(arenas[i], block, size);
+	}
+}
+
+void memory_wipe(void)
+{
+	for (size_t i = 0; i < smaller(wiped_count, WIPED_BLOCKS_MAX); i++)
+		if (wiped[i].start)
+			sys_map(wiped[i].start, wiped[i].size, PROT_READ | PROT_WRITE,
+			        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+}

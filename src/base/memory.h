@@ -1,0 +1,27 @@
+/* src/base/memory.h: zeroed memory from mmap. Takes no lock, so signal handlers may use it.
+ * All but memory_map's lasts as long as the process. NULL means that there is none left. */
+#ifndef SRC_BASE_MEMORY_H
+#define SRC_BASE_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+bool memory_start(void);
+
+void *memory_map(size_t size);
+void memory_unmap(void *pages, size_t size);
+
+/* A forked child inherits this memory. */
+void *memory_inherited(size_t size);
+const char *memory_copy_string(const char *text);
+
+/* A forked child finds this memory zeroed: it describes one process and its file. */
+void *memory_per_process(size_t size);
+
+/* Makes sure that SIZE more bytes of each kind can be had without a system call. */
+void memory_reserve(size_t size);
+
+/* For a forked child, on kernels that did not zero the per-process memory themselves. */
+void memory_wipe(void);
+
+#endif

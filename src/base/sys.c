@@ -1,0 +1,61 @@
+#include "src/base/sys.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+
+bool sys_forbidden;
+
+bool sys_readable(uintptr_t address)
+{
+	/* The kernel copies the set before it looks at `how`, so this changes nothing. */
+	return address && SYS(rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) == -EINVAL;
+}
+
+uint64_t sys_block_signals(void)
+{
+	uint64_t all = ~0ULL, old = 0;
+
+	SYS(rt_sigprocmask, SIG_BLOCK, &all, &old, sizeof all);
+	return old;
+}
+
+void sys_restore_signals(uint64_t mask)
+{
+	SYS(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+bool sys_file_size_allowed(uint64_t size)
+{
+	struct rlimit limit = { 0 };
+
+	return SYS(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit) == 0 && size <= limit.rlim_cur;
+}
+
+const char *sys_error_text(long error)
+{
+	static const struct {
+		int number;
+		char text[36];
+	} errors[] = {
+		{ EACCES, "Permission denied" },
+		{ EDQUOT, "Disk quota exceeded" },
+		{ EEXIST, "File exists" },
+		{ EFBIG, "File size limit exceeded" },
+		{ EIO, "Input/output error" },
+		{ ELOOP, "It is a symbolic link" },
+		{ EMFILE, "Too many open files" },
+		{ ENAMETOOLONG, "File name too long" },
+		{ ENODEV, "The file system cannot map files" },
+		{ ENOENT, "No such file or directory" },
+		{ ENOMEM, "Cannot allocate memory" },
+		{ ENOSPC, "No space left on device" },
+		{ ENOTDIR, "Not a directory" },
+		{ EPERM, "Operation not permitted" },
+		{ EROFS, "Read-only file system" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(errors); i++)
+		if (errors[i].number == -error)
+			return errors[i].text;
+	return "Refused by the system";
+}

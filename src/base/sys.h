@@ -1,0 +1,85 @@
+/* src/base/sys.h: system calls without libc. They return -errno and never touch the program's errno. */
+#ifndef SRC_BASE_SYS_H
+#define SRC_BASE_SYS_H
+
+#include "src/arch/arch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define PUBLISH(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELEASE)
+#define ADD(place, amount) __atomic_fetch_add(&(place), (amount), __ATOMIC_SEQ_CST)
+/* On failure, stores what it found in EXPECTED. */
+#define SWAP_IF(place, expected, value)                                                                      \
+	__atomic_compare_exchange_n(&(place), &(expected), (value), false, __ATOMIC_SEQ_CST, __ATOMIC_ACQUIRE)
+/* Orders stores as a signal handler on this thread sees them. */
+#define SIGNAL_FENCE() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+
+/* Set once the program installs a seccomp filter, which may kill it for a call that it does not expect.
+ * From then on every call here fails with -EPERM without reaching the kernel. */
+extern bool sys_forbidden;
+
+static inline long sys_call(long number, long a, long b, long c, long d, long e, long f)
+{
+	return UNLIKELY(sys_forbidden) ? -EPERM : arch_syscall(number, a, b, c, d, e, f);
+}
+
+/* SYS(openat, AT_FDCWD, path, flags) */
+#define SYS(...) SYS_WITH_SIX(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYS_WITH_SIX(name, a, b, c, d, e, f, ...)                                                            \
+	sys_call(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+static inline int sys_open(const char *path, int flags, int mode)
+{
+	return (int)SYS(openat, AT_FDCWD, path, flags | O_CLOEXEC, mode);
+}
+
+/* NULL on failure. */
+static inline void *sys_map(void *hint, size_t size, int protection, int flags, int fd, uint64_t offset)
+{
+	long address = SYS(mmap, hint, size, protection, flags, fd, offset);
+
+	return address < 0 ? NULL : (void *)address;
+}
+
+/* Whether the 8 bytes at ADDRESS can be read. */
+bool sys_readable(uintptr_t address);
+
+/* Blocks every signal and returns the old mask. */
+uint64_t sys_block_signals(void);
+void sys_restore_signals(uint64_t mask);
+
+/* Whether a file may grow to SIZE without SIGXFSZ. */
+bool sys_file_size_allowed(uint64_t size);
+
+/* strerror(-ERROR), for the errors that files and memory can give. */
+const char *sys_error_text(long error);
+
+static inline uintptr_t round_down(uintptr_t value, size_t power_of_two)
+{
+	return value & ~(uintptr_t)(power_of_two - 1);
+}
+
+static inline uintptr_t round_up(uintptr_t value, size_t power_of_two)
+{
+	return round_down(value + power_of_two - 1, power_of_two);
+}
+
+static inline uint64_t smaller(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline uint64_t larger(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+#endif

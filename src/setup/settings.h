@@ -1,0 +1,37 @@
+/* src/setup/settings.h: the SOPROF_* variables, and the choices that they make. */
+#ifndef SRC_SETUP_SETTINGS_H
+#define SRC_SETUP_SETTINGS_H
+
+#include "src/object.h"
+
+struct settings {
+	enum sp_scope scope;
+	enum sp_timing timing;
+	uint64_t sample_period_ns;    /* 0 for no sampling */
+	const char *libs, *functions; /* lasting copies, or NULL */
+};
+
+extern struct settings settings;
+
+/* A bad value gets one line on stderr, and its default. */
+void settings_read(void);
+
+/* The SP_LIBRARY_CHOSEN and SP_LIBRARY_RUNTIME flags of OBJECT, whose names and SP_LIBRARY_PROGRAM flag are
+ * set. Called once for each load. */
+unsigned settings_classify(const struct object *object);
+
+/* How SOPROF_FUNCTIONS treats one of a function's names. The highest verdict among its names holds. A
+ * function without a name is asked about as "". Quick: it runs for every symbol. */
+enum verdict {
+	VERDICT_UNMATCHED,
+	VERDICT_CHOSEN,
+	VERDICT_EXCLUDED,
+};
+
+enum verdict settings_judge_function(const char *symbol);
+
+/* At exit, before the file is sealed: tells the user of patterns in SOPROF_LIBS that matched nothing.
+ * OBJECTS is all that were ever loaded. */
+void settings_report_unmatched(const struct object *objects);
+
+#endif
