@@ -1,0 +1,110 @@
+# Every list is declared here; each folder's fragment adds to it. Needs GNU make.
+ACLOCAL_AMFLAGS = -I m4
+AM_MAKEFLAGS = --no-print-directory
+ARFLAGS = cr
+
+AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE=
+AM_CFLAGS = -std=gnu11 $(WARN_CFLAGS)
+
+bin_PROGRAMS =
+noinst_PROGRAMS =
+noinst_LIBRARIES =
+check_PROGRAMS =
+check_LIBRARIES =
+EXTRA_PROGRAMS =
+dist_man_MANS =
+dist_bashcompletion_DATA =
+noinst_HEADERS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+TESTS =
+
+# Suites for `make check-full`, which need large tools; in the form of TESTS.
+FULL_TESTS =
+
+## The recorder
+
+# It is a program to automake: libtool would add the C library and start files.
+recorderexecdir = $(libdir)
+recorderexec_PROGRAMS =
+src_libsoprof_so_SOURCES =
+src_libsoprof_so_CFLAGS = $(AM_CFLAGS) -fPIC -fno-stack-protector -fno-sanitize=all -U_FORTIFY_SOURCE
+src_libsoprof_so_CCASFLAGS = -fPIC
+src_libsoprof_so_LDFLAGS = -shared -nostdlib -fno-sanitize=all
+src_libsoprof_so_LDADD = -lgcc
+
+# Sanitizers, profiling and hardening need a C library, and -march would tie the one file to one CPU model.
+# So of the user's flags the recorder gets only those for debug data, optimization, warnings and the toolchain.
+comma = ,
+toolchain_flags = --sysroot=% --target=% -B% -fuse-ld=%
+recorder_flags = $(filter-out -Wl$(comma)% -Wp$(comma)% -Ofast, \
+	$(filter -g% -O% -W% -I% -ffile-prefix-map=% -fdebug-prefix-map=% $(toolchain_flags),$(1)))
+$(src_libsoprof_so_OBJECTS): override CFLAGS := $(call recorder_flags,$(CFLAGS))
+$(src_libsoprof_so_OBJECTS): override CCASFLAGS := $(call recorder_flags,$(CCASFLAGS))
+$(src_libsoprof_so_OBJECTS): override CPPFLAGS := $(call recorder_flags,$(CPPFLAGS))
+src_libsoprof_so_LINK = $(CCLD) $(filter $(toolchain_flags),$(CFLAGS) $(LDFLAGS)) $(src_libsoprof_so_LDFLAGS) -o $@
+
+if BUILD_RECORDER
+recorderexec_PROGRAMS += src/libsoprof.so
+include src/local.am
+include src/surroundings.am
+include tests/recorder.am
+endif
+
+# The loader finds the bare name in LD_AUDIT through its cache.
+refresh_loader_cache = \
+	if test -z "$(DESTDIR)" && $(LDCONFIG) -N -X -v 2>/dev/null | grep -q '^$(libdir):'; then \
+		$(LDCONFIG) || echo "Run ldconfig as root, so that LD_AUDIT=libsoprof.so needs no path." >&2; \
+	fi
+
+install-exec-hook:
+	@$(refresh_loader_cache)
+
+uninstall-hook:
+	@$(refresh_loader_cache)
+
+## The library and the tools
+
+LIBPROF_LIBS = libprof/libprof.a $(LIBDW_LIBS) $(LIBELF_LIBS) $(LIBBFD_LIBS) $(ZLIB_LIBS) $(LZMA_LIBS) -lm
+libprof_libprof_a_SOURCES =
+
+EXTRA_PROGRAMS += tools/soprof-report
+tools_soprof_report_SOURCES =
+nodist_tools_soprof_report_SOURCES =
+tools_soprof_report_LDADD = $(LIBPROF_LIBS)
+
+if BUILD_TOOLS
+noinst_LIBRARIES += libprof/libprof.a
+include libprof/local.am
+include libprof/legacy/local.am
+include tools/launcher/local.am
+include tools/report/local.am
+include tools/export/local.am
+include tools/html/local.am
+include tests/decode.am
+include tests/model.am
+include tests/report.am
+include tests/viewer.am
+include tests/project.am
+include bench/local.am
+endif
+
+## Tests
+
+TEST_ENV = TOP_BUILDDIR='$(abs_top_builddir)' TOP_SRCDIR='$(abs_top_srcdir)' PYTHONDONTWRITEBYTECODE=1
+run_tests = $(TEST_ENV) $(PYTHON) $(srcdir)/tests/driver.py
+
+# In place of automake's harness, which counts files and not cases.
+check-TESTS: $(check_PROGRAMS)
+	@$(run_tests) $(TESTS)
+
+check-full: all $(check_PROGRAMS)
+	@$(run_tests) --timeout=1800 $(FULL_TESTS)
+
+.PHONY: check-full
+
+clean-local:
+	rm -rf test-logs
+
+EXTRA_DIST += tests/driver.py tests/support.py $(filter %.py %.sh,$(TESTS) $(FULL_TESTS))
