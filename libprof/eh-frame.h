@@ -48,9 +48,9 @@ struct eh_row {
 	int32_t cfa_value; /* an offset from cfa_register, or an expression */
 	uint8_t cfa_register;
 	bool cfa_is_expression;
-	bool return_address_signed; /* toggled by DW_CFA_AARCH64_negate_ra_state */
-	uint8_t kind[EH_REGISTERS]; /* enum eh_rule_kind */
-	int32_t value[EH_REGISTERS];
+	bool return_address_signed;  /* toggled by DW_CFA_AARCH64_negate_ra_state */
+	uint8_t kind[EH_REGISTERS];  /* enum eh_rule_kind */
+	int32_t value[EH_REGISTERS]; /* not set where the kind is EH_SAME */
 };
 
 /* Runs an FDE's program forwards. Large: keep it off small stacks. */
@@ -62,6 +62,8 @@ struct eh_walk {
 	struct eh_fde fde;
 	const uint8_t *at;
 	unsigned remembered_count;
+	int32_t cfa_offset;
+	bool in_cie;
 	struct eh_row initial, remembered[EH_REMEMBERED_ROWS];
 };
 
