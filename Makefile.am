@@ -31,7 +31,7 @@ recorderexec_PROGRAMS =
 src_libsoprof_so_SOURCES =
 src_libsoprof_so_CFLAGS = $(AM_CFLAGS) -fPIC -fno-stack-protector -fno-sanitize=all -U_FORTIFY_SOURCE
 src_libsoprof_so_CCASFLAGS = -fPIC
-src_libsoprof_so_LDFLAGS = -shared -nostdlib -fno-sanitize=all
+src_libsoprof_so_LDFLAGS = -shared -nostdlib -Wl,-z,noexecstack -fno-sanitize=all
 src_libsoprof_so_LDADD = -lgcc
 
 # Sanitizers, profiling and hardening need a C library, and -march would tie the one file to one CPU model.
@@ -66,7 +66,8 @@ uninstall-hook:
 
 ## The library and the tools
 
-LIBPROF_LIBS = libprof/libprof.a $(LIBDW_LIBS) $(LIBELF_LIBS) $(LIBBFD_LIBS) $(ZLIB_LIBS) $(LZMA_LIBS) -lm
+LIBPROF_LIBS = libprof/libprof.a $(LIBDW_LIBS) $(LIBELF_LIBS) $(LIBBFD_LIBS) $(ZLIB_LIBS) $(LZMA_LIBS) \
+	$(ZSTD_LIBS) -lm
 libprof_libprof_a_SOURCES =
 
 EXTRA_PROGRAMS += tools/soprof-report

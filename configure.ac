@@ -40,6 +40,7 @@ AS_IF([test "$enable_tools" = yes], [
 	SOPROF_NEED_LIBRARY([LIBBFD], [bfd.h], [bfd], [bfd_demangle], [binutils-dev])
 	SOPROF_NEED_LIBRARY([ZLIB], [zlib.h], [z], [deflate], [zlib1g-dev])
 	SOPROF_NEED_LIBRARY([LZMA], [lzma.h], [lzma], [lzma_code], [liblzma-dev])
+	SOPROF_NEED_LIBRARY([ZSTD], [zstd.h], [zstd], [ZSTD_compressStream2], [libzstd-dev])
 	SOPROF_REPORT_MISSING
 ])
 SOPROF_FIND_LIBRARY([CMOCKA], [setjmp.h], [cmocka], [_cmocka_run_group_tests])
