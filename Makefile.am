@@ -101,7 +101,7 @@ check-TESTS: $(check_PROGRAMS)
 	@$(run_tests) $(TESTS)
 
 check-full: all $(check_PROGRAMS)
-	@$(run_tests) --timeout=1800 $(FULL_TESTS)
+	@$(run_tests) --timeout=1800 $(FULL_TESTS) $(TESTS)
 
 .PHONY: check-full
 
@@ -109,3 +109,8 @@ clean-local:
 	rm -rf test-logs
 
 EXTRA_DIST += tests/driver.py tests/support.py $(filter %.py %.sh,$(TESTS) $(FULL_TESTS))
+
+## The rest of a release
+
+EXTRA_DIST += .ci .clang-format .clang-tidy .dockerignore .flake8 README.md bootstrap debian/changelog \
+	debian/control debian/copyright debian/docs debian/examples debian/rules debian/source docs examples

@@ -1,0 +1,18 @@
+# Build from the top of the source tree:
+#   docker build -f examples/containers/Dockerfile -t soprof .
+# The image holds /usr/local/lib/libsoprof.so, to copy into other containers, and the two tools.
+ARG BASE=debian:12-slim
+
+FROM $BASE AS build
+COPY . /soprof
+# A build on the host may have come along.
+RUN cd /soprof && rm -rf build && if [ -e config.status ]; then echo 'Run make distclean first.'; exit 1; fi \
+	&& ./bootstrap build && make -C build install-strip DESTDIR=/staged
+
+FROM $BASE
+RUN apt-get update \
+	&& apt-get install -y --no-install-recommends libbinutils libdw1 libelf1 liblzma5 libzstd1 zlib1g \
+	&& rm -rf /var/lib/apt/lists/*
+COPY --from=build /staged/usr/local /usr/local
+RUN ldconfig
+CMD ["soprof-report", "--help"]
