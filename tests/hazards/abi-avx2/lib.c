@@ -1,0 +1,8 @@
+#include "../check.h"
+
+typedef double vec __attribute__((vector_size(32)));
+
+vec blend(vec a, vec b, vec c, vec d, vec e, vec f, vec g, vec h)
+{
+	return a + 2 * b + 3 * c + 4 * d + 5 * e + 6 * f + 7 * g + 8 * h;
+}

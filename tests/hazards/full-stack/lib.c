@@ -1,0 +1,7 @@
+#include "../check.h"
+
+void burn(long rounds)
+{
+	for (volatile long i = 0; i < rounds; i++)
+		continue;
+}

@@ -1,0 +1,6 @@
+#include "../check.h"
+
+long work(long x)
+{
+	return MIX(x);
+}

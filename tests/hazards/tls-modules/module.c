@@ -1,0 +1,6 @@
+static __thread int counter;
+
+int next_count(void)
+{
+	return ++counter;
+}
