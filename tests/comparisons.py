@@ -1,0 +1,90 @@
+"""Checks of a workload's profile against its peers', which the quick and the full suites both make."""
+
+from __future__ import annotations
+
+import collections
+import resource
+from typing import Mapping
+
+import peers
+import support
+import workloads
+from support import Json
+from workloads import Workload
+
+SAMPLES = 1500
+SAMPLE_PERIOD_NS = 4_000_000
+
+
+def children_cpu_ns() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return (usage.ru_utime + usage.ru_stime) * 1e9
+
+
+class Comparison(support.TestCase):
+    def profile(self, workload: Workload, settings: Mapping[str, str]) -> Json:
+        """Also requires the workload's result to be what it is without soprof."""
+        output = self.tmp / "out"
+        recorded = workloads.result(workload, self.tmp,
+                                    {"LD_AUDIT": str(support.RECORDER), "SOPROF_OUTPUT": str(output), **settings})
+        self.assertEqual(recorded, workloads.result(workload, self.tmp))
+        return support.report_json(output)
+
+    def check_against_ld_profile(self, workload: Workload) -> None:
+        profile = self.profile(workload, {"SOPROF_SCOPE": "bound"})
+        calls = sum(row["calls"] or 0 for row in profile["functions"] if row["library"] == workload.library)
+        self.assertGreater(calls, 1000)
+        self.assertEqual(calls, peers.ld_profile_calls(workload, self.tmp))
+        print(f"{workload.library}: {calls} calls, as LD_PROFILE has")
+
+    def check_against_callgrind(self, workload: Workload) -> None:
+        truth = peers.callgrind_executions(workload, self.tmp)
+        again = peers.callgrind_executions(workload, self.tmp, "--aspace-minaddr=0x123456000")
+        for scope in ("exported", "all"):
+            with self.subTest(scope):
+                rows = peers.rows_by_place(self.profile(workload, {"SOPROF_SCOPE": scope}))
+                exact = {place: row for place, row in rows.items() if row["counted"] == "exact"}
+                steady = {place: row for place, row in exact.items() if truth[place] == again[place]}
+                wrong = [f"{row['name']}: {row['calls']}, not {truth[place]}"
+                         for place, row in steady.items() if row["calls"] != truth[place]]
+                print(f"{workload.library}, {scope}: {len(steady)} exact counts compared, "
+                      f"{len(exact) - len(steady)} vary between plain runs")
+                self.assertFalse(wrong, "\n".join(wrong))
+                self.assertGreater(len(steady), 100)
+                self.check_exact_share(rows, [place for place in truth if again[place]])
+
+    def check_exact_share(self, rows: Mapping[peers.Place, Json], executed: list[peers.Place]) -> None:
+        """Goes by callgrind for what was called, so that a function missing from the report counts against it."""
+        libraries = {path for (path, _), row in rows.items() if row["counted"] == "exact"}
+        called = [place for place in executed if place[0] in libraries and place[1] in peers.exports(place[0])]
+        exact = sum(place in rows and rows[place]["counted"] == "exact" for place in called)
+        print(f"  {exact} of the {len(called)} exported functions that were called are exact")
+        self.assertGreaterEqual(exact, 0.98 * len(called))
+
+    def check_against_perf(self, workload: Workload) -> None:
+        truth: collections.Counter[peers.Place] = collections.Counter()
+        settings = {**workload.env, "SOPROF_RUN": "repeated"}
+        kernel_ns = 0.0
+        while kernel_ns < 1.1 * SAMPLES * SAMPLE_PERIOD_NS:
+            before = children_cpu_ns()
+            support.record(workload.command, self.tmp / "out", env=settings, cwd=self.tmp)
+            kernel_ns += children_cpu_ns() - before
+            truth += peers.perf_samples(workload, self.tmp)
+
+        profile = support.report_json(self.tmp / "out")
+        sampled_ns = sum(library["cpu_self_ns"] for library in profile["libraries"])
+        own_ns = sum(library["cpu_self_ns"] for library in profile["libraries"] if "soprof" in library["name"])
+        rows = peers.rows_by_place(profile)
+        gaps = [100 * (rows[place]["cpu_self_ns"] / (sampled_ns - own_ns) - count / sum(truth.values()))
+                for place, count in truth.most_common(5)]
+        whole = self.whole_stacks()
+        print(f"{workload.library}: sampled {sampled_ns / kernel_ns:.1%} of the kernel's time, {whole:.2%} whole "
+              f"stacks; points from perf: {' '.join(f'{gap:+.1f}' for gap in gaps)}")
+        self.assertLessEqual(max(abs(gap) for gap in gaps), 5)
+        self.assertAlmostEqual(sampled_ns / kernel_ns, 1, delta=0.1)
+        self.assertGreaterEqual(whole, 0.99)
+
+    def whole_stacks(self) -> float:
+        folded = support.report("--format=folded", self.tmp / "out").stdout.splitlines()
+        weights = [(stack, int(weight)) for stack, _, weight in (line.rpartition(" ") for line in folded)]
+        return 1 - sum(weight for stack, weight in weights if "cut short" in stack) / sum(w for _, w in weights)

@@ -1,0 +1,116 @@
+"""Counts, arcs and wall times, against the source and the program's own clock."""
+
+import support
+
+PROGRAMS = support.SOURCE / "tests/programs"
+ARCS = {
+    ("main", "nap"): 5, ("main", "spin"): 5, ("main", "descend"): 4, ("descend", "descend"): 36,
+    ("main", "mixed"): 4, ("mixed", "nap"): 4, ("mixed", "spin"): 4,
+    ("main", "quick_caller"): 1, ("quick_caller", "shared"): 40,
+    ("main", "slow_caller"): 1, ("slow_caller", "shared"): 2,
+    ("worker", "in_thread"): 12, ("main", "print_totals"): 1,
+}
+
+
+def arcs_into(profile, library):
+    return [arc for arc in profile["arcs"] if arc["callee_library"] == library]
+
+
+def sum_by_pair(arcs, column):
+    sums = {}
+    for arc in arcs:
+        pair = arc["caller"], arc["callee"]
+        sums[pair] = sums.get(pair, 0) + arc[column]
+    return sums
+
+
+class KnownTimes(support.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        # At -O1 no call becomes a loop or a jump, and with -fPIC even recursion goes through the PLT.
+        support.compile_library(cls.shared / "libtimed.so", PROGRAMS / "timed-library.c", "-O1")
+        cls.program = support.compile_program(cls.shared / "timed", PROGRAMS / "timed.c", "-O1", "-ltimed")
+
+    def record(self, **settings):
+        output = support.record([self.program], self.tmp, env=settings).stdout
+        self.truth = {name: int(time) for name, time in map(str.split, output.splitlines())}
+        self.profile = support.report_json("libtimed.so", self.tmp)
+        self.arcs = arcs_into(self.profile, "libtimed.so")
+
+    def check_counts(self, arcs=ARCS):
+        self.assertEqual(sum_by_pair(self.arcs, "calls"), arcs)
+        for callee in {callee for _, callee in arcs}:
+            calls = sum(count for pair, count in arcs.items() if pair[1] == callee)
+            self.assertEqual(support.function(self.profile, callee)["calls"], calls, callee)
+
+    def check_times(self):
+        arc_times = sum_by_pair(self.arcs, "wall_total_ns")
+        for name, truth in self.truth.items():
+            if ">" in name:
+                seen = arc_times[tuple(name.split(">"))]
+            elif name.endswith("-self"):
+                seen = support.function(self.profile, name.removesuffix("-self"))["wall_self_ns"]
+            else:
+                seen = support.function(self.profile, name)["wall_total_ns"]
+            self.assertAlmostEqual(seen, truth, delta=0.05 * truth, msg=name)
+
+    def test_default(self):
+        self.record()
+        self.check_counts()
+        self.check_times()
+        self.assertEqual({row["counted"] for row in self.profile["functions"] if row["calls"]}, {"exact"})
+
+    def test_every_call_timed(self):
+        self.record(SOPROF_TIMING="every")
+        self.check_counts()
+        self.check_times()
+
+    def test_counts_only(self):
+        self.record(SOPROF_TIMING="off")
+        self.check_counts()
+        self.assertFalse(support.function(self.profile, "spin")["wall_total_ns"])
+
+    def test_bound_scope(self):
+        """gcc makes a recursive call directly, so this scope cannot see it, and must not claim to."""
+        self.record(SOPROF_SCOPE="bound")
+        self.check_counts({pair: count for pair, count in ARCS.items() if pair != ("descend", "descend")})
+        self.check_times()
+        self.assertEqual(support.function(self.profile, "descend")["counted"], "partial")
+
+
+class TailCalls(support.TestCase):
+    LIBRARY = """
+        #define SEPARATE __attribute__((noipa))
+        SEPARATE long last(long x) { return x * 3 + 1000; }
+        SEPARATE long middle(long x) { return last(x + 1000); }
+        SEPARATE long first(long x) { return middle(x + 1000); }
+        SEPARATE static long hidden(long x) { return last(x + 2000); }
+        SEPARATE long through_hidden(long x) { return hidden(x) + 1; }
+    """
+    PROGRAM = """
+        long first(long), last(long), through_hidden(long);
+        int main(void)
+        {
+            for (long i = 0; i < 100000; i++)
+                first(i), last(i), through_hidden(i);
+        }
+    """
+    TRUE_ARCS = {("main", "first"), ("first", "middle"), ("middle", "last"), ("main", "last"),
+                 ("main", "through_hidden"), ("through_hidden", "hidden"), ("hidden", "last")}
+
+    def test_an_arc_has_its_true_caller_or_is_marked(self):
+        support.compile_library(self.tmp / "libtail.so", self.LIBRARY)
+        program = support.compile_program(self.tmp / "tail", self.PROGRAM, "-ltail")
+        for scope in ("bound", "exported", "all"):
+            for timing in ("auto", "every", "off"):
+                with self.subTest(scope=scope, timing=timing):
+                    folder = self.tmp / f"{scope}-{timing}"
+                    support.record([program], folder, env={"SOPROF_SCOPE": scope, "SOPROF_TIMING": timing})
+                    profile = support.report_json("libtail.so", folder)
+                    arcs = [arc for arc in arcs_into(profile, "libtail.so") if arc["calls"]]
+                    unmarked = sum_by_pair([arc for arc in arcs if not arc["via_tail_call"]], "calls")
+                    self.assertLessEqual(unmarked.keys(), self.TRUE_ARCS)
+                    self.assertEqual(set(unmarked.values()), {100000})
+                    self.assertIn(("main", "last"), unmarked)
+                    self.assertEqual(sum(arc["calls"] for arc in arcs if arc["callee"] == "last"), 300000)
