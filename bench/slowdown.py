@@ -1,0 +1,80 @@
+"""How much longer the four workloads take under soprof and under its peers."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Callable, Mapping, NamedTuple
+
+import workloads
+from measure import Bench, Command, Table, ratio
+
+PEER_ROUNDS = 3
+SMALL = 0.1  # the input for peers that would otherwise take minutes
+
+
+class Rival(NamedTuple):
+    title: str
+    command: Callable[[Command, str], Command]  # from the plain command and its main library
+    targets: Mapping[str, float] = {}
+    peer: bool = False
+    slow: bool = False
+
+
+def everywhere(limit: float) -> dict[str, float]:
+    return dict.fromkeys(workloads.ALL, limit)
+
+
+RIVALS = {
+    "control": Rival("plain against plain", lambda plain, _: plain),
+    "default": Rival("**soprof**", lambda plain, _: plain.profiled(), {**everywhere(1.10), "sqlite": 1.35}),
+    "all": Rival("soprof, `SOPROF_SCOPE=all`", lambda plain, _: plain.profiled(SOPROF_SCOPE="all"), everywhere(1.6)),
+    "sampling": Rival("soprof, sampling alone", lambda plain, _: plain.profiled(SOPROF_LIBS="-*"), everywhere(1.02)),
+    "ld-profile": Rival("LD_PROFILE (PLT counts of one library)", Command.under_ld_profile, peer=True),
+    "perf": Rival("`perf record -g` (no counts)", lambda plain, _: plain.under_perf(), peer=True),
+    "uftrace": Rival("`uftrace -P`, a tenth of the input",
+                     lambda plain, library: plain.under("uftrace", "record", "--no-event", "-P", f".@{library}"),
+                     peer=True, slow=True),
+    "callgrind": Rival("callgrind, a tenth of the input",
+                       lambda plain, _: plain.under("valgrind", "-q", "--tool=callgrind"), peer=True, slow=True),
+}
+
+
+def race(bench: Bench, name: str, inputs: workloads.Inputs, slow: bool) -> dict[str, str]:
+    """Returns a cell of the table for each rival that is SLOW, or for each that is not."""
+    rivals = {key: rival for key, rival in RIVALS.items()
+              if rival.slow == slow and bench.wants(f"workloads/{name}/{key}") and (bench.peers or not rival.peer)}
+    if not rivals:
+        return {}
+    workload = workloads.ALL[name](inputs)
+    plain = Command(workload.command, workload.env)
+    commands = {"plain": plain}
+    for key, rival in rivals.items():
+        with bench.attempt(f"workloads/{name}/{key}"):
+            commands[key] = replace(rival.command(plain, workload.library),
+                                    max_rounds=PEER_ROUNDS if rival.peer else None)
+    bench.once(plain)  # fills the page cache
+    runs = bench.race(commands, 1 if slow else None)
+
+    cells = {} if slow else {"plain": f"{min(run.cpu for run in runs['plain']):.2f} s"}
+    for key in rivals.keys() & runs.keys():
+        if not runs[key]:
+            cells[key] = "crashed"
+            continue
+        figure, limit = ratio(runs[key], runs["plain"]), rivals[key].targets.get(name)
+        cells[key] = figure.show()
+        if limit:
+            cells[key] += f", at most {limit:.2f}: {bench.verdict(figure.median <= limit)}"
+    return cells
+
+
+def run(bench: Bench) -> None:
+    columns: dict[str, dict[str, str]] = {}
+    for name in workloads.ALL:
+        if bench.wants(f"workloads/{name}"):
+            with bench.attempt(f"workloads/{name}"):
+                columns[name] = {**race(bench, name, workloads.Inputs(), slow=False),
+                                 **race(bench, name, workloads.Inputs(bench.folder / "small", SMALL), slow=True)}
+    table = Table("Slowdown of real programs", "", *columns)
+    for key, title in {"plain": "plain, at best", **{key: rival.title for key, rival in RIVALS.items()}}.items():
+        if any(key in cells for cells in columns.values()):
+            table.add(title, *(cells.get(key, "") for cells in columns.values()))
