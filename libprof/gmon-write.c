@@ -143,7 +143,10 @@ void gmon_syms_begin(struct gmon_writer *w)
 	put_symbol(w, w->library->init, GMON_OUTSIDE_NAME);
 	put_symbol(w, other_code(w->library), GMON_OTHER_CODE_NAME);
 	/* gprof sorts the symbols and gives the last one no time. */
-	put_symbol(w, other_code(w->library) + GMON_OWN_BIN_WIDTH, GMON_END_NAME);
+	put_hex(w, other_code(w->library) + GMON_OWN_BIN_WIDTH);
+	PUT_LITERAL(w, " T " GMON_END_PREFIX);
+	put_name(w, w->library->name);
+	PUT_LITERAL(w, ">\n");
 }
 
 void gmon_symbol(struct gmon_writer *w, uint64_t address, const char *symbol)

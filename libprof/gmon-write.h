@@ -13,7 +13,7 @@
 /* Names in a *.syms file that are no function's. */
 #define GMON_OUTSIDE_NAME "<outside>"
 #define GMON_OTHER_CODE_NAME "<other-code>"
-#define GMON_END_NAME "<end>"
+#define GMON_END_PREFIX "<end-of-" /* then the library's name and ">" */
 
 enum gmon_layout {
 	GMON_VERSION = 1,
