@@ -111,7 +111,8 @@ class Obstacles(Case):
     def test_static(self):
         for flag in ("-static", "-static-pie"):
             with self.subTest(flag):
-                self.assert_explained(support.compile_program(self.tmp / "app", EMPTY_MAIN, flag), "statically")
+                run([*support.CC, flag, "-o", self.tmp / "app", "-xc", "-"], input=EMPTY_MAIN)
+                self.assert_explained("./app", "statically")
 
     def test_the_report_gives_the_cause_and_not_an_older_run(self):
         self.launch("-q", "true")

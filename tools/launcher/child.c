@@ -12,6 +12,11 @@
 #include "tools/launcher/say.h"
 #include "tools/launcher/witness.h"
 
+/* The wait status of a child that was continued. */
+enum {
+	RUNNING = 0xffff
+};
+
 /* What the launcher was started with and had to change. */
 static struct {
 	bool saved;
@@ -135,37 +140,45 @@ static void relay(const siginfo_t *signal, pid_t child, const struct witness *wi
 	}
 }
 
-/* Returns true once CHILD has ended. It reaps others too: as pid 1 the launcher inherits orphans. */
-static bool follow_children(pid_t child, struct witness *witness, int *status)
+static bool has_ended(int wait_status)
 {
-	for (pid_t pid; (pid = waitpid(-1, status, WNOHANG | WUNTRACED)) > 0;) {
-		if (!WIFSTOPPED(*status)) {
-			if (pid == child)
-				return true;
-			if (pid == witness->pid)
-				witness->pid = 0;
-		} else if (pid == child) {
-			witness_watch(witness, true);
-			suffer(WSTOPSIG(*status));
-			witness_watch(witness, false);
-		}
+	return WIFEXITED(wait_status) || WIFSIGNALED(wait_status);
+}
+
+/* Updates STATUS with the news of CHILD. It reaps others too: as pid 1 the launcher inherits orphans. */
+static void follow_children(pid_t child, struct witness *witness, int *status)
+{
+	int news;
+
+	for (pid_t pid; (pid = waitpid(-1, &news, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
+		if (pid == child)
+			*status = news;
+		else if (pid == witness->pid && has_ended(news))
+			witness->pid = 0;
 	}
-	return false;
 }
 
 int child_wait(pid_t child)
 {
+	const struct timespec now = { 0 };
 	struct witness witness = witness_start(child);
+	int status = RUNNING;
 	sigset_t all;
-	int status;
 
 	sigfillset(&all);
-	while (!follow_children(child, &witness, &status)) {
+	while (follow_children(child, &witness, &status), !has_ended(status)) {
 		siginfo_t signal;
 
-		if (sigwaitinfo(&all, &signal) > 0 &&
-		    (signal.si_signo != SIGCHLD || signal.si_code <= SI_USER))
-			relay(&signal, child, &witness);
+		/* Stop only when nothing is left to relay: a SIGCONT may be waiting. */
+		if (sigtimedwait(&all, &signal, WIFSTOPPED(status) ? &now : NULL) > 0) {
+			if (signal.si_signo != SIGCHLD || signal.si_code <= SI_USER)
+				relay(&signal, child, &witness);
+		} else if (errno == EAGAIN) {
+			witness_watch(&witness, true);
+			suffer(WSTOPSIG(status));
+			witness_watch(&witness, false);
+			status = RUNNING;
+		}
 	}
 	witness_end(&witness);
 	return status;
