@@ -66,8 +66,8 @@ uninstall-hook:
 
 ## The library and the tools
 
-LIBPROF_LIBS = libprof/libprof.a $(LIBDW_LIBS) $(LIBELF_LIBS) $(LIBBFD_LIBS) $(ZLIB_LIBS) $(LZMA_LIBS) \
-	$(ZSTD_LIBS) -lm
+LIBPROF_LIBS = libprof/libprof.a $(LIBDW_LIBS) $(LIBELF_LIBS) $(LIBBFD_LIBS) $(LIBIBERTY_LIBS) \
+	$(ZLIB_LIBS) $(LZMA_LIBS) $(ZSTD_LIBS) $(DL_LIBS) -lm
 libprof_libprof_a_SOURCES =
 
 EXTRA_PROGRAMS += tools/soprof-report

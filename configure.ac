@@ -38,10 +38,12 @@ AS_IF([test "$enable_tools" = yes], [
 	SOPROF_NEED_LIBRARY([LIBELF], [libelf.h], [elf], [elf_begin], [libelf-dev])
 	SOPROF_NEED_LIBRARY([LIBDW], [elfutils/libdw.h], [dw], [dwarf_begin_elf], [libdw-dev])
 	SOPROF_NEED_LIBRARY([LIBBFD], [bfd.h], [bfd], [bfd_demangle], [binutils-dev])
+	SOPROF_NEED_LIBRARY([LIBIBERTY], [libiberty/demangle.h], [iberty], [cplus_demangle], [libiberty-dev])
 	SOPROF_NEED_LIBRARY([ZLIB], [zlib.h], [z], [deflate], [zlib1g-dev])
 	SOPROF_NEED_LIBRARY([LZMA], [lzma.h], [lzma], [lzma_code], [liblzma-dev])
 	SOPROF_NEED_LIBRARY([ZSTD], [zstd.h], [zstd], [ZSTD_compressStream2], [libzstd-dev])
 	SOPROF_REPORT_MISSING
+	AC_CHECK_LIB([dl], [dlopen], [AC_SUBST([DL_LIBS], [-ldl])])
 ])
 SOPROF_FIND_LIBRARY([CMOCKA], [setjmp.h], [cmocka], [_cmocka_run_group_tests])
 
