@@ -18,7 +18,10 @@ noinst_HEADERS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST =
-TESTS =
+TESTS = $(RECORDER_TESTS)
+
+# The tests that `make check-tools` leaves out.
+RECORDER_TESTS =
 
 # Suites for `make check-full`, which need large tools; in the form of TESTS.
 FULL_TESTS =
@@ -103,7 +106,11 @@ check-TESTS: $(check_PROGRAMS)
 check-full: all $(check_PROGRAMS)
 	@$(run_tests) --timeout=1800 $(FULL_TESTS) $(TESTS)
 
-.PHONY: check-full
+# For builds with a sanitizer, which does not reach the recorder.
+check-tools: all $(check_PROGRAMS)
+	@$(run_tests) $(filter-out $(RECORDER_TESTS),$(TESTS))
+
+.PHONY: check-full check-tools
 
 clean-local:
 	rm -rf test-logs
