@@ -8,9 +8,9 @@
 /* static-tls.c. From la_version, before the environment is read: hides the traces of a restart. */
 void static_tls_start(const struct object *recorder);
 /* For each start-up object before it is patched, and once all are mapped. Either may call store_discard()
- * and start the program again. No timer runs yet. */
-void static_tls_object_opened(struct object *object, struct object *all);
-void static_tls_all_opened(struct object *all);
+ * and start the program again. No timer runs yet, and the recorder's lock is not held. */
+void static_tls_object_opened(struct object *object);
+void static_tls_all_opened(void);
 
 /* tls-vector.c. From la_version, and from the first LA_ACT_CONSISTENT. */
 void tls_vector_remember(void);
@@ -24,7 +24,7 @@ bool second_copy_opened(struct link_map *map);
 /* Once all start-up objects are mapped: undoes a request that came to nothing. */
 void second_copy_finish(void);
 
-/* old-loader.c. Before 2.35 the loader sends every PLT call through its resolver, and does not tell an
+/* old-loader*.c. Before 2.35 the loader sends every PLT call through its resolver, and does not tell an
  * auditor of the bindings of RTLD_NOW or LD_BIND_NOW. From la_objopen of the loader itself. */
 void old_loader_detect(struct object *loader);
 /* If set, every object needs LA_FLG_BINDFROM and LA_FLG_BINDTO. */

@@ -27,4 +27,8 @@ void run_leaving_directory(void);
 /* The profile and its gmon files are complete: moves them to the run's folder if they were made elsewhere. */
 void run_deliver(const struct store_image *image);
 
+/* Marks are facts that the processes of a run leave for its first one. */
+void run_set_mark(uint32_t key);
+bool run_has_mark(uint32_t key);
+
 #endif

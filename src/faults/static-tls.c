@@ -1,0 +1,153 @@
+/* src/faults/static-tls.c: under an auditor the loader sizes the threads' static TLS before it knows the
+ * program's libraries. Those with initial-exec TLS then eat the reserve that is meant for dlopen, or fail
+ * with "cannot allocate memory in static TLS block". The cure is to start again with a larger reserve. */
+#include "src/faults/faults.h"
+
+#include "src/base/memory.h"
+#include "src/base/sys.h"
+#include "src/base/text.h"
+#include "src/faults/relocations.h"
+#include "src/faults/restart.h"
+
+#define RESERVE_TUNABLE "glibc.rtld.optional_static_tls"
+
+enum {
+	USUAL_RESERVE = 512,
+	AUDITOR_ALLOWANCE = 288, /* what glibc adds to the reserve for each auditor */
+	/* Up to here relocation surely succeeds, so the decision can wait until all libraries are known. */
+	SAFE_SHORTFALL = 1024,
+};
+
+/* A start-up library that has TLS. */
+struct holder {
+	struct holder *next;
+	struct object *object;
+	uint64_t size;
+	bool is_static;
+};
+
+/* A variable that one object reaches at a fixed offset and another defines. */
+struct import {
+	struct import *next;
+	const char *name;
+};
+
+static struct {
+	struct holder *holders;
+	struct import *imports;
+	uint64_t own_size;    /* of both copies of the recorder */
+	uint64_t static_size; /* of the holders that must be static */
+	uint64_t total_size;  /* of all holders, which are static without an auditor */
+	uint64_t granted;     /* by an earlier restart */
+	long failure;
+} tls;
+
+static uint64_t tls_size(const struct object *object)
+{
+	for (size_t i = 0; i < object->segment_count; i++) {
+		const Elf64_Phdr *segment = &object->segments[i];
+
+		/* Before an over-aligned block there can be a gap. */
+		if (segment->p_type == PT_TLS)
+			return round_up(segment->p_memsz, 8) + (segment->p_align > 16 ? segment->p_align : 0);
+	}
+	return 0;
+}
+
+void static_tls_start(const struct object *recorder)
+{
+	tls.granted = restart_hide();
+	tls.own_size = 2 * tls_size(recorder);
+}
+
+static void make_static(struct holder *holder)
+{
+	if (holder && !holder->is_static) {
+		holder->is_static = true;
+		tls.static_size += holder->size;
+	}
+}
+
+static void check_import(struct holder *holder, const char *name)
+{
+	if (!holder->is_static && symbol_find(holder->object, name))
+		make_static(holder);
+}
+
+static struct holder *add_holder(struct object *object)
+{
+	uint64_t size = object->flags & (SP_LIBRARY_PROGRAM | SP_LIBRARY_RECORDER) ? 0 : tls_size(object);
+	struct holder *holder = size ? memory_inherited(sizeof *holder) : NULL;
+
+	if (!holder)
+		return NULL;
+	*holder = (struct holder){ .next = tls.holders, .object = object, .size = size };
+	tls.holders = holder;
+	tls.total_size += size;
+	for (const struct import *import = tls.imports; import; import = import->next)
+		check_import(holder, import->name);
+	return holder;
+}
+
+static void add_import(const char *name)
+{
+	struct import *import = memory_inherited(sizeof *import);
+
+	for (struct holder *holder = tls.holders; holder; holder = holder->next)
+		check_import(holder, name);
+	if (import) {
+		*import = (struct import){ .next = tls.imports, .name = name };
+		tls.imports = import;
+	}
+}
+
+/* DF_STATIC_TLS is no guide: programs lack it, and so do libraries from some linkers. */
+static void scan_relocations(const struct object *object, struct holder *holder)
+{
+	struct relocations table = relocations_of(object, DT_RELA, DT_RELASZ);
+
+	for (size_t i = object_value(object, DT_RELACOUNT); i < table.count; i++) {
+		const Elf64_Rela *relocation = &table.at[i];
+
+		if (ELF64_R_TYPE(relocation->r_info) != ARCH_RELOC_TLS_OFFSET)
+			continue;
+		if (ELF64_R_SYM(relocation->r_info) &&
+		    relocation_symbol(object, relocation)->st_shndx == SHN_UNDEF)
+			add_import(relocation_name(object, relocation));
+		else
+			make_static(holder);
+	}
+}
+
+/* Asks for room for every holder: TLS descriptors take static room while there is any. */
+static void restart_if_short(uint64_t tolerated)
+{
+	uint64_t wanted = tls.total_size + tls.own_size;
+
+	if (tls.failure || tls.static_size + tls.own_size <= tls.granted + AUDITOR_ALLOWANCE + tolerated)
+		return;
+
+	uint64_t reserve = restart_tunable(RESERVE_TUNABLE, USUAL_RESERVE);
+
+	tls.failure = restart_with(RESERVE_TUNABLE, reserve + wanted, wanted);
+	if (tolerated && reserve < USUAL_RESERVE + tls.static_size) {
+		char digits[24];
+		struct text number = TEXT_IN(digits);
+
+		text_add_number(&number, USUAL_RESERVE + wanted, 10, 0);
+		SAY("cannot restart through /proc to make room for thread-local data: ",
+		    sys_error_text(tls.failure),
+		    "; if the program fails, set GLIBC_TUNABLES=" RESERVE_TUNABLE "=", digits);
+	}
+}
+
+void static_tls_object_opened(struct object *object)
+{
+	scan_relocations(object, add_holder(object));
+	restart_if_short(SAFE_SHORTFALL);
+}
+
+void static_tls_all_opened(void)
+{
+	restart_if_short(0);
+}
