@@ -170,7 +170,7 @@ struct sp_library {
 
 enum sp_function_flag {
 	SP_FUNCTION_EXPORTED = 1 << 0,
-	SP_FUNCTION_PLT = 1 << 1,       /* a whole PLT section */
+	SP_FUNCTION_PLT = 1 << 1,       /* an entry of a PLT */
 	SP_FUNCTION_UNBOUNDED = 1 << 2, /* all code of the library that no FDE or symbol covers; address 0 */
 	SP_FUNCTION_SEES_CALLER = 1 << 3, /* reads its return address, so it is counted but not timed */
 };

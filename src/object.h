@@ -20,6 +20,11 @@ struct address_range {
 	uintptr_t start, end;
 };
 
+struct plt {
+	struct address_range range; /* link-time */
+	size_t entry_size;
+};
+
 enum object_state {
 	OBJECT_OPEN,
 	OBJECT_CLOSING, /* may be unmapped at any moment: only code that runs in it proves that it is there */
@@ -28,6 +33,7 @@ enum object_state {
 
 struct object {
 	struct object *next; /* in the order of first loading */
+	uint32_t number;     /* in that order, from 1 */
 	struct link_map *map;
 	Lmid_t namespace;
 	enum object_state state;
@@ -39,6 +45,7 @@ struct object {
 	const Elf64_Phdr *segments;
 	size_t segment_count;
 	Elf64_Dyn *dynamic;
+	uint64_t init; /* DT_INIT as linked, or 0 */
 	const uint8_t *build_id;
 	size_t build_id_size;
 	uint64_t file_size, file_identity;
@@ -46,19 +53,34 @@ struct object {
 
 	struct eh_frame frames;
 	struct symbol_table dynamic_symbols, file_symbols;
-	struct address_range plt[3]; /* link-time; known where the file has section headers */
+	struct plt plt[3]; /* known where the file has section headers */
 
 	struct probe_set *patches;  /* its entry patches and hooks */
 	struct probe_set *bindings; /* a list of PLT stubs, newest first */
 	struct trie *bound;         /* those stubs by target */
 	uint8_t unpatched_reason;   /* enum sp_reason, for functions that have no probe */
 	uint32_t patched_count;
-	void *old_loader; /* belongs to src/faults/ */
+	bool needs_bindings; /* some of its exported functions can be counted only at PLT slots */
+	void *old_loader;    /* belongs to src/faults/ */
 };
 
 static inline bool range_holds(struct address_range range, uintptr_t address)
 {
 	return address - range.start < range.end - range.start;
+}
+
+static inline const struct plt *object_plt_at(const struct object *object, uintptr_t address)
+{
+	for (size_t i = 0; i < sizeof object->plt / sizeof *object->plt; i++)
+		if (range_holds(object->plt[i].range, address - object->bias))
+			return &object->plt[i];
+	return NULL;
+}
+
+/* If so, code without an FDE is likely ordinary. Elsewhere it was written by hand or by a generator. */
+static inline bool object_built_without_frames(const struct object *object)
+{
+	return object->frames.count < 8;
 }
 
 /* Fills in all that the image at HEADER tells. False if it is not an ELF image with DYNAMIC in it. */
@@ -67,8 +89,11 @@ bool object_read_image(struct object *object, const Elf64_Ehdr *header, Elf64_Dy
 /* Finds the image of MAP, and reads it. */
 bool object_read_map(struct object *object, struct link_map *map);
 
-/* Adds what only the file tells: its real path, .symtab and PLT sections. Does without if it must. */
-void object_read_file(struct object *object, const char *path);
+/* Sets the file_* fields and the real path, which lasts until the next call. Returns a descriptor, or -1. */
+int object_open_file(struct object *object, const char *path);
+
+/* Adds .symtab and the PLT sections. */
+void object_read_sections(struct object *object, int fd);
 
 /* The first dynamic entry with TAG, or NULL. */
 Elf64_Dyn *object_entry(const struct object *object, Elf64_Sxword tag);

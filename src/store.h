@@ -10,8 +10,8 @@
 /* Once, at start-up. */
 bool store_start(void);
 
-/* Makes the file. If that fails, records go to memory that nobody reads. */
-bool store_open(void);
+/* Makes the file, with a copy of HEADER. If that fails, records go to memory that nobody reads. */
+bool store_open(const struct sp_header *header);
 
 /* NULL until store_open has been called in this process. */
 struct sp_header *store_header(void);

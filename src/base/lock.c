@@ -18,7 +18,7 @@ static struct {
 	uint64_t holder_signals;
 } * lock;
 
-static __thread char this_thread;
+static __thread char self;
 
 bool lock_start(void)
 {
@@ -28,7 +28,7 @@ bool lock_start(void)
 
 void lock_take(void)
 {
-	if (LOAD(lock->holder) == &this_thread) {
+	if (LOAD(lock->holder) == &self) {
 		lock->depth++;
 		return;
 	}
@@ -43,7 +43,7 @@ void lock_take(void)
 			signals = sys_block_signals();
 		}
 	}
-	PUBLISH(lock->holder, &this_thread);
+	PUBLISH(lock->holder, &self);
 	lock->holder_signals = signals;
 	lock->depth = 1;
 }
@@ -59,4 +59,10 @@ void lock_release(void)
 	if (__atomic_exchange_n(&lock->state, FREE, __ATOMIC_RELEASE) == WANTED)
 		arch_syscall(SYS_futex, (long)&lock->state, FUTEX_WAKE_PRIVATE, INT32_MAX, 0, 0, 0);
 	sys_restore_signals(signals);
+}
+
+void lock_release_blocked(void)
+{
+	lock->holder_signals = ~0ULL;
+	lock_release();
 }

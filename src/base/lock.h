@@ -11,4 +11,7 @@ bool lock_start(void);
 void lock_take(void);
 void lock_release(void);
 
+/* Leaves all signals blocked. */
+void lock_release_blocked(void);
+
 #endif

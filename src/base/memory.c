@@ -136,3 +136,28 @@ void memory_wipe(void)
 			sys_map(wiped[i].start, wiped[i].size, PROT_READ | PROT_WRITE,
 			        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
 }
+
+static struct {
+	void *pages;
+	size_t size;
+} scratch;
+
+void *memory_scratch(size_t size)
+{
+	if (size > scratch.size || !scratch.size) {
+		memory_free_scratch();
+		size = larger(size, FIRST_BLOCK);
+		scratch.pages = memory_map(size);
+		scratch.size = scratch.pages ? size : 0;
+	}
+	return scratch.size ? scratch.pages : NULL;
+}
+
+void memory_free_scratch(void)
+{
+	size_t size = scratch.size;
+
+	scratch.size = 0;
+	memory_unmap(scratch.pages, size);
+	scratch.pages = NULL;
+}

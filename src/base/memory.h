@@ -18,6 +18,11 @@ const char *memory_copy_string(const char *text);
 /* A forked child finds this memory zeroed: it describes one process and its file. */
 void *memory_per_process(size_t size);
 
+/* One buffer for the holder of the recorder's lock, not zeroed and good until the next call. Using it for
+ * one library after another saves page faults. */
+void *memory_scratch(size_t size);
+void memory_free_scratch(void);
+
 /* Makes sure that SIZE more bytes of each kind can be had without a system call. */
 void memory_reserve(size_t size);
 

@@ -2,7 +2,12 @@
 
 #include "src/base/string.h"
 
+enum {
+	VALUE_TYPES = 64
+};
+
 struct startup startup;
+static uintptr_t values[VALUE_TYPES];
 
 /* glibc's loader passes a constructor the arguments of main. */
 __attribute__((constructor)) static void remember_arguments(int argc, char **argv, char **envp)
@@ -15,6 +20,9 @@ __attribute__((constructor)) static void remember_arguments(int argc, char **arg
 	while (*end)
 		end++;
 	startup = (struct startup){ argc, argv, envp, (Elf64_auxv_t *)(end + 1), 0 };
+	for (const Elf64_auxv_t *entry = startup.auxv; entry->a_type != AT_NULL; entry++)
+		if (entry->a_type < VALUE_TYPES)
+			values[entry->a_type] = entry->a_un.a_val;
 	startup.page_size = startup_value(AT_PAGESZ);
 }
 
@@ -30,8 +38,5 @@ const char *startup_variable(const char *name)
 
 uintptr_t startup_value(uint64_t type)
 {
-	for (const Elf64_auxv_t *entry = startup.auxv; entry->a_type != AT_NULL; entry++)
-		if (entry->a_type == type)
-			return entry->a_un.a_val;
-	return 0;
+	return type < VALUE_TYPES ? values[type] : 0;
 }

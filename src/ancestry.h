@@ -1,0 +1,17 @@
+/* src/ancestry.h: finds what lies between a timed call and the timed call below it. Counted calls there
+ * passed untimed and left no frame, yet one of them owns this call's time, and one may make it recursive. */
+#ifndef SRC_ANCESTRY_H
+#define SRC_ANCESTRY_H
+
+#include "src/tally.h"
+
+struct ancestry {
+	struct activity *owner; /* NULL if no counted call is in progress */
+	bool recursive;
+};
+
+/* The thread must be marked busy. */
+struct ancestry ancestry_of(struct thread *thread, const struct tally *tally, uintptr_t return_address,
+                            uintptr_t sp, uintptr_t fp);
+
+#endif

@@ -1,0 +1,145 @@
+/* The code that stubs and thunks share. It keeps every register and the red zone: gcc may hold values in
+ * any register across a call to a function that it can see. The C that it calls uses no vector registers. */
+#include "src/arch/layout.h"
+#include "src/arch/x86_64/stub.h"
+
+	.macro	function name
+	.globl	\name
+	.hidden	\name
+	.type	\name, @function
+	.p2align 4
+\name:	.cfi_startproc
+	.endm
+
+	.macro	end name
+	.cfi_endproc
+	.size	\name, . - \name
+	.endm
+
+	.macro	save registers:vararg
+	.irp	register, \registers
+	push	\register
+	.cfi_adjust_cfa_offset 8
+	.endr
+	.endm
+
+	.macro	restore registers:vararg
+	.irp	register, \registers
+	pop	\register
+	.cfi_adjust_cfa_offset -8
+	.endr
+	.endm
+
+	.text
+
+/* From a stub that has not counted its call: %rax is the home counter, and %rcx the stub's way back. */
+	function arch_count_slowly
+	.cfi_def_cfa_offset STUB_FRAME + 8
+	save	%rcx, %rdx
+	mov	STUB_TAG_AT - STUB_BACK_AT(%rcx), %edx
+	mov	STUB_FRAME + 16(%rsp), %rcx
+.Lcompare:
+	cmp	%rcx, (%rax)
+	jne	.Lnext
+	cmp	%edx, COUNTER_TAG(%rax)
+	jne	.Lnext
+.Lcount:
+	mov	COUNTER_CALLS(%rax), %rdx
+	incq	(%rdx)
+	decl	COUNTER_COUNTDOWN(%rax)
+	js	.Ldue
+.Lback:
+	.cfi_remember_state
+	restore	%rdx, %rcx
+	notrack jmp *%rcx
+	.cfi_restore_state
+.Lnext:
+	add	$COUNTER_SIZE, %rax
+	cmpl	$0, COUNTER_TAG - COUNTER_SIZE(%rax)
+	jne	.Lcompare
+
+	save	%rsi, %rdi, %r8, %r9, %r10, %r11
+	mov	56(%rsp), %rdi
+	mov	%rcx, %rsi
+	call	counters_add
+	restore	%r11, %r10, %r9, %r8, %rdi, %rsi
+	test	%rax, %rax
+	jnz	.Lcount
+	jmp	.Lback
+
+.Ldue:
+	save	%rsi, %rdi, %r8, %r9, %r10, %r11
+	mov	%rax, %rdi
+	lea	STUB_FRAME + 64(%rsp), %rsi
+	lea	8(%rsi), %rdx
+	mov	%rbp, %rcx
+	call	timing_enter
+	restore	%r11, %r10, %r9, %r8, %rdi, %rsi
+	test	%rax, %rax
+	jz	.Lback
+
+	/* The thunk's call takes the place of the program's, so calls and returns stay paired. */
+	mov	%rax, STUB_FRAME + 16(%rsp)
+	restore	%rdx, %rcx, %rcx, %rax
+	lea	RED_ZONE + 8(%rsp), %rsp
+	.cfi_def_cfa_offset 0
+	notrack jmp *-8(%rsp)
+	end	arch_count_slowly
+
+/* From a thunk, as if called by the program. Assembly functions may return a result in the flags. */
+	function arch_leave
+	lea	-RED_ZONE(%rsp), %rsp
+	.cfi_adjust_cfa_offset RED_ZONE
+	save	%rax
+	lahf
+	seto	%al
+	save	%rax, %rcx, %rdx, %rsi, %rdi, %r8, %r9, %r10, %r11
+	lea	RED_ZONE + 88(%rsp), %rdi
+	call	timing_leave
+	restore	%r11, %r10, %r9, %r8, %rdi, %rsi, %rdx, %rcx, %rax
+	add	$127, %al
+	sahf
+	restore	%rax
+	lea	RED_ZONE(%rsp), %rsp
+	.cfi_adjust_cfa_offset -RED_ZONE
+	ret
+	end	arch_leave
+
+/* From a stub: %eax is the hook, and %rcx the way back. The last pushes make a struct hooked_call. */
+	function arch_run_hook
+	.cfi_def_cfa_offset STUB_FRAME + 8
+	save	%rcx, %r8, %r9, %r10, %r11
+	lea	STUB_FRAME + 40(%rsp), %r10
+	lea	8(%r10), %r11
+	mov	40(%rsp), %rcx
+	save	%r11, %r10, %rcx, %rdx, %rsi, %rdi
+	mov	%eax, %edi
+	mov	%rsp, %rsi
+	call	hooks_run
+	restore	%rdi, %rsi, %rdx, %rcx, %rcx, %rcx, %r11, %r10, %r9, %r8, %rcx
+	notrack jmp *%rcx
+	end	arch_run_hook
+
+	function arch_call_repeatedly
+1:	call	*%rdi
+	.globl	arch_repeated_call_return
+	.hidden	arch_repeated_call_return
+arch_repeated_call_return:
+	dec	%rsi
+	jnz	1b
+	ret
+	end	arch_call_repeatedly
+
+	function arch_empty_function
+	ret
+	end	arch_empty_function
+
+/* Unwinders and debuggers know a signal's frame by these very bytes, as long as no FDE covers them. */
+	nop
+	.globl	arch_signal_return
+	.hidden	arch_signal_return
+arch_signal_return:
+	mov	$15, %rax
+	syscall
+
+	.section .note.GNU-stack, "", @progbits

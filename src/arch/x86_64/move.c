@@ -1,0 +1,296 @@
+/* Displaces a function's first instructions to its stub. */
+#include "src/arch/x86_64/stub.h"
+
+#include "src/base/string.h"
+#include "src/base/sys.h"
+
+enum {
+	JUMP_IF_SIZE = 6,
+	COPY_MAX = 1024,
+	FLAGS_LOOKAHEAD = 24,
+	/* A moved call: call over its real return address; drop what that pushed; push the real one. The call
+	 * only keeps the CPU's stack of returns at the right depth. */
+	CALL_LITERAL_AT = 5,
+	CALL_DROP_AT = 13,
+	CALL_JUMP_AT = 24,
+};
+
+bool decode_original(const struct probe *probe, uintptr_t at, uintptr_t end,
+                     struct x86_instruction *instruction)
+{
+	uintptr_t site = probe && probe->flags & PROBE_PATCHED ? patch_site(probe) : 0;
+	uint8_t bytes[X86_MAX_LENGTH];
+	size_t size = smaller(end - at, sizeof bytes);
+
+	if (at >= end)
+		return false;
+	if (at - site >= JUMP_SIZE)
+		return x86_decode((const uint8_t *)at, end - at, instruction);
+	for (size_t i = 0; i < size; i++)
+		bytes[i] =
+		        at + i - site < JUMP_SIZE ? probe->original[at + i - site] : ((const uint8_t *)at)[i];
+	return x86_decode(bytes, size, instruction);
+}
+
+static bool is_call(const struct x86_instruction *instruction)
+{
+	return instruction->flow == X86_CALL || instruction->flow == X86_CALL_INDIRECT;
+}
+
+static size_t moved_size(const struct x86_instruction *instruction)
+{
+	switch (instruction->flow) {
+	case X86_JUMP:
+		return JUMP_SIZE;
+	case X86_JUMP_IF:
+		return JUMP_IF_SIZE;
+	case X86_CALL:
+		return CALL_JUMP_AT + JUMP_SIZE;
+	case X86_CALL_INDIRECT:
+		return CALL_JUMP_AT + instruction->length;
+	default:
+		return instruction->length;
+	}
+}
+
+/* A system call is cancelled and restarted by its address, and a trap is reported by it. */
+static bool can_move(const struct x86_instruction *instruction)
+{
+	bool enters_kernel = instruction->map ? instruction->map == 1 && instruction->opcode == 0x05
+	                                      : instruction->opcode == 0xcd;
+
+	if (instruction->flow == X86_CALL_INDIRECT && instruction->has_memory && instruction->base == X86_RSP)
+		return false;
+	if (instruction->prefixes & X86_ADDRESS_SIZE && x86_is_rip_relative(instruction))
+		return false;
+	if (instruction->prefixes & X86_OPERAND_SIZE && x86_branches(instruction) && !(instruction->rex & 8))
+		return false;
+	return !enters_kernel && instruction->flow != X86_STOP && instruction->flow != X86_JUMP_OTHER;
+}
+
+static bool extends_frame(const struct x86_instruction *instruction)
+{
+	return !instruction->map && ((instruction->opcode & 0xf8) == 0x50 ||
+	                             ((instruction->opcode | 2) == 0x83 && instruction->modrm == 0xec &&
+	                              instruction->rex == 0x48));
+}
+
+/* Code that is entered by a jump may rely on flags, which the stub does not keep. */
+static bool needs_flags(const struct probe *probe)
+{
+	uintptr_t at = probe->address, end = at + probe->size;
+	struct x86_instruction instruction;
+
+	for (int i = 0; i < FLAGS_LOOKAHEAD && decode_original(NULL, at, end, &instruction); i++) {
+		if (x86_reads_flags(&instruction))
+			return true;
+		if (x86_replaces_flags(&instruction) || instruction.flow != X86_NEXT)
+			break;
+		at += instruction.length;
+	}
+	return false;
+}
+
+static bool is_padding(uintptr_t at, uintptr_t needed, uintptr_t limit)
+{
+	struct x86_instruction instruction;
+
+	for (; at < needed; at += instruction.length)
+		if (!decode_original(NULL, at, limit, &instruction) || !x86_is_padding(&instruction))
+			return false;
+	return true;
+}
+
+static enum sp_reason plan_displacement(struct probe *probe, uintptr_t limit)
+{
+	uintptr_t site = patch_site(probe), at = site, end = smaller(probe->address + probe->size, limit);
+	struct x86_instruction instruction = { 0 };
+	bool straight = true, anchored = false;
+
+	while (at < site + JUMP_SIZE && at < end && x86_falls_through(&instruction)) {
+		/* A call in the middle would return into the patch. */
+		if (is_call(&instruction))
+			return SP_IMMOVABLE_INSTRUCTION;
+		if (!x86_decode((const uint8_t *)at, limit - at, &instruction) ||
+		    at + instruction.length > end)
+			return SP_UNKNOWN_INSTRUCTION;
+		if (!can_move(&instruction) || (instruction.flow == X86_CALL && !instruction.immediate))
+			return SP_IMMOVABLE_INSTRUCTION;
+		straight &= instruction.flow == X86_NEXT;
+		anchored |= x86_is_rip_relative(&instruction);
+		probe->entrances |= 1U << (at - site);
+		probe->moved_size += moved_size(&instruction);
+		at += instruction.length;
+	}
+	probe->moved = (uint16_t)(at - site);
+	if (straight && !anchored)
+		probe->flags |= PROBE_PLAIN_START;
+	if (x86_falls_through(&instruction) && !is_call(&instruction))
+		probe->moved_size += JUMP_SIZE;
+	if (at < site + JUMP_SIZE) {
+		if (x86_falls_through(&instruction) || site + JUMP_SIZE > limit ||
+		    !is_padding(at, site + JUMP_SIZE, limit))
+			return at < end && site + JUMP_SIZE <= end ? SP_JUMPED_INTO : SP_TOO_SHORT;
+		probe->entrances |= 1U << (at - site);
+	} else if (straight && (extends_frame(&instruction) ||
+	                        (probe->entrances > 1 && decode_original(NULL, at, end, &instruction) &&
+	                         extends_frame(&instruction)))) {
+		probe->flags |= PROBE_IN_PROLOGUE;
+	}
+	return SP_EXACT;
+}
+
+void arch_plan_entry(struct probe *probe, uintptr_t limit)
+{
+	static const uint8_t endbr64[ENDBR_SIZE] = { 0xf3, 0x0f, 0x1e, 0xfa };
+
+	if (probe->size > ENDBR_SIZE &&
+	    __builtin_memcmp((const void *)probe->address, endbr64, ENDBR_SIZE) == 0)
+		probe->skip = ENDBR_SIZE;
+	enum sp_reason reason = plan_displacement(probe, limit);
+
+	if (!reason && !(probe->flags & PROBE_EXPORTED) && needs_flags(probe))
+		reason = SP_NOT_A_FUNCTION;
+	/* Another entry lies inside it, so a copy of it would not be the only way through. */
+	if (!reason && probe->address + probe->size > limit)
+		probe->entrances |= ENTRANCE_ELSEWHERE;
+	if (reason)
+		probe->reason = reason;
+	else
+		__builtin_memcpy(probe->original, (const void *)patch_site(probe), JUMP_SIZE);
+}
+
+/* Nothing may lead from the copy back into the original, whose loop would run into the patch. */
+static bool can_copy(const struct probe *probe, const struct x86_instruction *instruction, uintptr_t at)
+{
+	bool stays = x86_branch_target(instruction, at) - probe->address < probe->size;
+
+	if (is_call(instruction) ||
+	    (!can_move(instruction) && !(instruction->flow == X86_JUMP_OTHER && stays)))
+		return false;
+	if (instruction->flow == X86_JUMP_INDIRECT)
+		return x86_is_rip_relative(instruction);
+	return !x86_branches(instruction) || stays ||
+	       (instruction->flow == X86_JUMP && instruction->length >= JUMP_SIZE);
+}
+
+bool plan_copy(struct probe *probe)
+{
+	uintptr_t end = probe->address + probe->size;
+	struct x86_instruction instruction = { 0 };
+	bool open_ended = true;
+
+	if (probe->size > COPY_MAX || probe->entrances & ENTRANCE_ELSEWHERE ||
+	    probe->address + probe->size < patch_site(probe) + JUMP_SIZE)
+		return false;
+	for (uintptr_t at = probe->address; at < end; at += instruction.length) {
+		if (!decode_original(NULL, at, end, &instruction) || !can_copy(probe, &instruction, at))
+			return false;
+		open_ended = x86_falls_through(&instruction) && (open_ended || !x86_is_padding(&instruction));
+	}
+	if (open_ended)
+		return false;
+	probe->flags |= PROBE_COPIED;
+	probe->moved_size = (uint16_t)probe->size;
+	return true;
+}
+
+static void copy_instruction(uint8_t *to, uintptr_t from, const struct x86_instruction *instruction)
+{
+	for (size_t i = 0; i < instruction->length; i++)
+		to[i] = ((const volatile uint8_t *)from)[i];
+	if (x86_is_rip_relative(instruction))
+		store_i32(to + instruction->displacement_at,
+		          (int32_t)(instruction->displacement + (int64_t)(from - (uintptr_t)to)));
+}
+
+/* The callee returns to the original code, so that an exception finds the function's handlers. */
+static void write_call(uint8_t *to, uintptr_t from, const struct x86_instruction *instruction)
+{
+	/* clang-format off */
+	static const uint8_t start[CALL_JUMP_AT] = {
+		0xe8, 8, 0, 0, 0,			/* call 1f */
+		0, 0, 0, 0, 0, 0, 0, 0,			/* 0: the return address */
+		0x48, 0x8d, 0x64, 0x24, 8,		/* 1: lea 8(%rsp), %rsp */
+		0xff, 0x35, 0xed, 0xff, 0xff, 0xff,	/* push 0b(%rip) */
+	};
+	/* clang-format on */
+	uintptr_t return_address = from + instruction->length;
+
+	__builtin_memcpy(to, start, sizeof start);
+	__builtin_memcpy(to + CALL_LITERAL_AT, &return_address, sizeof return_address);
+	to += CALL_JUMP_AT;
+	if (instruction->flow == X86_CALL) {
+		write_jump(to, x86_branch_target(instruction, from));
+	} else {
+		copy_instruction(to, from, instruction);
+		to[instruction->modrm_at] ^= (2 ^ 4) << 3; /* call to jmp */
+	}
+}
+
+static void write_copy(uint8_t *to, const struct probe *probe)
+{
+	struct x86_instruction instruction;
+
+	for (size_t at = 0;
+	     decode_original(NULL, probe->address + at, probe->address + probe->size, &instruction);
+	     at += instruction.length) {
+		uintptr_t target = x86_branch_target(&instruction, probe->address + at);
+		uint8_t *end = to + at + instruction.length;
+
+		copy_instruction(to + at, probe->address + at, &instruction);
+		if (x86_branches(&instruction) && target - probe->address >= probe->size)
+			store_i32(end - 4, (int32_t)(target - (uintptr_t)end));
+	}
+}
+
+void write_moved(uint8_t *to, const struct probe *probe)
+{
+	uintptr_t at = patch_site(probe), end = at + probe->moved;
+	struct x86_instruction instruction = { 0 };
+
+	if (probe->flags & PROBE_COPIED) {
+		write_copy(to, probe);
+		return;
+	}
+	if (probe->flags & PROBE_PLAIN_START) {
+		memcpy(to, (const void *)at, probe->moved);
+		write_jump(to + probe->moved, end);
+		return;
+	}
+	for (; at < end && decode_original(NULL, at, end, &instruction); at += instruction.length) {
+		if (is_call(&instruction)) {
+			write_call(to, at, &instruction);
+		} else if (instruction.flow == X86_JUMP) {
+			write_jump(to, x86_branch_target(&instruction, at));
+		} else if (instruction.flow == X86_JUMP_IF) {
+			write_jump(to + 1, x86_branch_target(&instruction, at));
+			to[0] = 0x0f;
+			to[1] = 0x80 | (instruction.opcode & 15);
+		} else {
+			copy_instruction(to, at, &instruction);
+		}
+		to += moved_size(&instruction);
+	}
+	if (x86_falls_through(&instruction) && !is_call(&instruction))
+		write_jump(to, end);
+}
+
+uintptr_t moved_origin(const struct probe *probe, size_t offset, size_t *pushed)
+{
+	uintptr_t at = patch_site(probe), end = at + probe->moved;
+	struct x86_instruction instruction;
+
+	*pushed = 0;
+	if (probe->flags & PROBE_COPIED)
+		return probe->address + offset;
+	for (; decode_original(probe, at, end, &instruction); at += instruction.length) {
+		if (offset < moved_size(&instruction)) {
+			if (is_call(&instruction) && (offset == CALL_DROP_AT || offset == CALL_JUMP_AT))
+				*pushed = 8;
+			break;
+		}
+		offset -= moved_size(&instruction);
+	}
+	return at;
+}

@@ -1,0 +1,208 @@
+/* Writes stubs and thunks, and finds the way out of them for the unwinder. */
+#include "src/arch/x86_64/stub.h"
+
+#include "src/base/string.h"
+#include "src/base/sys.h"
+#include "src/counters.h"
+#include "src/thunks.h"
+
+/* clang-format off */
+#define SAVE	0x48, 0x83, 0xc4, 0x80,		/* add $-128, %rsp */ \
+		0x50, 0x51			/* push %rax; push %rcx */
+#define RESTORE	0x59, 0x58,			/* pop %rcx; pop %rax */ \
+		0x48, 0x83, 0xec, 0x80		/* sub $-128, %rsp */
+#define WORD	0, 0, 0, 0
+
+static const uint8_t hook_part[] = {
+	SAVE,
+	0xb8, WORD,				/*  6: mov $hook, %eax */
+	0x48, 0x8d, 0x0d, 5, 0, 0, 0,		/* 11: lea 23, %rcx */
+	0xe9, WORD,				/* 18: jmp hook path */
+	RESTORE,
+};
+
+static const uint8_t count_part[] = {
+	0x48, 0x8d, 0x0d, STUB_BACK_AT + 5, 0, 0, 0,	/* detour: lea back, %rcx */
+	0xe9, WORD,				/*     jmp slow path */
+	SAVE,
+	0x48, 0x8b, 0x8c, 0x24, STUB_FRAME, 0, 0, 0,	/*  6: mov return address, %rcx */
+	0x69, 0xc1, WORD,			/* 14: imul $tag, %ecx, %eax */
+	0x64, 0x23, 0x04, 0x25, WORD,		/* 20: and %fs:mask, %eax */
+	0x64, 0x48, 0x03, 0x04, 0x25, WORD,	/* 28: add %fs:entries, %rax */
+	0x48, 0x39, 0x08,			/* 37: cmp %rcx, (%rax) */
+	0x75, 0x100 - 54,			/* 40: jne detour */
+	0x81, 0x78, COUNTER_TAG, WORD,		/* 42: cmpl $tag, tag(%rax) */
+	0x75, 0x100 - 63,			/* 49: jne detour */
+	0xff, 0x48, COUNTER_COUNTDOWN,		/* 51: decl countdown(%rax) */
+	0x78, 0x100 - 68,			/* 54: js detour */
+	0x48, 0x8b, 0x40, COUNTER_CALLS,	/* 56: mov calls(%rax), %rax */
+	0x48, 0xff, 0x00,			/* 60: incq (%rax) */
+	RESTORE,				/* 63: back */
+};
+/* clang-format on */
+
+enum {
+	DETOUR_SIZE = 12,
+	SAVE_SIZE = 6,
+	RESTORE_SIZE = 6,
+	INDIRECT_SIZE = 6,
+	SLOW_PATH_AT = 0,
+	HOOK_PATH_AT = 16,
+	THUNK_PUSHED_AT = 12,
+	CALL_RIP = 0x15, /* ModRM bytes after 0xff */
+	JUMP_RIP = 0x25,
+	PUSH_RIP = 0x35,
+};
+
+extern const char arch_count_slowly[], arch_run_hook[];
+
+uint8_t *write_jump(uint8_t *at, uintptr_t target)
+{
+	at[0] = 0xe9;
+	store_i32(at + 1, (int32_t)(target - (uintptr_t)at - JUMP_SIZE));
+	return at + JUMP_SIZE;
+}
+
+static void write_indirect(uint8_t *at, uint8_t operation, const void *pointer)
+{
+	at[0] = 0xff;
+	at[1] = operation;
+	store_i32(at + 2, (int32_t)((uintptr_t)pointer - (uintptr_t)at - INDIRECT_SIZE));
+}
+
+static void write_far_jump(uint8_t *at, const void *target)
+{
+	write_indirect(at, JUMP_RIP, at + 8);
+	__builtin_memcpy(at + 8, &target, sizeof target);
+}
+
+void arch_write_stub_area(uint8_t *area)
+{
+	write_far_jump(area + SLOW_PATH_AT, arch_count_slowly);
+	write_far_jump(area + HOOK_PATH_AT, arch_run_hook);
+}
+
+/* The offsets of a stub's parts. The hook's part ends in a short jump over the detour. */
+struct layout {
+	size_t detour, count, moved;
+};
+
+static struct layout layout_of(const struct probe *probe)
+{
+	size_t detour = probe->hook ? sizeof hook_part + 2 : 0;
+
+	if (!(probe->flags & PROBE_COUNTED))
+		return (struct layout){ sizeof hook_part, sizeof hook_part, sizeof hook_part };
+	return (struct layout){ detour, detour + DETOUR_SIZE, detour + sizeof count_part };
+}
+
+size_t arch_stub_size(const struct probe *probe)
+{
+	return round_up(layout_of(probe).moved +
+	                        (probe->flags & PROBE_BINDING ? INDIRECT_SIZE : probe->moved_size),
+	                16);
+}
+
+uintptr_t arch_stub_entry(uintptr_t area, const struct probe *probe)
+{
+	return area + probe->stub + (probe->hook ? 0 : DETOUR_SIZE);
+}
+
+uintptr_t arch_stub_resume(uintptr_t area, const struct probe *probe)
+{
+	return area + probe->stub + layout_of(probe).moved;
+}
+
+static int32_t offset_in_tls(const void *variable)
+{
+	uintptr_t thread_pointer;
+
+	__asm__("mov %%fs:0, %0" : "=r"(thread_pointer));
+	return (int32_t)((uintptr_t)variable - thread_pointer);
+}
+
+void arch_write_stub(uint8_t *area, const struct probe *probe)
+{
+	struct layout layout = layout_of(probe);
+	uint8_t *stub = area + probe->stub, *count = stub + layout.count;
+
+	if (probe->hook) {
+		__builtin_memcpy(stub, hook_part, sizeof hook_part);
+		store_i32(stub + 7, probe->hook);
+		write_jump(stub + 18, (uintptr_t)area + HOOK_PATH_AT);
+		stub[sizeof hook_part] = 0xeb;
+		stub[sizeof hook_part + 1] = DETOUR_SIZE;
+	}
+	if (probe->flags & PROBE_COUNTED) {
+		__builtin_memcpy(stub + layout.detour, count_part, sizeof count_part);
+		write_jump(count - JUMP_SIZE, (uintptr_t)area + SLOW_PATH_AT);
+		store_i32(count + STUB_TAG_AT, (int32_t)probe->tag);
+		store_i32(count + 24, offset_in_tls(&counter_table.mask));
+		store_i32(count + 33, offset_in_tls(&counter_table.entries));
+		store_i32(count + 45, (int32_t)probe->tag);
+	}
+	if (probe->flags & PROBE_BINDING)
+		write_indirect(stub + layout.moved, JUMP_RIP, &probe->address);
+	else
+		write_moved(stub + layout.moved, probe);
+}
+
+void arch_patch_entry(uintptr_t area, struct probe *probe)
+{
+	write_jump((uint8_t *)patch_site(probe), arch_stub_entry(area, probe));
+}
+
+void arch_flush_code(uintptr_t start __attribute__((unused)), uintptr_t end __attribute__((unused)))
+{
+}
+
+void arch_write_thunk(uint8_t *thunk, struct thunk *data)
+{
+	write_indirect(thunk, CALL_RIP, &data->resume);
+	write_indirect(thunk + ARCH_THUNK_RETURN, PUSH_RIP, &data->return_address);
+	write_indirect(thunk + THUNK_PUSHED_AT, JUMP_RIP, &data->leave);
+}
+
+void arch_leave_thunk(struct registers *registers, size_t offset)
+{
+	if (offset >= THUNK_PUSHED_AT)
+		registers->value[ARCH_DWARF_SP] += 8;
+}
+
+/* How far the stack pointer is below the return address, OFFSET bytes into a part of SIZE. */
+static size_t pushed_in_part(size_t offset, size_t size)
+{
+	static const uint8_t saving[SAVE_SIZE] = { 0, 0, 0, 0, RED_ZONE, RED_ZONE + 8 };
+
+	if (offset < SAVE_SIZE)
+		return saving[offset];
+	if (offset >= size)
+		return 0;
+	return offset <= size - RESTORE_SIZE       ? STUB_FRAME
+	       : offset == size - RESTORE_SIZE + 1 ? RED_ZONE + 8
+	                                           : RED_ZONE;
+}
+
+bool arch_leave_stub(struct registers *registers, uintptr_t area, const struct probe *probe)
+{
+	uint64_t *sp = &registers->value[ARCH_DWARF_SP];
+	size_t pushed = STUB_FRAME;
+
+	if (probe) {
+		struct layout layout = layout_of(probe);
+		size_t offset = registers->pc - area - probe->stub;
+
+		if (offset >= layout.moved && !(probe->flags & PROBE_BINDING)) {
+			registers->pc = moved_origin(probe, offset - layout.moved, &pushed);
+			*sp += pushed;
+			return false;
+		}
+		if (offset < layout.detour)
+			pushed = pushed_in_part(offset, sizeof hook_part);
+		else if (offset >= layout.count)
+			pushed = pushed_in_part(offset - layout.count, sizeof count_part - DETOUR_SIZE);
+	}
+	registers->pc = *(const uint64_t *)(*sp + pushed);
+	*sp += pushed + 8;
+	return true;
+}

@@ -1,0 +1,237 @@
+/* The recorder's entry points: the loader's audit interface. la_pltenter and la_pltexit must stay
+ * undefined, since they would send every call through the loader's resolver. */
+#include "src/base/clock.h"
+#include "src/base/lock.h"
+#include "src/base/memory.h"
+#include "src/base/startup.h"
+#include "src/base/text.h"
+#include "src/bind.h"
+#include "src/debugger.h"
+#include "src/faults/faults.h"
+#include "src/hooks.h"
+#include "src/objects.h"
+#include "src/patch.h"
+#include "src/process.h"
+#include "src/sampler.h"
+#include "src/samples.h"
+#include "src/setup/run.h"
+#include "src/setup/settings.h"
+#include "src/sites.h"
+#include "src/store.h"
+#include "src/symbols.h"
+#include "src/thunks.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+static enum {
+	IDLE,
+	STARTING,
+	RUNNING,
+	EXITING
+} phase;
+
+static struct object *loader;
+static unsigned closing_count;
+
+static bool start_parts(void)
+{
+	uintptr_t vdso_clock;
+
+	if (!memory_start() || !lock_start() || !objects_start(&vdso_clock))
+		return false;
+	clock_start(vdso_clock);
+	return store_start() && functions_start() && sites_start() && threads_start() && samples_start() &&
+	       unwind_cache_start();
+}
+
+EXPORT unsigned la_version(unsigned offered)
+{
+	/* ldd runs the loader only to list libraries, and its list must not change. */
+	if (!startup.page_size || startup_variable("LD_TRACE_LOADED_OBJECTS"))
+		return 0;
+	if (!start_parts()) {
+		SAY("not enough memory to record; the program runs unprofiled. Raise ulimit -v");
+		return 0;
+	}
+	static_tls_start(recorder_object);
+	tls_vector_remember();
+	settings_read();
+	debugger_detect();
+	if (debugger_attached)
+		settings.sample_period_ns = 0;
+	if (!run_start() || !process_start())
+		return 0;
+	if (debugger_attached)
+		store_text(SP_TEXT_WARNING,
+		           TEXT_LIST("The program ran under a debugger, so it was not sampled and only calls "
+		                     "through PLT slots were counted."));
+	phase = STARTING;
+	return (unsigned)smaller(offered, ARCH_AUDIT_VERSION);
+}
+
+static void retire(struct object *object)
+{
+	for (struct thread *thread = threads_first(); thread; thread = thread->next)
+		counters_forget(&thread->counters, object);
+	objects_remove(object);
+	old_loader_object_gone(object);
+	probe_set_free(object->patches);
+	probe_set_free(object->bindings);
+	closing_count--;
+}
+
+/* The loader closes objects one by one while others' destructors may still call them, and does not say when
+ * it has unmapped them. That shows when their code is gone, or when NEWCOMER lies in their place. */
+static void retire_unmapped(const struct link_map *newcomer)
+{
+	for (struct object *object = objects; object && closing_count; object = object->next) {
+		if (object->state != OBJECT_CLOSING)
+			continue;
+		bool replaced = newcomer && (range_holds(object->image, (uintptr_t)newcomer->l_ld) ||
+		                             range_holds(object->image, newcomer->l_addr));
+
+		if (replaced || (!sys_forbidden && !sys_readable(object->image.start)))
+			retire(object);
+	}
+}
+
+static struct object *open_object(struct link_map *map, Lmid_t namespace)
+{
+	lock_take();
+	retire_unmapped(map);
+	struct object *object = objects_open(map, namespace);
+
+	lock_release();
+	return object;
+}
+
+static void note_start_up_object(struct object *object)
+{
+	if (object->flags & SP_LIBRARY_PROGRAM && settings.timing != SP_TIMING_OFF)
+		second_copy_request(object, recorder_object);
+	if (!loader && object->flags & SP_LIBRARY_RUNTIME && symbol_find(object, "_rtld_global")) {
+		loader = object;
+		old_loader_detect(loader);
+	}
+	static_tls_object_opened(object);
+}
+
+static void watch(struct object *object)
+{
+	lock_take();
+	struct thread *thread = thread_attach();
+	uint64_t start = clock_ticks();
+
+	patch_object(object);
+	old_loader_object_opened(object);
+	if (object->flags & SP_LIBRARY_CHOSEN)
+		process_open_profile();
+	if (store_header()) {
+		library_record(object);
+		functions_record_unpatched(object);
+	}
+	if (thread)
+		thread->overhead += clock_ticks() - start;
+	lock_release();
+}
+
+EXPORT unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *cookie)
+{
+	*cookie = 0;
+	if (phase == STARTING && second_copy_opened(map)) {
+		thunks_start(map->l_addr - recorder_object->bias);
+		return 0;
+	}
+	struct object *object = open_object(map, namespace);
+
+	if (!object)
+		return 0;
+	*cookie = (uintptr_t)object;
+	if (phase == STARTING)
+		note_start_up_object(object);
+	watch(object);
+	/* The program comes before the loader, whose version is then not yet known. */
+	return LA_FLG_BINDFROM |
+	       (object->needs_bindings || old_loader || object->flags & SP_LIBRARY_PROGRAM ? LA_FLG_BINDTO
+	                                                                                   : 0);
+}
+
+static void finish_start_up(void)
+{
+	phase = RUNNING;
+	second_copy_finish();
+	static_tls_all_opened();
+	if (loader)
+		tls_vector_repair(loader);
+	if (settings.timing != SP_TIMING_OFF && !thunks_available())
+		store_text(
+		        SP_TEXT_WARNING,
+		        TEXT_LIST("Calls were counted but not timed: the loader did not open the recorder's "
+		                  "second copy, without which exceptions could not pass a timed call."));
+	if (settings.sample_period_ns && !hook_is_installed(HOOK_THREAD_START))
+		store_text(SP_TEXT_WARNING, TEXT_LIST("The C library could not be hooked, so a thread was "
+		                                      "sampled only from its first counted call on."));
+}
+
+EXPORT void la_activity(uintptr_t *cookie __attribute__((unused)), unsigned flag)
+{
+	if (flag != LA_ACT_CONSISTENT || phase == EXITING)
+		return;
+	if (phase == STARTING)
+		finish_start_up();
+	lock_take();
+	retire_unmapped(NULL);
+	memory_free_scratch();
+	process_update(false);
+	lock_release();
+}
+
+EXPORT void la_preinit(uintptr_t *cookie __attribute__((unused)))
+{
+	lock_take();
+	thread_attach();
+	sampler_keep_signal();
+	lock_release();
+	hooks_watch_forks();
+}
+
+EXPORT uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index __attribute__((unused)), uintptr_t *caller,
+                              uintptr_t *definer, unsigned *flags, const char *name)
+{
+	/* dlsym gives an address that the program can see. */
+	if (*flags & LA_SYMB_DLSYM || !*definer)
+		return symbol->st_value;
+	uintptr_t target = bind_target_in((struct object *)*definer, symbol->st_value, name);
+
+	*flags |= LA_SYMB_NOPLTENTER | LA_SYMB_NOPLTEXIT;
+	if (old_loader && *caller) {
+		lock_take();
+		old_loader_bind((struct object *)*caller, name, target);
+		lock_release();
+	}
+	return target;
+}
+
+EXPORT unsigned la_objclose(uintptr_t *cookie)
+{
+	struct object *object = objects;
+
+	/* The cookie of an object that was never announced is not the recorder's. */
+	while (object && (uintptr_t)object != *cookie)
+		object = object->next;
+	/* At exit every object is closed, and none is unmapped. */
+	if (object && object->flags & SP_LIBRARY_PROGRAM)
+		phase = EXITING;
+	if (object && phase != EXITING && object->state == OBJECT_OPEN) {
+		closing_count++;
+		objects_close(object);
+	}
+	return 0;
+}
+
+/* The loader runs an auditor's destructors after all others. */
+__attribute__((destructor)) static void finish_without_hook(void)
+{
+	if (phase != IDLE && !hook_is_installed(HOOK_EXIT))
+		process_finish(-1);
+}

@@ -1,0 +1,70 @@
+#include "src/base/clock.h"
+
+struct reading {
+	uint64_t ticks, ns;
+};
+
+bool clock_is_counter;
+static int (*vdso_gettime)(clockid_t, struct timespec *);
+static struct reading first;
+static uint64_t ns_per_tick = 1ULL << 32;
+
+uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec time = { 0 };
+
+	if (vdso_gettime && clock != CLOCK_THREAD_CPUTIME_ID)
+		vdso_gettime(clock, &time);
+	else
+		SYS(clock_gettime, clock, &time);
+	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
+/* The tightest of three pairs, since an interrupt or a page fault may part any one. */
+static struct reading read_both(void)
+{
+	struct reading best = { 0 };
+	uint64_t best_span = UINT64_MAX;
+
+	for (int i = 0; i < 3; i++) {
+		uint64_t before = arch_ticks(), ns = clock_ns(CLOCK_MONOTONIC), span = arch_ticks() - before;
+
+		if (span < best_span) {
+			best_span = span;
+			best = (struct reading){ before + span / 2, ns };
+		}
+	}
+	return best;
+}
+
+void clock_start(uintptr_t vdso_clock)
+{
+	vdso_gettime = (int (*)(clockid_t, struct timespec *))vdso_clock;
+	clock_is_counter = arch_ticks_are_steady();
+	if (clock_is_counter)
+		first = read_both();
+}
+
+uint64_t clock_ns_per_tick(void)
+{
+	static bool settled;
+
+	if (!clock_is_counter || settled)
+		return ns_per_tick;
+	struct reading now = read_both();
+	uint64_t ns = now.ns - first.ns, ticks = now.ticks - first.ticks;
+
+	if (now.ns <= first.ns || now.ticks <= first.ticks)
+		return ns_per_tick;
+	/* A longer span would add nothing but the risk of a suspend in it. */
+	settled = ns > NS_PER_SECOND / 10;
+	for (; ns >> 32; ns >>= 1)
+		ticks >>= 1;
+	ns_per_tick = larger((ns << 32) / larger(ticks, 1), 1 << 16);
+	return ns_per_tick;
+}
+
+uint64_t clock_ticks_from_ns(uint64_t ns)
+{
+	return (uint64_t)((unsigned __int128)ns * (UINT64_MAX / ns_per_tick) >> 32);
+}

@@ -1,0 +1,36 @@
+/* src/base/clock.h: the clock of timed calls: the CPU's counter where it is steady, else nanoseconds. */
+#ifndef SRC_BASE_CLOCK_H
+#define SRC_BASE_CLOCK_H
+
+#include "src/base/sys.h"
+
+#include <time.h>
+
+enum {
+	NS_PER_SECOND = 1000000000
+};
+
+extern bool clock_is_counter;
+
+/* VDSO_CLOCK is the vDSO's clock_gettime, or 0. */
+void clock_start(uintptr_t vdso_clock);
+
+uint64_t clock_ns(clockid_t clock);
+
+/* Fixed point with 32 fraction bits. It gets more precise as the process ages. */
+uint64_t clock_ns_per_tick(void);
+
+uint64_t clock_ticks_from_ns(uint64_t ns);
+
+static inline uint64_t clock_ticks(void)
+{
+	return LIKELY(clock_is_counter) ? arch_ticks() : clock_ns(CLOCK_MONOTONIC);
+}
+
+/* Waits for the instructions before it, and holds back those after it. */
+static inline uint64_t clock_ticks_in_order(void)
+{
+	return LIKELY(clock_is_counter) ? arch_ticks_in_order() : clock_ns(CLOCK_MONOTONIC);
+}
+
+#endif

@@ -1,0 +1,12 @@
+/* src/debugger.h: notices a debugger. It would stop at each sample, and could put a breakpoint into the
+ * middle of an entry patch, so under one the recorder takes no samples and changes no code. */
+#ifndef SRC_DEBUGGER_H
+#define SRC_DEBUGGER_H
+
+#include <stdbool.h>
+
+extern bool debugger_attached;
+
+void debugger_detect(void);
+
+#endif

@@ -1,0 +1,207 @@
+#include "src/hooks.h"
+
+#include "src/base/lock.h"
+#include "src/base/memory.h"
+#include "src/base/startup.h"
+#include "src/base/string.h"
+#include "src/base/sys.h"
+#include "src/objects.h"
+#include "src/process.h"
+#include "src/sampler.h"
+#include "src/sandbox.h"
+#include "src/setup/run.h"
+#include "src/setup/settings.h"
+#include "src/store.h"
+#include "src/symbols.h"
+#include "src/timing.h"
+
+#include <linux/prctl.h>
+#include <linux/seccomp.h>
+
+enum need {
+	ALWAYS,
+	IF_TIMING,
+	IF_SAMPLING,
+	IF_ROOT,
+	IF_LIBS_NAMED,
+};
+
+static bool installed[64];
+
+static void on_thread_start(const struct hooked_call *call __attribute__((unused)))
+{
+	lock_take();
+	thread_attach();
+	lock_release();
+}
+
+static void on_thread_end(const struct hooked_call *call __attribute__((unused)))
+{
+	thread_end();
+}
+
+static void on_exit_begun(const struct hooked_call *call __attribute__((unused)))
+{
+	process_exiting();
+}
+
+static void on_exit_call(const struct hooked_call *call)
+{
+	process_finish((int)(call->arguments[0] & 255));
+}
+
+static void expect_end(enum sp_end end)
+{
+	if (!process_is_caller())
+		return;
+	if (this_thread->top)
+		thread_update(this_thread);
+	process_update(true);
+	process_expect_end(end);
+}
+
+static void on_exec(const struct hooked_call *call __attribute__((unused)))
+{
+	expect_end(SP_END_EXEC);
+}
+
+static void on_abort(const struct hooked_call *call __attribute__((unused)))
+{
+	expect_end(SP_END_ABORT);
+}
+
+/* These go by their return address, so one that a timed function reaches by a tail call needs the real one.
+ */
+static void on_caller_lookup(const struct hooked_call *call)
+{
+	timing_release(call->return_address, call->sp);
+}
+
+static void on_longjmp(const struct hooked_call *call)
+{
+	timing_jumped(call->sp, arch_jump_buffer_sp((const void *)call->arguments[0]));
+}
+
+static void on_sigaltstack(const struct hooked_call *call)
+{
+	sampler_yield_stack((const stack_t *)call->arguments[0]);
+}
+
+static void on_chdir(const struct hooked_call *call __attribute__((unused)))
+{
+	run_leaving_directory();
+}
+
+static void on_losing_access(const struct hooked_call *call __attribute__((unused)))
+{
+	sandbox_prepare();
+}
+
+static void on_prctl(const struct hooked_call *call)
+{
+	if ((int)call->arguments[0] == PR_SET_SECCOMP &&
+	    (call->arguments[1] == SECCOMP_MODE_STRICT || call->arguments[2]))
+		sandbox_enter();
+}
+
+static void on_syscall(const struct hooked_call *call)
+{
+	/* libseccomp first asks what the kernel has, by calls that install nothing. */
+	if (call->arguments[0] == SYS_seccomp && (unsigned)call->arguments[1] == SECCOMP_SET_MODE_FILTER &&
+	    call->arguments[3])
+		sandbox_enter();
+}
+
+static const struct hook {
+	char name[20];
+	uint8_t need;
+	void (*run)(const struct hooked_call *call);
+} hooks[] = {
+	/* Every new thread calls the first, and the second as it ends. Both are private to glibc. */
+	[HOOK_THREAD_START] = { "__ctype_init", ALWAYS, on_thread_start },
+	[HOOK_THREAD_END] = { "__call_tls_dtors", ALWAYS, on_thread_end },
+	[HOOK_EXIT] = { "_exit", ALWAYS, on_exit_call },
+	{ "exit", IF_LIBS_NAMED, on_exit_begun },
+	{ "execve", ALWAYS, on_exec },
+	{ "fexecve", ALWAYS, on_exec },
+	{ "abort", ALWAYS, on_abort },
+	{ "chdir", ALWAYS, on_chdir },
+	{ "fchdir", ALWAYS, on_chdir },
+	{ "prctl", ALWAYS, on_prctl },
+	{ "syscall", ALWAYS, on_syscall },
+	{ "dlopen", IF_TIMING, on_caller_lookup },
+	{ "dlmopen", IF_TIMING, on_caller_lookup },
+	{ "dlsym", IF_TIMING, on_caller_lookup },
+	{ "dlvsym", IF_TIMING, on_caller_lookup },
+	{ "dl_iterate_phdr", IF_TIMING, on_caller_lookup },
+	{ "longjmp", IF_TIMING, on_longjmp },
+	{ "__longjmp_chk", IF_TIMING, on_longjmp },
+	{ "sigaltstack", IF_SAMPLING, on_sigaltstack },
+	{ "chroot", IF_ROOT, on_losing_access },
+	{ "setuid", IF_ROOT, on_losing_access },
+	{ "seteuid", IF_ROOT, on_losing_access },
+	{ "setreuid", IF_ROOT, on_losing_access },
+	{ "setresuid", IF_ROOT, on_losing_access },
+};
+
+const unsigned hook_count = ARRAY_SIZE(hooks);
+
+_Static_assert(ARRAY_SIZE(hooks) <= ARRAY_SIZE(installed), "too many hooks");
+
+bool hooks_belong_in(const struct object *object)
+{
+	/* With these settings the user has asked that no code be changed. */
+	if (settings.scope == SP_SCOPE_BOUND && settings.timing == SP_TIMING_OFF &&
+	    !settings.sample_period_ns)
+		return false;
+	return strcmp(object->name, "libc.so.6") == 0 || strcmp(object->name, "libdl.so.2") == 0;
+}
+
+const Elf64_Sym *hook_symbol(struct object *object, unsigned hook)
+{
+	const bool needed[] = {
+		[ALWAYS] = true,
+		[IF_TIMING] = settings.timing != SP_TIMING_OFF,
+		[IF_SAMPLING] = settings.sample_period_ns,
+		[IF_ROOT] = startup_value(AT_EUID) == 0,
+		[IF_LIBS_NAMED] = settings.libs,
+	};
+	const Elf64_Sym *symbol = needed[hooks[hook].need] ? symbol_find(object, hooks[hook].name) : NULL;
+
+	return symbol && symbol_is_function(symbol) ? symbol : NULL;
+}
+
+void hook_installed(unsigned hook)
+{
+	installed[hook] = true;
+}
+
+bool hook_is_installed(unsigned hook)
+{
+	return installed[hook];
+}
+
+void hooks_run(unsigned hook, const struct hooked_call *call)
+{
+	hooks[hook].run(call);
+}
+
+static void in_forked_child(void)
+{
+	if (this_thread->top && !process_is_caller() && !sys_forbidden)
+		memory_wipe();
+	on_thread_start(NULL);
+}
+
+void hooks_watch_forks(void)
+{
+	for (struct object *object = objects; object; object = object->next) {
+		const Elf64_Sym *symbol = strcmp(object->name, "libc.so.6") == 0
+		                                  ? symbol_find(object, "__register_atfork")
+		                                  : NULL;
+
+		if (symbol && object->namespace == LM_ID_BASE)
+			((int (*)(void *, void *, void (*)(void), void *))(object->bias + symbol->st_value))(
+			        NULL, NULL, in_forked_child, NULL);
+	}
+}

@@ -1,0 +1,247 @@
+#include "src/pace.h"
+
+#include "src/base/clock.h"
+#include "src/calibrate.h"
+#include "src/setup/settings.h"
+#include "src/tally.h"
+#include "src/thread.h"
+
+enum {
+	GAP_NS = 200000,
+	LEAST_STRIDE_NS = 1000,
+	GREATEST_STRIDE_NS = 100000, /* calls this long are always timed */
+	GREATEST_VIGIL_NS = 40000000,
+	BUDGET = 100,       /* timing may take one part in this many of a thread's time */
+	BUDGET_CALLS = 128, /* between two checks of that */
+	WARM_UP = 4,        /* first calls, which are often slow for good and say nothing of the rest */
+	RAMP = 32,          /* a period is at most this fraction of the calls so far */
+	ERROR_PARTS = 30,   /* a weighty site aims at a standard error of one part in this many */
+	WEIGHTY_PARTS = 32, /* it is weighty if it holds one part in this many of the thread's time */
+	LOG_UNIT = 16,
+};
+
+struct pace_limits pace_limits = { .gap = UINT64_MAX };
+
+void pace_start(void)
+{
+	pace_limits = (struct pace_limits){ clock_ticks_from_ns(GAP_NS), clock_ticks_from_ns(LEAST_STRIDE_NS),
+		                            clock_ticks_from_ns(GREATEST_STRIDE_NS),
+		                            clock_ticks_from_ns(GREATEST_VIGIL_NS) };
+}
+
+void pace_start_thread(struct thread_pace *pace)
+{
+	pace->born = pace->checked = clock_ticks();
+	pace->random = pace->born * 0x9e3779b97f4a7c15ULL;
+	pace->patience = 1;
+}
+
+/* LOG_UNIT times the binary logarithm, straight between powers of two. The program's floating-point
+ * registers may not be touched, and no period needs more precision than this. */
+static int log_of(unsigned __int128 value)
+{
+	uint64_t high = (uint64_t)(value >> 64), word = high ? high : (uint64_t)value | 1;
+	int zeros = __builtin_clzll(word);
+
+	return (high ? 127 - zeros : 63 - zeros) * LOG_UNIT + (int)(word << zeros >> 59 & (LOG_UNIT - 1));
+}
+
+static uint64_t power_of(int log)
+{
+	return log < 0 ? 0
+	               : (uint64_t)(LOG_UNIT + log % LOG_UNIT) << smaller((unsigned)log / LOG_UNIT, 32) >> 4;
+}
+
+int64_t pace_mean(const struct site_pace *pace)
+{
+	return (int64_t)(pace->sum / larger(pace->weight, 1));
+}
+
+static uint32_t choose_period(const struct thread_pace *thread, const struct site_pace *site, uint64_t now)
+{
+	int squares = log_of(site->squares), sum = log_of(site->sum), weight = log_of(site->weight);
+	int typical = (squares - weight) / 2, recent = log_of(site->recent) - 2 * LOG_UNIT;
+
+	typical = typical > sum - weight ? typical : sum - weight;
+	typical = typical > recent ? typical : recent;
+	uint64_t period = power_of(log_of(larger(thread->stride, pace_limits.least_stride)) - typical);
+
+	/* The variance is about period * squares. */
+	if (site->sum * WEIGHTY_PARTS > now - thread->born)
+		period = smaller(period, power_of(2 * (sum - log_of(ERROR_PARTS)) - squares));
+	return (uint32_t)larger(smaller(smaller(period, site->weight / RAMP), PACE_PERIOD_MAX), 1);
+}
+
+static void check_budget(struct thread_pace *pace, uint64_t now)
+{
+	uint64_t allowed = (now - pace->checked) / BUDGET, spent = pace->spent * probe_costs.timed;
+	uint64_t stride = larger(pace->stride, pace_limits.least_stride);
+
+	pace->stride = smaller(spent > allowed ? stride + stride / 4 : stride - stride / 8,
+	                       pace_limits.greatest_stride);
+	pace->checked = now;
+	pace->spent = 0;
+}
+
+void pace_poll(struct thread_pace *pace, uint64_t now, uint64_t waits)
+{
+	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t elapsed = now - pace->polled, on_cpu = clock_ticks_from_ns(cpu_ns - pace->polled_cpu_ns);
+
+	if (pace->polled && cpu_ns > pace->polled_cpu_ns && elapsed > on_cpu + pace_limits.gap / 2)
+		*(waits == pace->polled_waits ? &pace->preemption : &pace->block) =
+		        (struct absence){ elapsed - on_cpu, now };
+	pace->polled = now;
+	pace->polled_cpu_ns = cpu_ns;
+	pace->polled_waits = waits;
+}
+
+__attribute__((noinline)) static void poll_now(struct thread *thread, uint64_t now)
+{
+	uint64_t overhead = thread->overhead;
+
+	pace_poll(&thread->pace, now, cpu_time_of(RUSAGE_THREAD).waits);
+	thread->overhead = overhead + (clock_ticks() - now);
+}
+
+void pace_note_gap(struct thread *thread, uint64_t now)
+{
+	if (thread->pace.thinned)
+		poll_now(thread, now);
+}
+
+/* The thread blocked since this site's last timed call. If the site was in use around then, an untimed call
+ * of its own may be where. */
+__attribute__((noinline)) static void weigh_block(struct thread_pace *thread, struct tally *tally,
+                                                  uint64_t weight)
+{
+	struct site_pace *site = &tally->pace;
+	uint64_t length = thread->block.length, window = clock_ticks() - site->last_end;
+
+	if (site->cleared || length < 4 * site->longest || window < length ||
+	    window > 2 * length + pace_limits.gap)
+		return;
+	if (weight == 1) {
+		site->cleared = site->blamed;
+		tally->record->doubt -= site->blamed;
+		site->blamed = 0;
+		return;
+	}
+	site->blamed += length;
+	tally->record->doubt += length;
+	if (!thread->vigil && ++thread->suspicions >= thread->patience) {
+		thread->vigil =
+		        smaller(8 * length, pace_limits.greatest_vigil) / larger(probe_costs.timed, 1);
+		thread->vigil_start = thread->block.noticed;
+		thread->patience *= 8;
+	}
+}
+
+static uint32_t random_below(struct thread_pace *pace, uint32_t bound)
+{
+	pace->random = pace->random * 6364136223846793005ULL + 1442695040888963407ULL;
+	return (uint32_t)((pace->random >> 32) * bound >> 32);
+}
+
+void pace_enter(struct thread *thread, struct counter *counter, uint64_t weight)
+{
+	struct thread_pace *pace = &thread->pace;
+	struct tally *tally = counter->tally;
+	uint32_t period = tally->pace.period;
+
+	if (UNLIKELY(pace->block.noticed > tally->pace.last_end))
+		weigh_block(pace, tally, weight);
+	if (UNLIKELY(pace->vigil)) {
+		pace->vigil = pace->block.noticed > pace->vigil_start ? 0 : pace->vigil - 1;
+		return;
+	}
+	if (period > 1)
+		counter->countdown = (int32_t)((period - 1) / 2 + random_below(pace, period + 1));
+	if (UNLIKELY(++pace->spent == BUDGET_CALLS))
+		check_budget(pace, thread->last_event);
+}
+
+static bool was_preempted(struct thread *thread, const struct frame *frame, uint64_t duration, uint64_t now)
+{
+	const struct absence *preemption = &thread->pace.preemption;
+
+	if (thread->pace.polled != now)
+		poll_now(thread, now);
+	return preemption->noticed > frame->start && preemption->length > duration / 2 &&
+	       preemption->length < duration + duration / 8;
+}
+
+static void note_spread(struct sp_tally *record, uint64_t weight, uint64_t duration, uint64_t mean)
+{
+	uint64_t deviation = smaller(duration > mean ? duration - mean : mean - duration, 1ULL << 44);
+	unsigned __int128 spread = (unsigned __int128)record->spread[1] << 64 | record->spread[0];
+
+	spread += (unsigned __int128)(deviation * weight) * (deviation * (weight - 1));
+	record->spread[1] = (uint64_t)(spread >> 64);
+	record->spread[0] = (uint64_t)spread;
+}
+
+/* One long call keeps a site closely timed only until that has cost about as much as the call took. */
+static void learn(struct site_pace *site, uint64_t duration, uint64_t weight)
+{
+	site->weight += weight;
+	site->sum += weight * duration;
+	site->squares += (unsigned __int128)duration * duration * weight;
+	site->recent = larger(duration, site->recent - site->recent / 4);
+	site->longest = larger(site->longest, duration);
+	if (duration > site->longest / 4) {
+		site->calm = 0;
+	} else if (++site->calm * probe_costs.timed > 4 * site->longest + pace_limits.gap) {
+		site->calm = 0;
+		site->longest /= 2;
+		site->squares /= 4;
+	}
+}
+
+static void thin(struct thread *thread, struct tally *tally)
+{
+	thread->pace.thinned = tally->pace.thinned = tally->callee->thinned = true;
+	if (!tally->site->thinned)
+		site_thin(tally->site);
+}
+
+bool pace_observe(struct thread *thread, const struct frame *frame, int64_t signed_duration, uint64_t now)
+{
+	struct tally *tally = frame->tally;
+	struct site_pace *site = &tally->pace;
+	uint64_t duration = signed_duration > 0 ? (uint64_t)signed_duration : 0, weight = frame->weight;
+	bool alarmed = site->alarmed;
+
+	site->last_end = now;
+	site->alarmed = false;
+	if (site->timed < WARM_UP) {
+		site->timed++;
+		return true;
+	}
+	/* Time lost to another process says nothing of this site's other calls. */
+	if (UNLIKELY(duration > pace_limits.gap && site->period > 1 &&
+	             duration > 16 * (uint64_t)pace_mean(site)) &&
+	    was_preempted(thread, frame, duration, now))
+		return false;
+	/* A call that the sampler picked is no random one. */
+	if (alarmed)
+		weight = 1;
+	if (weight > 1 && !frame->recursive)
+		note_spread(tally->record, weight, duration, (uint64_t)pace_mean(site));
+	learn(site, duration, weight);
+	site->period = choose_period(&thread->pace, site, now);
+	if (UNLIKELY(site->period > 1 && !site->thinned))
+		thin(thread, tally);
+	return !alarmed;
+}
+
+void pace_alarm(struct counter *counter, uint64_t gap)
+{
+	struct tally *tally = counter->tally;
+
+	if (!tally->pace.thinned || gap < 4 * tally->pace.longest)
+		return;
+	counter->countdown = 0;
+	tally->pace.alarmed = true;
+	tally->record->doubt += 2 * clock_ticks_from_ns(settings.sample_period_ns);
+}

@@ -1,0 +1,80 @@
+/* src/pace.h: chooses which calls SOPROF_TIMING=auto times, and measures what that choice costs in certainty.
+ *
+ * A site times one call in `period`, at random, and that call stands for those since the last. The period
+ * is the thread's stride divided by the site's root-mean-square duration, which gives the least variance
+ * for a given number of timed calls; the stride keeps that number within a budget. A long call that passes
+ * untimed leaves only a gap between clock readings, so gaps make a thread look closer. */
+#ifndef SRC_PACE_H
+#define SRC_PACE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+	PACE_PERIOD_MAX = 2048
+};
+
+struct thread;
+struct counter;
+struct frame;
+
+/* All times are in ticks. */
+struct site_pace {
+	uint32_t period;
+	uint32_t timed;
+	uint64_t weight, sum;
+	unsigned __int128 squares;
+	uint64_t longest;  /* fades if nothing near it comes again */
+	uint64_t recent;   /* fades with each timed call */
+	uint64_t last_end; /* of its latest timed call */
+	uint32_t calm;     /* timed calls since one was near the longest */
+	bool thinned;      /* its period has been above 1 */
+	bool alarmed;      /* the sampler found an untimed call far longer than any before */
+	bool cleared;      /* the thread was seen to block outside this site */
+	uint64_t blamed;   /* the part of its doubt that came from such blocks */
+};
+
+/* A time that a thread spent off the CPU, and when that came to light. */
+struct absence {
+	uint64_t length, noticed;
+};
+
+struct thread_pace {
+	uint64_t stride;
+	uint64_t random;
+	bool thinned;
+	uint32_t spent; /* timed calls since `checked` */
+	uint64_t checked, born;
+	uint64_t vigil; /* calls to time whatever their period, to find where the thread blocks */
+	uint64_t vigil_start;
+	uint32_t suspicions, patience;
+	struct absence block, preemption;
+	uint64_t polled, polled_cpu_ns, polled_waits;
+};
+
+extern struct pace_limits {
+	uint64_t gap; /* a time without clock readings that is worth a look */
+	uint64_t least_stride, greatest_stride, greatest_vigil;
+} pace_limits;
+
+/* Once the clock's rate is known. */
+void pace_start(void);
+void pace_start_thread(struct thread_pace *pace);
+
+/* A call that would stand for WEIGHT is about to be timed. Sets the next countdown. */
+void pace_enter(struct thread *thread, struct counter *counter, uint64_t weight);
+
+/* FRAME has ended. False if it was so unusual that it can stand only for itself. */
+bool pace_observe(struct thread *thread, const struct frame *frame, int64_t duration, uint64_t now);
+
+int64_t pace_mean(const struct site_pace *pace);
+
+void pace_note_gap(struct thread *thread, uint64_t now);
+
+/* Finds out whether the thread has been off the CPU since the last poll. WAITS is the kernel's count. */
+void pace_poll(struct thread_pace *pace, uint64_t now, uint64_t waits);
+
+/* From the sampler: an untimed call of COUNTER's is in progress, GAP after the last clock reading. */
+void pace_alarm(struct counter *counter, uint64_t gap);
+
+#endif

@@ -1,0 +1,165 @@
+#include "src/patch.h"
+
+#include "src/base/memory.h"
+#include "src/base/startup.h"
+#include "src/base/sys.h"
+#include "src/code.h"
+#include "src/debugger.h"
+#include "src/entries.h"
+#include "src/hooks.h"
+#include "src/objects.h"
+#include "src/setup/settings.h"
+#include "src/symbols.h"
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
+static bool is_wanted(const struct probe *probe)
+{
+	return !probe->reason || (probe->reason == SP_FUNCTION_NOT_CHOSEN && probe->hook);
+}
+
+static bool checks_own_code(struct object *object)
+{
+	/* FIPS modules hash their code in memory, and abort if it differs. */
+	return symbol_find(object, "BORINGSSL_integrity_test") ||
+	       symbol_find(object, "FIPS_incore_fingerprint");
+}
+
+static enum sp_reason reason_against(struct object *object)
+{
+	if (object_entry(object, DT_TEXTREL) || object_value(object, DT_FLAGS) & DF_TEXTREL)
+		return SP_TEXT_RELOCATIONS;
+	/* The loader runs while it is announced. A debugger's breakpoint could land inside a patch. */
+	if (debugger_attached || symbol_find(object, "_rtld_global"))
+		return SP_CODE_IS_LOCKED;
+	for (size_t i = 0; i < object->segment_count; i++) {
+		const Elf64_Phdr *segment = &object->segments[i];
+
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
+		    segment->p_flags != (PF_R | PF_X))
+			return SP_SELF_CHECKING;
+	}
+	return checks_own_code(object) ? SP_SELF_CHECKING : SP_EXACT;
+}
+
+static void populate(uintptr_t start, uintptr_t end)
+{
+	if (end - start > startup.page_size)
+		SYS(madvise, start, end - start, MADV_POPULATE_WRITE);
+}
+
+static enum sp_reason write_stubs(struct probe_set *set)
+{
+	size_t size = ARCH_STUBS_START;
+
+	for (struct probe *probe = set->probes; probe < set->probes + set->count; probe++) {
+		probe->stub = (uint32_t)size;
+		if (is_wanted(probe)) {
+			probe->tag = probe_new_tag();
+			size += arch_stub_size(probe);
+		}
+	}
+	set->area_size = round_up(size, startup.page_size);
+	set->area = code_map_near(set->object->image, set->area_size);
+	if (!set->area)
+		return SP_NO_MEMORY;
+	struct address_range range = { (uintptr_t)set->area, (uintptr_t)set->area + set->area_size };
+
+	populate(range.start, range.end);
+	arch_write_stub_area(set->area);
+	for (const struct probe *probe = set->probes; probe < set->probes + set->count; probe++)
+		if (is_wanted(probe))
+			arch_write_stub(set->area, probe);
+	/* Where this is refused, the library's own code could not be made executable again either. */
+	if (!code_seal(set->area, set->area_size))
+		return SP_CODE_IS_LOCKED;
+	return objects_add_place(range, (struct place){ set->object, set }) ? SP_EXACT : SP_NO_MEMORY;
+}
+
+/* Copies each run of pages that will be patched in one call, which costs less than a fault for each. */
+static void copy_pages(const struct probe_set *set)
+{
+	struct address_range run = { 0 };
+
+	for (const struct probe *probe = set->probes; probe < set->probes + set->count; probe++) {
+		uintptr_t page = round_down(probe->address, startup.page_size);
+
+		if (!is_wanted(probe))
+			continue;
+		if (page > run.end) {
+			populate(run.start, run.end);
+			run.start = page;
+		}
+		run.end = page + startup.page_size;
+	}
+	populate(run.start, run.end);
+}
+
+static enum sp_reason write_patches(struct probe_set *set)
+{
+	if (!code_unlock(set->object))
+		return SP_CODE_IS_LOCKED;
+	copy_pages(set);
+	for (struct probe *probe = set->probes; probe < set->probes + set->count; probe++)
+		if (is_wanted(probe))
+			arch_patch_entry((uintptr_t)set->area, probe);
+	return code_lock(set->object) ? SP_EXACT : SP_CODE_IS_LOCKED;
+}
+
+static void settle(struct probe_set *set, enum sp_reason failure)
+{
+	struct object *object = set->object;
+
+	for (struct probe *probe = set->probes; probe < set->probes + set->count; probe++) {
+		if (is_wanted(probe) && !failure) {
+			probe->flags |= PROBE_PATCHED;
+			hook_installed(probe->hook);
+		}
+		if (!probe->reason)
+			probe->reason = failure;
+		if (!(probe->flags & PROBE_COUNTED) && probe->reason != SP_FUNCTION_NOT_CHOSEN)
+			probe->reason = object->unpatched_reason;
+		object->patched_count += !probe->reason;
+		object->needs_bindings |=
+		        probe->flags & PROBE_EXPORTED && probe->reason >= SP_FIRST_PATCH_FAILURE;
+	}
+}
+
+static enum sp_reason reason_without_probe(const struct object *object)
+{
+	if (!(object->flags & SP_LIBRARY_CHOSEN))
+		return SP_LIBRARY_NOT_CHOSEN;
+	if (settings.scope == SP_SCOPE_BOUND)
+		return SP_SCOPE_IS_BOUND;
+	return settings.scope == SP_SCOPE_ALL ? SP_NOT_A_FUNCTION : SP_NOT_EXPORTED;
+}
+
+void patch_object(struct object *object)
+{
+	bool chosen = object->flags & SP_LIBRARY_CHOSEN;
+	bool counting = chosen && settings.scope != SP_SCOPE_BOUND;
+
+	object->unpatched_reason = reason_without_probe(object);
+	object->needs_bindings = chosen && !counting;
+	if (!object->code.end || (!counting && !hooks_belong_in(object)))
+		return;
+	struct probe_set *set = entries_find(object, counting);
+
+	if (!set) {
+		object->unpatched_reason = counting ? SP_NO_MEMORY : object->unpatched_reason;
+		object->needs_bindings = chosen;
+		return;
+	}
+	enum sp_reason failure = reason_against(object);
+
+	if (!failure && set->count) {
+		arch_survey(set, counting);
+		failure = write_stubs(set);
+		if (!failure)
+			failure = write_patches(set);
+	}
+	settle(set, failure);
+	PUBLISH(object->patches, set);
+}

@@ -1,0 +1,36 @@
+/* src/process.h: the life of the profiled process, as its profile's header tells it. */
+#ifndef SRC_PROCESS_H
+#define SRC_PROCESS_H
+
+#include "libprof/format.h"
+
+#include <stdbool.h>
+
+/* At start-up. False, after saying why, if there can be no profile. */
+bool process_start(void);
+
+/* In a forked child. Does nothing the second time. */
+void process_forked(void);
+
+/* Whether the caller is the process that the profile describes, and not a child that shares its memory. */
+bool process_is_caller(void);
+
+/* A forked child makes its file only when it has something to record: most go straight to exec.
+ * Call with signals blocked, before adding a record and before a second thread can. */
+void process_open_profile(void);
+
+uint64_t process_age_ns(void);
+
+/* Brings the header's clock up to date, and with WITH_CPU_TIME the kernel's figures. */
+void process_update(bool with_cpu_time);
+
+/* Notes how the process seems about to end. */
+void process_expect_end(enum sp_end end);
+
+/* exit() has been called. Its handlers may yet close stderr, so this is the time to speak. */
+void process_exiting(void);
+
+/* Completes the profile. STATUS is -1 if it is not known. */
+void process_finish(int status);
+
+#endif

@@ -1,0 +1,192 @@
+#include "src/samples.h"
+
+#include "src/base/clock.h"
+#include "src/base/memory.h"
+#include "src/objects.h"
+#include "src/process.h"
+#include "src/store.h"
+
+enum {
+	CONTEXTS_MAX = 1 << 20,
+	FIRST_SHIFT = 23, /* 8 ms a bucket */
+	WATCHED_DEPTH = 32,
+};
+
+/* The low bits of a key's second word, which is otherwise a pointer. */
+enum kind {
+	CONTEXT,
+	CUT_CONTEXT,
+	HOTSPOT,
+	TIMELINE,
+};
+
+struct entry {
+	struct trie node;
+	void *record;
+	sp_ref ref;
+	uint8_t shift; /* of a timeline */
+};
+
+static unsigned *context_count;
+
+bool samples_start(void)
+{
+	context_count = memory_per_process(sizeof *context_count);
+	return context_count;
+}
+
+static struct entry *find(struct thread *thread, uint64_t first, const void *second, enum kind kind)
+{
+	return trie_find(&thread->samples, first, (uintptr_t)second | kind);
+}
+
+static struct entry *add(struct thread *thread, uint64_t first, const void *second, enum kind kind,
+                         size_t size)
+{
+	struct entry *entry = memory_per_process(sizeof *entry);
+
+	if (!entry || !(entry->record = store_add(size, SP_LOST_SAMPLES, &entry->ref)))
+		return NULL;
+	return trie_add(&thread->samples, &entry->node, first, (uintptr_t)second | kind);
+}
+
+/* NULL if there is no room for it. An outermost context always has room. */
+static struct entry *context_of(struct thread *thread, const struct entry *parent,
+                                const struct function *function, bool cut)
+{
+	enum kind kind = cut ? CUT_CONTEXT : CONTEXT;
+	struct entry *entry = find(thread, (uintptr_t)parent, function, kind);
+
+	if (entry || (parent && LOAD(*context_count) >= CONTEXTS_MAX) ||
+	    !(entry = add(thread, (uintptr_t)parent, function, kind, sizeof(struct sp_context))))
+		return entry;
+	struct sp_context *record = entry->record;
+
+	ADD(*context_count, 1);
+	record->parent = parent ? parent->ref : thread->ref;
+	record->function = function->ref;
+	store_finish(record, SP_CONTEXT, cut ? SP_CONTEXT_CUT : 0);
+	return entry;
+}
+
+static void add_stack(struct thread *thread, struct function *const *stack, size_t depth, bool cut,
+                      uint64_t periods)
+{
+	struct entry *entry = context_of(thread, NULL, stack[--depth], cut);
+
+	while (entry && depth)
+		entry = context_of(thread, entry, stack[--depth], false);
+	if (!entry) {
+		store_lose(SP_LOST_STACKS);
+		entry = context_of(thread, NULL, stack[0], true);
+	}
+	if (entry)
+		((struct sp_context *)entry->record)->periods += periods;
+}
+
+static void add_hotspot(struct thread *thread, const struct function *function, uint64_t address,
+                        uint64_t periods)
+{
+	struct entry *entry = find(thread, address, function, HOTSPOT);
+	bool fresh = !entry;
+
+	if (fresh && !(entry = add(thread, address, function, HOTSPOT, sizeof(struct sp_hotspot))))
+		return;
+	struct sp_hotspot *record = entry->record;
+
+	record->periods += periods;
+	record->samples++;
+	if (fresh) {
+		record->thread = thread->ref;
+		record->function = function->ref;
+		record->address = address;
+		store_finish(record, SP_HOTSPOT, 0);
+	}
+}
+
+static void coarsen(struct entry *entry)
+{
+	struct sp_timeline *record = entry->record;
+	const uint32_t *fine = record->periods[entry->shift & 1];
+	uint32_t *coarse = record->periods[++entry->shift & 1];
+
+	for (size_t i = 0; i < SP_TIMELINE_BUCKETS; i++)
+		coarse[i] = i < SP_TIMELINE_BUCKETS / 2
+		                    ? (uint32_t)smaller((uint64_t)fine[2 * i] + fine[2 * i + 1], UINT32_MAX)
+		                    : 0;
+	PUBLISH(record->shift, entry->shift);
+}
+
+static void add_to_timeline(struct thread *thread, struct object *object, uint64_t periods)
+{
+	struct entry *entry = find(thread, 0, object, TIMELINE);
+	uint64_t age = process_age_ns();
+
+	if (!entry) {
+		sp_ref library = library_record(object);
+
+		if (!(entry = add(thread, 0, object, TIMELINE, sizeof(struct sp_timeline))))
+			return;
+		struct sp_timeline *fresh = entry->record;
+
+		fresh->thread = thread->ref;
+		fresh->library = library;
+		fresh->shift = entry->shift = FIRST_SHIFT;
+		store_finish(fresh, SP_TIMELINE, 0);
+	}
+	while (age >> entry->shift >= SP_TIMELINE_BUCKETS)
+		coarsen(entry);
+	uint32_t *bucket =
+	        &((struct sp_timeline *)entry->record)->periods[entry->shift & 1][age >> entry->shift];
+
+	*bucket = (uint32_t)smaller(*bucket + periods, UINT32_MAX);
+}
+
+/* After a long gap, an untimed call on the stack is probably a long one. */
+static void watch_call(struct thread *thread, const struct unwinder *unwinder, uint64_t gap)
+{
+	uint32_t tag = unwinder->function->tag;
+	struct counter *counter = tag && !unwinder->timed
+	                                  ? counters_find(&thread->counters, unwinder->registers.pc, tag)
+	                                  : NULL;
+
+	if (counter)
+		pace_alarm(counter, gap);
+}
+
+void samples_add(struct thread *thread, struct sample_space *space, const void *signal_context,
+                 uint64_t periods)
+{
+	struct unwinder *unwinder = &space->unwinder;
+	uint64_t gap = clock_ticks() - thread->last_event, address = 0;
+	bool watching = thread->pace.thinned && !thread->busy && gap > pace_limits.gap;
+	enum unwind_result result = UNWIND_MORE;
+	size_t depth = 0;
+
+	objects_hold();
+	unwind_from_signal(unwinder, &thread->stack, signal_context);
+	for (size_t steps = 0; result == UNWIND_MORE && steps < SP_STACK_DEPTH_MAX; steps++) {
+		result = unwind_step(unwinder);
+		if (!unwinder->function)
+			break;
+		/* All of the recorder is one function, and what it calls is its own time. */
+		if (unwinder->function->object == recorder_object) {
+			depth = 0;
+			watching = false;
+		}
+		if (!depth)
+			address = unwinder->function->object == recorder_object ? 0 : unwinder->function_pc;
+		space->stack[depth++] = unwinder->function;
+		if (watching && result == UNWIND_MORE && depth <= WATCHED_DEPTH)
+			watch_call(thread, unwinder, gap);
+		watching &= !unwinder->timed;
+	}
+	if (depth) {
+		add_stack(thread, space->stack, depth, result != UNWIND_END, periods);
+		add_hotspot(thread, space->stack[0], address, periods);
+		add_to_timeline(thread, space->stack[0]->object, periods);
+	} else {
+		store_lose(SP_LOST_SAMPLES);
+	}
+	objects_release();
+}

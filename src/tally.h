@@ -1,0 +1,37 @@
+/* src/tally.h: one thread's figures for a call site and for a function. Making them needs the lock. */
+#ifndef SRC_TALLY_H
+#define SRC_TALLY_H
+
+#include "src/pace.h"
+#include "src/sites.h"
+
+struct thread;
+
+/* One thread's calls of one function. */
+struct activity {
+	struct trie node;
+	struct sp_durations *record;
+	uint32_t depth; /* its timed calls in progress */
+	bool thinned;   /* it may be in progress untimed */
+};
+
+struct tally {
+	struct sp_tally *record;
+	struct activity *callee;
+	uintptr_t thunk;  /* 0 unless the site has one of its own */
+	uint64_t settled; /* calls that earlier timed calls stand for, or that none will */
+	struct site *site;
+	struct site_pace pace;
+	struct trie node;
+};
+
+/* NULL if memory is short. */
+struct tally *tally_for_call(struct thread *thread, const struct probe_set *set, const struct probe *probe,
+                             uintptr_t return_address);
+
+/* NULL if THREAD has not made a timed call of FUNCTION. Needs no lock. */
+struct activity *activity_find(struct thread *thread, const struct function *function);
+
+bool tally_involves(const struct tally *tally, const struct object *object);
+
+#endif
