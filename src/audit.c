@@ -30,7 +30,7 @@ static enum {
 	EXITING
 } phase;
 
-static struct object *loader;
+static struct object *program, *loader;
 static unsigned closing_count;
 
 static bool start_parts(void)
@@ -105,14 +105,21 @@ static struct object *open_object(struct link_map *map, Lmid_t namespace)
 	return object;
 }
 
+/* The loader is announced right after the program, before it looks at what the program needs. */
+static void note_loader(struct object *object)
+{
+	loader = object;
+	old_loader_detect(loader);
+	if (program && settings.timing != SP_TIMING_OFF && objects_locate_recorder(loader))
+		second_copy_request(program, recorder_object);
+}
+
 static void note_start_up_object(struct object *object)
 {
-	if (object->flags & SP_LIBRARY_PROGRAM && settings.timing != SP_TIMING_OFF)
-		second_copy_request(object, recorder_object);
-	if (!loader && object->flags & SP_LIBRARY_RUNTIME && symbol_find(object, "_rtld_global")) {
-		loader = object;
-		old_loader_detect(loader);
-	}
+	if (object->flags & SP_LIBRARY_PROGRAM)
+		program = object;
+	else if (!loader && symbol_find(object, "_rtld_global"))
+		note_loader(object);
 	static_tls_object_opened(object);
 }
 
@@ -220,7 +227,7 @@ EXPORT unsigned la_objclose(uintptr_t *cookie)
 	while (object && (uintptr_t)object != *cookie)
 		object = object->next;
 	/* At exit every object is closed, and none is unmapped. */
-	if (object && object->flags & SP_LIBRARY_PROGRAM)
+	if (object && object == program)
 		phase = EXITING;
 	if (object && phase != EXITING && object->state == OBJECT_OPEN) {
 		closing_count++;

@@ -8,6 +8,7 @@
 #include "src/symbols.h"
 
 #include <time.h>
+#include <unistd.h>
 
 enum {
 	PLACES_MAX = 16384
@@ -157,6 +158,18 @@ bool objects_start(uintptr_t *vdso_clock)
 	holders = memory_per_process(sizeof *holders);
 	recorder_object = enter_image(&own_header, SP_LIBRARY_RECORDER, "libsoprof.so");
 	return holders && recorder_object;
+}
+
+bool objects_locate_recorder(struct object *loader)
+{
+	const Elf64_Sym *symbol = symbol_find(loader, "_dl_find_dso_for_object");
+	const struct link_map *(*find)(const void *) = symbol ? (void *)(loader->bias + symbol->st_value) : NULL;
+	const struct link_map *map = find ? find(&own_header) : NULL;
+
+	if (!map || SYS(faccessat, AT_FDCWD, map->l_name, R_OK) != 0)
+		return false;
+	recorder_object->path = map->l_name;
+	return true;
 }
 
 void objects_hold(void)

@@ -14,6 +14,9 @@ extern struct object anonymous_object;
 /* Enters the recorder and the vDSO, which the loader does not announce. Gives the vDSO's clock, or 0. */
 bool objects_start(uintptr_t *vdso_clock);
 
+/* Gives recorder_object the path that LOADER found it at. False if that no longer leads to it. */
+bool objects_locate_recorder(struct object *loader);
+
 /* NULL if MAP cannot be read or is known already. */
 struct object *objects_open(struct link_map *map, Lmid_t namespace);
 
