@@ -1,0 +1,73 @@
+"""On glibc 2.31 the recorder fills PLT slots itself, lazy or not, and leaves constructors and RELRO alone."""
+
+import shutil
+
+import exit_files
+import support
+import workloads
+
+LIBRARY = "int work(int x) { return x * 1000 + 7; }"
+
+PLUGIN = r"""
+#include <stdio.h>
+int work(int);
+void early(void) { printf("init %d\n", work(NUMBER)); }
+int late(void) { return work(1) + work(2); }
+"""
+
+PROGRAM = r"""
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+int main(int argc, char **argv)
+{
+    char line[512];
+    for (int round = 0; round < 2; round++) {
+        void *plugin = dlopen("./libplugin19.so", strcmp(argv[1], "now") ? RTLD_LAZY : RTLD_NOW);
+        printf("%d\n", ((int (*)(void))dlsym(plugin, "late"))());
+        for (FILE *maps = fopen("/proc/self/maps", "r"); fgets(line, sizeof line, maps);)
+            if (strstr(line, "libplugin19.so") && strstr(line, " rw"))
+                puts("a writable mapping");
+        dlclose(plugin);
+    }
+}
+"""
+
+BUILD = """
+gcc -O2 -shared -fPIC -o libwork.so work.c
+gcc -O2 -o app app.c -ldl
+for i in $(seq 0 19); do
+    gcc -O2 -shared -fPIC -DNUMBER=$i -Dearly=early$i -Wl,-init=early$i,-z,now,--no-as-needed,-rpath,'$ORIGIN' \\
+        -o libplugin$i.so plugin.c -L. -lwork $earlier
+    earlier="$earlier -lplugin$i"
+done
+"""
+
+
+class OldLoader(support.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        support.need("gprof")
+        cls.enter = [support.SOURCE / "tests/in-root", workloads.debian_root("bullseye")]
+        for name, code in (("work.c", LIBRARY), ("plugin.c", PLUGIN), ("app.c", PROGRAM)):
+            (cls.shared / name).write_text(code)
+        support.run([*cls.enter, "sh", "-ec", BUILD], cwd=cls.shared)
+        cls.recorder = shutil.copy(support.RECORDER, cls.shared)
+
+    def check(self, mode, *settings):
+        recording = [f"LD_AUDIT={self.recorder}", f"SOPROF_OUTPUT={self.tmp}", "SOPROF_SCOPE=bound"]
+        plain = support.run([*self.enter, *settings, "./app", mode], cwd=self.shared)
+        recorded = support.run([*self.enter, *settings, *recording, "./app", mode], cwd=self.shared)
+        self.assertEqual((recorded.stdout, recorded.stderr), (plain.stdout, ""))
+        self.assertEqual(exit_files.calls(self.shared / "libwork.so", self.tmp), {"work": 2 * (20 + 2)})
+
+    def test_lazy(self):
+        self.check("lazy")
+
+    def test_rtld_now(self):
+        self.check("now")
+
+    def test_ld_bind_now(self):
+        self.check("lazy", "LD_BIND_NOW=1")
