@@ -20,10 +20,12 @@ PROGRAM = r"""
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+int work(int);
 int main(int argc, char **argv)
 {
     char line[512];
     for (int round = 0; round < 2; round++) {
+        printf("%d %d\n", work(round), !dlopen("./libbroken.so", RTLD_NOW));
         void *plugin = dlopen("./libplugin19.so", strcmp(argv[1], "now") ? RTLD_LAZY : RTLD_NOW);
         printf("%d\n", ((int (*)(void))dlsym(plugin, "late"))());
         for (FILE *maps = fopen("/proc/self/maps", "r"); fgets(line, sizeof line, maps);)
@@ -36,7 +38,8 @@ int main(int argc, char **argv)
 
 BUILD = """
 gcc -O2 -shared -fPIC -o libwork.so work.c
-gcc -O2 -o app app.c -ldl
+gcc -O2 -o app app.c -ldl -L. -lwork -Wl,-rpath,'$ORIGIN'
+gcc -O2 -shared -fPIC -DNUMBER=0 -Dwork=missing -o libbroken.so plugin.c
 for i in $(seq 0 19); do
     gcc -O2 -shared -fPIC -DNUMBER=$i -Dearly=early$i -Wl,-init=early$i,-z,now,--no-as-needed,-rpath,'$ORIGIN' \\
         -o libplugin$i.so plugin.c -L. -lwork $earlier
@@ -61,7 +64,7 @@ class OldLoader(support.TestCase):
         plain = support.run([*self.enter, *settings, "./app", mode], cwd=self.shared)
         recorded = support.run([*self.enter, *settings, *recording, "./app", mode], cwd=self.shared)
         self.assertEqual((recorded.stdout, recorded.stderr), (plain.stdout, ""))
-        self.assertEqual(exit_files.calls(self.shared / "libwork.so", self.tmp), {"work": 2 * (20 + 2)})
+        self.assertEqual(exit_files.calls(self.shared / "libwork.so", self.tmp), {"work": 2 * (1 + 20 + 2)})
 
     def test_lazy(self):
         self.check("lazy")

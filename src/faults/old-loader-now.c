@@ -1,6 +1,6 @@
 /* src/faults/old-loader-now.c: glibc before 2.35 tells an auditor nothing of the bindings that RTLD_NOW and
- * LD_BIND_NOW make, nor of the moment when they are done. That moment is caught by lending new objects a
- * DT_INIT of ours: whichever the loader calls first finds them all relocated. */
+ * LD_BIND_NOW make, nor of the moment when they are done. But between relocation and the constructors it runs
+ * the DT_PREINIT_ARRAY of the object that was asked for, so each new object is lent one. */
 #include "src/faults/old-loader.h"
 
 #include "src/base/lock.h"
@@ -10,25 +10,23 @@
 #include "src/faults/relocations.h"
 
 enum {
-	/* Constructors run dependencies first, and those are opened last, so only the latest need a hook. */
-	HOOKS = 16,
-	GOT_RESOLVER = 2,
+	GOT_RESOLVER = 2
 };
 
-typedef void init_function(int argc, char **argv, char **envp);
+/* How the loader's own link map begins in all those versions. */
+struct private_map {
+	struct link_map map;
+	void *real, *namespace, *names;
+	Elf64_Dyn *entries[DT_PREINIT_ARRAYSZ + 1];
+};
 
 struct waiting {
 	struct waiting *next;
 	struct object *object;
+	Elf64_Dyn array, array_size;
 };
 
 static struct waiting *waiting, *spare;
-static unsigned next_hook;
-static struct {
-	struct object *object; /* NULL while the hook is free */
-	Elf64_Dyn *entry;
-	uint64_t init, bias;
-} hooks[HOOKS];
 
 static void bind_slots(struct object *object)
 {
@@ -51,83 +49,83 @@ static void bind_slots(struct object *object)
 	}
 }
 
-static void unhook(unsigned index)
+static Elf64_Dyn **entries_of(const struct object *object)
 {
-	if (hooks[index].object)
-		old_loader_store(hooks[index].object, &hooks[index].entry->d_un.d_ptr, hooks[index].init);
-	hooks[index].object = NULL;
+	return ((struct private_map *)object->map)->entries;
 }
 
-static struct object *stop_waiting(struct waiting **link)
+static void take_back_array(const struct waiting *node)
+{
+	Elf64_Dyn **entries = entries_of(node->object);
+
+	if (entries[DT_PREINIT_ARRAY] == &node->array)
+		entries[DT_PREINIT_ARRAY] = entries[DT_PREINIT_ARRAYSZ] = NULL;
+}
+
+static void stop_waiting(struct waiting **link)
 {
 	struct waiting *done = *link;
 
 	*link = done->next;
 	done->next = spare;
 	spare = done;
-	return done->object;
 }
 
-/* Returns the function that hook INDEX stands in for. */
-static init_function *finish_binding(unsigned index)
+static void finish_binding(void)
 {
 	lock_take();
-	for (unsigned i = 0; i < HOOKS; i++)
-		unhook(i);
-	while (waiting)
-		bind_slots(stop_waiting(&waiting));
-	lock_release();
-	return (init_function *)(hooks[index].bias + hooks[index].init);
-}
-
-/* The loader does not tell a constructor whose it is, so each hook is a function of its own. */
-#define EACH_HOOK(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
-#define DEFINE_HOOK(n)                                                                                       \
-	static void hook_##n(int argc, char **argv, char **envp)                                             \
-	{                                                                                                    \
-		finish_binding(n)(argc, argv, envp);                                                         \
+	for (; waiting; stop_waiting(&waiting)) {
+		if (waiting->object->state != OBJECT_OPEN)
+			continue;
+		take_back_array(waiting);
+		bind_slots(waiting->object);
 	}
-#define NAME_HOOK(n) hook_##n,
-
-EACH_HOOK(DEFINE_HOOK)
-
-static void hook(struct object *object, Elf64_Dyn *entry)
-{
-	static init_function *const functions[HOOKS] = { EACH_HOOK(NAME_HOOK) };
-	unsigned index = next_hook++ % HOOKS;
-
-	unhook(index);
-	hooks[index].object = object;
-	hooks[index].entry = entry;
-	hooks[index].init = entry->d_un.d_ptr;
-	hooks[index].bias = object->bias;
-	entry->d_un.d_ptr = (uintptr_t)functions[index] - object->bias;
+	lock_release();
 }
 
-void old_loader_object_opened(struct object *object)
+static void lend_array(struct waiting *node)
 {
-	/* The loader's own slots are filled twice, and it needs them while the recorder runs. */
-	if (!old_loader || object->flags & SP_LIBRARY_RECORDER || symbol_find(object, "_rtld_global"))
-		return;
+	static void (*const array[])(void) = { finish_binding };
+	Elf64_Dyn **entries = entries_of(node->object);
+	bool layout_is_known =
+	        entries[DT_STRTAB] && entries[DT_STRTAB] == object_entry(node->object, DT_STRTAB);
 
+	if (!layout_is_known || entries[DT_PREINIT_ARRAY])
+		return;
+	node->array = (Elf64_Dyn){ DT_PREINIT_ARRAY, { (uintptr_t)array - node->object->bias } };
+	node->array_size = (Elf64_Dyn){ DT_PREINIT_ARRAYSZ, { sizeof array } };
+	entries[DT_PREINIT_ARRAY] = &node->array;
+	entries[DT_PREINIT_ARRAYSZ] = &node->array_size;
+}
+
+static void start_waiting(struct object *object)
+{
 	struct waiting *node = spare ? spare : memory_inherited(sizeof *node);
-	Elf64_Dyn *entry = object_entry(object, DT_INIT);
 
 	if (!node)
 		return;
 	spare = node->next;
 	*node = (struct waiting){ .next = waiting, .object = object };
 	waiting = node;
-	if (entry && !(object->flags & SP_LIBRARY_PROGRAM) &&
-	    object_segment_at(object, (uintptr_t)entry, PF_W).end)
-		hook(object, entry);
+	lend_array(node);
+}
+
+void old_loader_object_opened(struct object *object)
+{
+	static struct object *program;
+
+	/* The program comes before the loader's version is known, and so takes the turn of the loader, whose
+	 * own slots must stay as they are. */
+	if (object->flags & SP_LIBRARY_PROGRAM)
+		program = object;
+	else if (old_loader && !symbol_find(object, "_rtld_global"))
+		start_waiting(object);
+	else if (old_loader && program)
+		start_waiting(program);
 }
 
 void old_loader_object_gone(struct object *object)
 {
-	for (unsigned i = 0; i < HOOKS; i++)
-		if (hooks[i].object == object)
-			hooks[i].object = NULL;
 	for (struct waiting **link = &waiting; *link;)
 		if ((*link)->object == object)
 			stop_waiting(link);

@@ -49,6 +49,15 @@ static uint64_t take_number(const char **text)
 	return value;
 }
 
+/* Not startup_value(), which keeps what the kernel gave to an earlier restart. */
+static Elf64_auxv_t *path_entry(void)
+{
+	for (Elf64_auxv_t *entry = startup.auxv; entry->a_type != AT_NULL; entry++)
+		if (entry->a_type == AT_EXECFN)
+			return entry;
+	return NULL;
+}
+
 static void restore_names(const char *names, size_t name_length)
 {
 	char name[NAME_SIZE] = { 0 };
@@ -56,9 +65,8 @@ static void restore_names(const char *names, size_t name_length)
 	if (name_length >= NAME_SIZE || name_length > strlen(names))
 		return;
 	SYS(prctl, PR_SET_NAME, memcpy(name, names, name_length));
-	for (Elf64_auxv_t *entry = startup.auxv; entry->a_type != AT_NULL; entry++)
-		if (entry->a_type == AT_EXECFN)
-			entry->a_un.a_val = (uintptr_t)(names + name_length);
+	if (path_entry())
+		path_entry()->a_un.a_val = (uintptr_t)(names + name_length);
 }
 
 uint64_t restart_hide(void)
@@ -139,7 +147,7 @@ static void add_field(struct text *text, uint64_t number)
 static char *make_marker(uint64_t note)
 {
 	struct text marker = { .bytes = memory_inherited(ADDED_SIZE), .capacity = ADDED_SIZE };
-	const char *path = (const char *)startup_value(AT_EXECFN);
+	const char *path = path_entry() ? (const char *)path_entry()->a_un.a_val : "";
 	char name[NAME_SIZE] = { 0 };
 
 	if (!marker.bytes)
@@ -149,7 +157,7 @@ static char *make_marker(uint64_t note)
 	add_field(&marker, (uint64_t)SYS(getpid));
 	add_field(&marker, note);
 	add_field(&marker, strlen(name));
-	TEXT_ADD(&marker, name, path ? path : "");
+	TEXT_ADD(&marker, name, path);
 	return marker.bytes;
 }
 
