@@ -45,6 +45,7 @@ struct diff {
 	struct diff_row *rows; /* real changes first, slower before faster, the largest first */
 	uint32_t row_count;
 	struct diff_row total; /* the selected functions together */
+	bool has_time;         /* both profiles measured some selected function in the same way */
 	double fail_above;     /* in percent; negative if there is no gate */
 	bool failed;           /* the total or a row fails */
 	char **warnings;       /* why the two profiles may not be comparable */
@@ -56,6 +57,9 @@ struct diff {
 struct diff *diff_new(const struct profile *before, const struct profile *after,
                       const struct selection_rules *rules, double fail_above);
 void diff_free(struct diff *diff);
+
+/* The row to blame for a failed gate: the first that fails, else the total. */
+const struct diff_row *diff_worst(const struct diff *diff);
 
 /* "same", "slower" or "faster". */
 const char *diff_verdict_name(enum diff_verdict verdict);

@@ -78,7 +78,8 @@ size_t text_columns(const char *text)
 	return columns;
 }
 
-char *text_elided(const char *text, size_t columns)
+/* Gives FIFTHS of the room to the start of TEXT, and the rest to its end. */
+static char *cut_to_fit(const char *text, size_t columns, size_t fifths)
 {
 	size_t left = text_columns(text);
 
@@ -87,13 +88,12 @@ char *text_elided(const char *text, size_t columns)
 	if (columns < strlen(".."))
 		return prof_format("%s", "");
 
-	/* The end of a qualified name or a path says more than its start. */
 	size_t room = columns - strlen("..");
 	size_t head_columns = 0;
 	const char *head_end = text;
 	for (const char *next = text;; head_end = next) {
 		size_t more = take_columns(&next);
-		if (head_columns + more > room * 2 / 5)
+		if (head_columns + more > room * fifths / 5)
 			break;
 		head_columns += more;
 	}
@@ -101,6 +101,17 @@ char *text_elided(const char *text, size_t columns)
 	while (left > room - head_columns)
 		left -= take_columns(&tail);
 	return prof_format("%.*s..%s", (int)(head_end - text), text, tail);
+}
+
+char *text_elided(const char *text, size_t columns)
+{
+	/* The end of a qualified name or a path says more than its start. */
+	return cut_to_fit(text, columns, 2);
+}
+
+char *text_shortened(const char *text, size_t columns)
+{
+	return cut_to_fit(text, columns, 5);
 }
 
 void write_json_string(FILE *out, const char *text)

@@ -26,6 +26,9 @@ size_t text_columns(const char *text);
 /* Returns a copy of printable TEXT, to be freed, of at most COLUMNS columns: ".." replaces its middle. */
 char *text_elided(const char *text, size_t columns);
 
+/* The same, but ".." replaces its end. */
+char *text_shortened(const char *text, size_t columns);
+
 /* Writes TEXT in quotes, or null for NULL. The result is also safe inside an HTML <script>. Invalid bytes
  * become U+FFFD. */
 void write_json_string(FILE *out, const char *text);

@@ -14,6 +14,7 @@
 
 enum {
 	TERMINAL_WIDTH = 80, /* of one that does not tell */
+	TERMINAL_HEIGHT = 24,
 	PIPE_WIDTH = 120,
 	PARAGRAPH_WIDTH = 100, /* longer lines of prose are hard to follow */
 	EIGHTHS = 8,
@@ -37,12 +38,25 @@ static size_t width_from_environment(void)
 	return columns <= PAGE_MAX_WIDTH ? columns : 0;
 }
 
+static bool terminal_is_dumb(void)
+{
+	const char *terminal = getenv("TERM");
+
+	return !terminal || strcmp(terminal, "dumb") == 0;
+}
+
 static bool terminal_wants_colour(void)
 {
 	const char *refusal = getenv("NO_COLOR");
-	const char *terminal = getenv("TERM");
 
-	return !(refusal && *refusal) && terminal && strcmp(terminal, "dumb") != 0;
+	return !(refusal && *refusal) && !terminal_is_dumb();
+}
+
+bool terminal_is_ours(int fd)
+{
+	pid_t foreground = tcgetpgrp(fd);
+
+	return isatty(fd) && !terminal_is_dumb() && (foreground <= 0 || foreground == getpgrp());
 }
 
 struct page page_open(FILE *out, int fd, size_t width, enum colour_choice colour)
@@ -59,7 +73,7 @@ struct page page_open(FILE *out, int fd, size_t width, enum colour_choice colour
 	return (struct page){
 		.out = out,
 		.width = width ? width : PIPE_WIDTH,
-		.height = size.ws_row,
+		.height = terminal && !size.ws_row ? TERMINAL_HEIGHT : size.ws_row,
 		.cuts_names = width != 0,
 		.colour =
 		        colour == COLOUR_AUTO ? terminal && terminal_wants_colour() : colour == COLOUR_ALWAYS,

@@ -41,6 +41,9 @@ struct page {
 /* Takes the character set from the locale, and nothing else. Call once, first. */
 void page_set_locale(void);
 
+/* Whether FD is a terminal that can move its cursor, and we are not one of its background jobs. */
+bool terminal_is_ours(int fd);
+
 /* A page on OUT, whose bytes end up at descriptor FD. WIDTH is the user's wish, or 0. */
 struct page page_open(FILE *out, int fd, size_t width, enum colour_choice colour);
 

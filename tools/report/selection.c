@@ -72,6 +72,25 @@ uint64_t sort_value(const struct prof_function *function, enum sort_key key)
 	}
 }
 
+int descending(uint64_t a, uint64_t b)
+{
+	return (a < b) - (a > b);
+}
+
+bool function_is_active(const struct prof_function *function)
+{
+	return function->calls || function->cpu_total_ns || function->wall_total.ns ||
+	       function->callees.count;
+}
+
+bool selection_admits(const struct selection *selection, uint32_t function)
+{
+	const struct profile *profile = selection->profile;
+
+	return selection->named[function] &&
+	       profile->libraries[profile->functions[function].library].selected;
+}
+
 static uint64_t sum_of(const struct profile *profile, enum sort_key key)
 {
 	uint64_t sum = 0;
@@ -95,7 +114,7 @@ static int compare_by(const struct profile *profile, const struct prof_function 
 		return strcmp(a->short_name, b->short_name);
 	if (key == SORT_LIBRARY)
 		return strcmp(profile->libraries[a->library].name, profile->libraries[b->library].name);
-	return (sort_value(a, key) < sort_value(b, key)) - (sort_value(a, key) > sort_value(b, key));
+	return descending(sort_value(a, key), sort_value(b, key));
 }
 
 static int compare_functions(const void *left, const void *right, void *context)
@@ -111,7 +130,26 @@ static int compare_functions(const void *left, const void *right, void *context)
 		if (order)
 			return order;
 	}
-	return (a->address > b->address) - (a->address < b->address);
+	return descending(b->address, a->address);
+}
+
+void selection_sort(const struct selection *selection, enum sort_key key, uint32_t *functions, uint32_t count)
+{
+	struct selection order = *selection;
+
+	order.sort = key;
+	qsort_r(functions, count, sizeof *functions, compare_functions, &order);
+}
+
+int compare_sums(const struct selection *selection, const struct prof_function *a,
+                 const struct prof_function *b)
+{
+	const enum sort_key keys[] = { selection->sort, selection->basis, SORT_CALLS, SORT_CPU_TOTAL };
+	int order = 0;
+
+	for (size_t i = 0; selection->sort < SORT_NAME && order == 0 && i < ARRAY_SIZE(keys); i++)
+		order = descending(sort_value(a, keys[i]), sort_value(b, keys[i]));
+	return order;
 }
 
 static void match_names(struct selection *selection, const struct selection_rules *rules)
@@ -139,7 +177,7 @@ static void choose(struct selection *selection, double min_percent)
 	for (uint32_t i = 0; i < profile->function_count; i++) {
 		const struct prof_function *function = &profile->functions[i];
 
-		if (profile->libraries[function->library].selected && selection->named[i] &&
+		if (selection_admits(selection, i) &&
 		    percent_of(sort_value(function, key), whole) >= min_percent)
 			selection->functions[selection->matching++] = i;
 	}
@@ -172,7 +210,7 @@ struct selection *selection_new(const struct profile *profile, const struct sele
 	};
 	match_names(selection, rules);
 	choose(selection, rules->min_percent);
-	qsort_r(selection->functions, selection->matching, sizeof(uint32_t), compare_functions, selection);
+	selection_sort(selection, selection->sort, selection->functions, selection->matching);
 	if (rules->reverse)
 		reverse(selection->functions, selection->matching);
 

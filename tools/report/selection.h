@@ -56,6 +56,24 @@ struct selection {
 struct selection *selection_new(const struct profile *profile, const struct selection_rules *rules);
 void selection_free(struct selection *selection);
 
+/* Whether LIBRARY, --focus and --ignore let FUNCTION pass, however small it is. */
+bool selection_admits(const struct selection *selection, uint32_t function);
+
+/* Whether it was called, ran or called anything. Others are in a profile only to say why they are not
+ * counted. */
+bool function_is_active(const struct prof_function *function);
+
+/* Orders COUNT FUNCTIONS by KEY. */
+void selection_sort(const struct selection *selection, enum sort_key key, uint32_t *functions,
+                    uint32_t count);
+
+/* Orders two totals over several functions as the selection would; 0 leaves it to their names. */
+int compare_sums(const struct selection *selection, const struct prof_function *a,
+                 const struct prof_function *b);
+
+/* For qsort: the larger first. */
+int descending(uint64_t a, uint64_t b);
+
 /* Whether ARC leads into or out of a kept function. */
 bool selection_has_arc(const struct selection *selection, const struct prof_arc *arc);
 

@@ -173,8 +173,8 @@ static struct layout lay_out(const struct table *table, const struct page *page)
 	for (size_t i = 0; i < table->column_count - 1; i++) {
 		size_t widest = widest_cell(table, i);
 
-		if (table->columns[i].kind == COLUMN_TEXT && page->cuts_names)
-			widest = MIN(widest, page->width / 3);
+		if (table->columns[i].kind == COLUMN_TEXT)
+			widest = MIN(widest, page->width * 3 / 8);
 		bare.widths[i] = widest ? MAX(widest, strlen(table->columns[i].title)) : 0;
 	}
 
@@ -208,8 +208,8 @@ static void put_text(struct line *line, enum style style, const char *text)
 static void put_cell(struct line *line, enum style style, enum column_kind kind, const char *text,
                      size_t width)
 {
-	AUTO_FREE char *fitted = text_elided(text ? text : "", width);
-	size_t padding = width - text_columns(fitted);
+	AUTO_FREE char *fitted = text_elided(text ? text : "", line->page->cuts_names ? width : SIZE_MAX);
+	size_t padding = width - MIN(width, text_columns(fitted));
 
 	if (kind == COLUMN_NUMBER)
 		line->owed += padding;

@@ -8,7 +8,7 @@
 
 enum column_kind {
 	COLUMN_NUMBER, /* aligned to the right */
-	COLUMN_TEXT,   /* to the left, and cut if it takes a third of the page */
+	COLUMN_TEXT,   /* to the left, and cut if it takes much of the page */
 	COLUMN_BAR,
 	COLUMN_NAME, /* the last column, which gets the room that is left */
 };

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-__attribute__((format(printf, 1, 2))) static struct figure show(const char *format, ...)
+struct figure show_text(const char *format, ...)
 {
 	struct figure figure;
 	va_list arguments;
@@ -24,18 +24,31 @@ struct figure show_duration(uint64_t ns)
 	} units[] = { { "us", 1e3 }, { "ms", 1e6 }, { "s", 1e9 }, { "min", 60e9 }, { "h", 3600e9 }, { 0 } };
 
 	if (ns < 1000)
-		return show("%" PRIu64 "%s", ns, ns ? "ns" : "");
+		return show_text("%" PRIu64 "%s", ns, ns ? "ns" : "");
 
 	const struct unit *unit = units;
 	while (unit[1].name && (double)ns / unit->ns >= 999.5)
 		unit++;
 	double value = (double)ns / unit->ns;
-	return show("%.*f%s", (value < 9.995) + (value < 99.95), value, unit->name);
+	return show_text("%.*f%s", (value < 9.995) + (value < 99.95), value, unit->name);
+}
+
+struct figure show_size(uint64_t bytes)
+{
+	static const char prefixes[] = "KMGTPE";
+	const char *prefix = prefixes;
+	double value = (double)bytes / 1024;
+
+	if (bytes < 1024)
+		return show_amount(bytes, "byte");
+	for (; value >= 1023.5; prefix++)
+		value /= 1024;
+	return show_text("%.*f %ciB", value < 9.95, value, *prefix);
 }
 
 struct figure show_count(uint64_t count)
 {
-	struct figure digits = show("%" PRIu64, count);
+	struct figure digits = show_text("%" PRIu64, count);
 	struct figure grouped = { 0 };
 	size_t length = strlen(digits.text);
 	char *end = grouped.text;
@@ -58,13 +71,13 @@ struct figure show_share(uint64_t part, uint64_t whole)
 	double percent = percent_of(part, whole);
 
 	if (whole == 0)
-		return show("-");
+		return show_text("-");
 	if (part > 0 && percent < 0.05)
-		return show("<0.1%%");
+		return show_text("<0.1%%");
 	/* "100%" is a claim that nothing is left out. */
 	if (part < whole && percent > 99.9)
 		percent = 99.9;
-	return show("%.*f%%", part > 0 && part < whole, percent);
+	return show_text("%.*f%%", part > 0 && part < whole, percent);
 }
 
 struct figure show_amount(uint64_t count, const char *noun)
@@ -73,17 +86,12 @@ struct figure show_amount(uint64_t count, const char *noun)
 	const char *ending = "s";
 
 	if (count == 1)
-		return show("1 %s", noun);
+		return show_text("1 %s", noun);
 	if (noun[stem - 1] == 's')
 		ending = "es";
 	if (noun[stem - 1] == 'y') {
 		stem--;
 		ending = "ies";
 	}
-	return show("%s %.*s%s", show_count(count).text, stem, noun, ending);
-}
-
-struct figure show_between(const char *prefix, struct figure figure, const char *suffix)
-{
-	return show("%s%s%s", prefix, figure.text, suffix);
+	return show_text("%s %.*s%s", show_count(count).text, stem, noun, ending);
 }

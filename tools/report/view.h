@@ -18,7 +18,8 @@ struct report {
 	const struct diff *diff;           /* NULL without --diff */
 	const char *library;               /* the LIBRARY operand, or NULL */
 	const char *output_path;           /* NULL for standard output */
-	const struct options *options;     /* the whole command line */
+	int descriptor;                /* where the output ends up, for asking whether that is a terminal */
+	const struct options *options; /* the whole command line */
 };
 
 enum view_flag {

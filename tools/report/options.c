@@ -1,0 +1,291 @@
+#include "tools/report/options.h"
+
+#include <fnmatch.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "libprof/memory.h"
+#include "tools/report/option-table.h"
+
+enum {
+	OPERAND = 1,     /* what getopt returns for one */
+	FIRST_ROW = 256, /* and for a long option, plus its row */
+	WATCH_SECONDS = 2,
+};
+
+/* The two tables that getopt_long() wants. */
+struct getopt_tables {
+	struct option *names;
+	char *letters;
+};
+
+static struct getopt_tables make_getopt_tables(void)
+{
+	struct getopt_tables tables = {
+		.names = prof_alloc(option_row_count + 1, sizeof(struct option)),
+		.letters = prof_alloc(option_row_count + 1, strlen("x::")),
+	};
+	struct option *name = tables.names;
+	/* Operands come in order, even under POSIXLY_CORRECT, and the messages are ours. */
+	char *letter = stpcpy(tables.letters, "-:");
+
+	for (size_t i = 0; i < option_row_count; i++) {
+		const struct option_row *row = &option_rows[i];
+		int argument = !row->argument            ? no_argument
+		               : row->argument[0] == '[' ? optional_argument
+		                                         : required_argument;
+
+		if (row->name)
+			*name++ = (struct option){ row->name, argument, NULL, FIRST_ROW + i };
+		if (row->letter) {
+			*letter++ = row->letter;
+			letter = stpcpy(letter, row->argument ? ":" : "");
+		}
+	}
+	return tables;
+}
+
+static const struct option_row *row_for(int code)
+{
+	if (code >= FIRST_ROW)
+		return &option_rows[code - FIRST_ROW];
+	for (size_t i = 0; code && i < option_row_count; i++) {
+		if (option_rows[i].letter == code)
+			return &option_rows[i];
+	}
+	return NULL;
+}
+
+static bool only_informs(enum action action)
+{
+	return action == ACTION_HELP || action == ACTION_VERSION;
+}
+
+static bool take_option(struct options *options, const struct option_row *row, const char *value,
+                        struct prof_error *err)
+{
+	struct prof_error expected;
+
+	if (row->action && options->action && row->action != options->action && !only_informs(row->action))
+		return prof_fail(err, NULL, "--%s and --%s cannot be combined", options->action_option,
+		                 row->name);
+	if (row->action) {
+		options->action = row->action;
+		options->action_option = row->name;
+	}
+	options->sections |= row->section;
+	if (row->flag)
+		*(bool *)((char *)options + row->flag) = true;
+	if (row->take && !row->take(options, value, &expected))
+		return prof_fail(err, NULL, "--%s=%s: %s", row->name, value, expected.message);
+	return true;
+}
+
+/* CODE is ':' or '?', and WORD the one that getopt read last. */
+static bool explain_refusal(int code, const char *word, struct prof_error *err)
+{
+	const struct option_row *row = row_for(optopt);
+
+	if (row && code == ':')
+		return prof_fail(err, NULL, "--%s needs a value, as in --%s=%s", row->name, row->name,
+		                 row->argument);
+	if (row)
+		return prof_fail(err, NULL, "--%s takes no value", row->name);
+	if (optopt)
+		return prof_fail(err, NULL, "unknown option '-%c'", optopt);
+	return prof_fail(err, NULL, "unknown or ambiguous option '%s'", word);
+}
+
+static bool read_words(struct options *options, int argc, char **argv, struct prof_error *err)
+{
+	struct getopt_tables tables = make_getopt_tables();
+	bool ok = true;
+
+	while (ok && !only_informs(options->action)) {
+		int code = getopt_long(argc, argv, tables.letters, tables.names, NULL);
+
+		if (code == -1)
+			break;
+		if (code == OPERAND)
+			strings_append(&options->operands, optarg);
+		else if (code == '?' && optopt == '?') /* sprof's -? */
+			options->action = ACTION_HELP;
+		else if (code == '?' || code == ':')
+			ok = explain_refusal(code, argv[optind - 1], err);
+		else
+			ok = take_option(options, row_for(code), optarg, err);
+	}
+	for (int i = optind; i < argc; i++)
+		strings_append(&options->operands, argv[i]);
+	free(tables.names);
+	free(tables.letters);
+	return ok;
+}
+
+static bool fits_any(const char *text, const char *const *globs)
+{
+	for (; *globs; globs++) {
+		if (fnmatch(*globs, text, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool is_named_like_profile(const char *operand)
+{
+	static const char *const globs[] = { "*.soprof",      "*.soprof.*", "*.profile",
+		                             "*.gmon",        "*gmon.out",  "*soprof.out",
+		                             "*soprof.out/*", "*/",         NULL };
+
+	return fits_any(operand, globs);
+}
+
+static bool is_named_like_library(const char *operand)
+{
+	static const char *const globs[] = { "*.so", "*.so.[0-9]*", NULL };
+
+	return !is_named_like_profile(operand) && (fits_any(operand, globs) || access(operand, F_OK) == 0);
+}
+
+static enum status no_such_profile(const char *operand, struct prof_error *err)
+{
+	prof_fail(err, operand,
+	          "no such file or folder; `soprof-report --list` shows the runs that were recorded");
+	return STATUS_NO_REPORT;
+}
+
+/* Whatever is no profile is the LIBRARY. Of two such operands, one is most likely a mistyped profile. */
+static enum status sort_operands(struct options *options, struct prof_error *err)
+{
+	bool takes_library = options->action <= ACTION_WATCH;
+
+	for (size_t i = 0; i < options->operands.count; i++) {
+		const char *operand = options->operands.at[i];
+		const char *library = options->load.library;
+
+		if (prof_is_profile(operand)) {
+			strings_append(&options->profiles, operand);
+		} else if (is_named_like_profile(operand) && access(operand, F_OK) != 0) {
+			return no_such_profile(operand, err);
+		} else if (!library && (takes_library || is_named_like_library(operand))) {
+			options->load.library = operand;
+		} else if (!is_named_like_library(operand)) {
+			return no_such_profile(operand, err);
+		} else if (!is_named_like_library(library)) {
+			return no_such_profile(library, err);
+		} else {
+			prof_fail(err, NULL, "'%s' and '%s' are both libraries; name one, or none for all",
+			          library, operand);
+			return STATUS_USAGE;
+		}
+	}
+	if (options->action == ACTION_DIFF && options->profiles.count == 1 && options->load.library &&
+	    !is_named_like_library(options->load.library))
+		return no_such_profile(options->load.library, err);
+	return STATUS_OK;
+}
+
+static const struct view *view_for_file(const char *path)
+{
+	size_t length = path ? strlen(path) : 0;
+
+	for (const struct view *view = views; view->name; view++) {
+		if (view->suffix && length > strlen(view->suffix) &&
+		    strcmp(path + length - strlen(view->suffix), view->suffix) == 0)
+			return view;
+	}
+	return views;
+}
+
+static bool check_action(const struct options *options, struct prof_error *err)
+{
+	enum action action = options->action;
+	const char *name = options->action_option;
+	bool reports = action <= ACTION_WATCH;
+
+	if (options->fail_above >= 0 && action != ACTION_DIFF)
+		return prof_fail(err, NULL, "--fail-above needs --diff OLD NEW");
+	if (action == ACTION_DIFF && options->profiles.count != 2 && options->profiles.count != 0)
+		return prof_fail(err, NULL,
+		                 "--diff needs two profiles, OLD and NEW, or none for the last two runs");
+	if (options->window_seconds > 0 && action != ACTION_REPORT)
+		return prof_fail(err, NULL, "--window and --%s cannot be combined", name);
+	if (options->sections && (!reports || action == ACTION_DIFF))
+		return prof_fail(err, NULL, "--%s cannot be combined with other views", name);
+	if (options->load.library && !reports)
+		return prof_fail(err, NULL, "--%s takes profiles, and '%s' is a library", name,
+		                 options->load.library);
+	if (action == ACTION_WATCH && (options->view != views || options->output_path))
+		return prof_fail(err, NULL,
+		                 "--watch shows text on standard output; for a file, use --window");
+	if (action == ACTION_LIST && options->view != views && strcmp(options->view->name, "json") != 0)
+		return prof_fail(err, NULL, "--list can be written as text or json");
+	return true;
+}
+
+static bool check_view(const struct options *options, struct prof_error *err)
+{
+	const struct view *view = options->view;
+
+	if (options->action > ACTION_WATCH)
+		return true;
+	if ((view->flags & VIEW_NEEDS_LIBRARY) && !options->load.library)
+		return prof_fail(err, NULL, "--format=%s needs a LIBRARY, such as libfoo.so", view->name);
+	if ((view->flags & VIEW_NEEDS_FILE) && !options->output_path)
+		return prof_fail(err, NULL, "--format=%s needs -o FILE", view->name);
+	if ((view->flags & VIEW_BINARY) && !options->output_path && isatty(STDOUT_FILENO))
+		return prof_fail(err, NULL, "--format=%s is not for a terminal; add -o FILE", view->name);
+	if (options->action == ACTION_DIFF && !(view->flags & VIEW_SHOWS_DIFF))
+		return prof_fail(err, NULL, "--format=%s cannot show a diff; use text, json or html",
+		                 view->name);
+	return true;
+}
+
+/* Each of these costs time or memory, so it is loaded only for a view that shows it. */
+static void choose_detail(struct options *options)
+{
+	unsigned flags = options->view->flags;
+
+	options->load.split = (flags & VIEW_WANTS_SPLIT) ||
+	                      (options->sections & (SECTION_THREADS | SECTION_PROCESSES | SECTION_TIMELINE));
+	options->load.lines =
+	        (flags & VIEW_WANTS_LINES) || (options->sections & (SECTION_LINES | SECTION_ANNOTATE));
+	options->load.profile_only = options->sections == SECTION_SUMMARY && options->view == views;
+}
+
+enum status options_parse(struct options *options, int argc, char **argv, struct prof_error *err)
+{
+	*options = (struct options){ .fail_above = -1, .watch_seconds = WATCH_SECONDS };
+	if (!read_words(options, argc, argv, err))
+		return STATUS_USAGE;
+	if (only_informs(options->action)) {
+		options->output_path = NULL;
+		return STATUS_OK;
+	}
+	if (!options->view)
+		options->view = view_for_file(options->output_path);
+
+	enum status status = sort_operands(options, err);
+	if (status != STATUS_OK)
+		return status;
+	if (options->action != ACTION_PACK && options->output_path && strcmp(options->output_path, "-") == 0)
+		options->output_path = NULL;
+	if (!check_action(options, err) || !check_view(options, err))
+		return STATUS_USAGE;
+	choose_detail(options);
+	return STATUS_OK;
+}
+
+void options_free(struct options *options)
+{
+	const void *arrays[] = {
+		options->operands.at,     options->profiles.at,    options->rules.focus.at,
+		options->rules.ignore.at, options->source_dirs.at, options->load.threads.at,
+		options->load.pids.at,    options->load.ranks.at,  options->load.search.debug_dirs.at,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(arrays); i++)
+		free((void *)arrays[i]);
+}
