@@ -14,12 +14,9 @@
 #include "libprof/format.h"
 #include "libprof/job.h"
 #include "libprof/memory.h"
+#include "libprof/run-name.h"
 #include "libprof/staging.h"
 #include "tools/launcher/say.h"
-
-enum {
-	RUN_NAME_MAX = 128
-};
 
 static const char *setting(const char *variable)
 {
@@ -31,22 +28,20 @@ static const char *setting(const char *variable)
 static char *made_up_name(const struct timespec *now)
 {
 	uint32_t salt;
-	char date[32];
+	char name[RUN_NAME_MADE_UP_SIZE];
 
 	if (getrandom(&salt, sizeof salt, GRND_NONBLOCK) != sizeof salt)
 		salt = (uint32_t)now->tv_nsec ^ (uint32_t)getpid();
-	strftime(date, sizeof date, "%Y%m%d-%H%M%S", gmtime(&now->tv_sec));
-	return prof_format("%s-%07x", date, salt >> 4);
+	run_name_make_up(name, (uint32_t)now->tv_sec, salt);
+	return prof_format("%s", name);
 }
 
 static char *choose_name(const struct job *job, const struct timespec *now)
 {
 	const char *given = setting("SOPROF_RUN");
 
-	if (given && (strchr(given, '/') || given[0] == '.' || strlen(given) > RUN_NAME_MAX))
-		say_and_exit(STATUS_USAGE,
-		             "'%s' cannot name a run: use up to %d bytes, with no '/' and no leading '.'",
-		             given, RUN_NAME_MAX);
+	if (given && !run_name_is_valid(given))
+		say_and_exit(STATUS_USAGE, "'%s' cannot name a run; give " RUN_NAME_RULE, given);
 	if (given)
 		return prof_format("%s", given);
 	if (job->rank == SP_NO_RANK)
