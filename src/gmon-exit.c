@@ -9,7 +9,7 @@
 #include "src/base/text.h"
 #include "src/setup/lineage.h"
 
-#include <limits.h>
+#include <linux/limits.h>
 
 enum {
 	/* Libraries, functions and sites are at least this long, so each has a node to itself. */

@@ -55,7 +55,8 @@ class ExitFiles(support.TestCase):
     def test_time_comes_from_samples_also_in_a_stripped_library(self):
         address = re.search(r"0*(\w+) t hidden", support.run(["nm", self.library]).stdout).group(1)
         stripped = support.compile_library(self.tmp / "libwork.so", LIBRARY, "-s")
-        rows = exit_files.flat_profile(stripped, self.gmon(support.compile_program(self.tmp / "app", PROGRAM, "-lwork")))
+        app = support.compile_program(self.tmp / "app", PROGRAM, "-lwork")
+        rows = exit_files.flat_profile(stripped, self.gmon(app))
         self.assertAlmostEqual(rows[f"libwork.so+0x{address}"].seconds, 0.2, delta=0.04)
         self.assertAlmostEqual(rows["busy"].seconds, 0.1, delta=0.04)
         self.assertLess(rows["nap"].seconds, 0.02)
@@ -72,7 +73,7 @@ class ExitFiles(support.TestCase):
             support.compile_library(self.tmp / name / "libsame.so", f"int {name}(int x) {{ return x * 1000 + 7; }}")
         app = support.compile_program(self.tmp / "app", """
             #include <dlfcn.h>
-            static void call(const char *path, const char *name) { ((int (*)(int))dlsym(dlopen(path, RTLD_NOW), name))(1); }
+            static void call(char *path, char *name) { ((int (*)(int))dlsym(dlopen(path, RTLD_NOW), name))(1); }
             int main(void) { call("a/libsame.so", "a"); call("b/libsame.so", "b"); }
             """, "-ldl")
         support.record([app], self.tmp / "out", cwd=self.tmp)

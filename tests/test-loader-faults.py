@@ -58,7 +58,8 @@ class StaticTls(support.TestCase):
                          GLIBC_TUNABLES="glibc.rtld.optional_static_tls=0x2400:glibc.malloc.arena_max=2")
 
     def test_the_program_makes_a_librarys_tls_static(self):
-        app = self.build(4000, model="global-dynamic", code="extern __thread char libtls0[]; char *use(void) { return libtls0; }")
+        app = self.build(4000, model="global-dynamic",
+                         code="extern __thread char libtls0[]; char *use(void) { return libtls0; }")
         self.assert_same([app])
 
     def test_as_a_scripts_interpreter(self):
@@ -69,7 +70,8 @@ class StaticTls(support.TestCase):
 
     def test_through_the_loader_by_hand(self):
         app = self.build(4000)
-        loader = re.search(r"interpreter: (.*)]", support.run(["readelf", "-l", app], env={"LC_ALL": "C"}).stdout).group(1)
+        segments = support.run(["readelf", "-l", app], env={"LC_ALL": "C"}).stdout
+        loader = re.search(r"interpreter: (.*)]", segments).group(1)
         self.assert_same([loader, "--library-path", self.tmp, app, "argument"])
 
     def test_only_when_needed(self):

@@ -16,11 +16,24 @@ int late(void) { return work(1) + work(2); }
 """
 
 PROGRAM = r"""
+#define _GNU_SOURCE
 #include <dlfcn.h>
+#include <link.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 int work(int);
+/* A slot that still leads into its own library goes through the resolver at every call. */
+static void list_unfilled_slots(struct link_map *map)
+{
+    ElfW(Addr) tags[DT_NUM] = { 0 };
+    Dl_info target;
+    for (ElfW(Dyn) *entry = map->l_ld; entry->d_tag; entry++)
+        if (entry->d_tag < DT_NUM)
+            tags[entry->d_tag] = entry->d_un.d_ptr;
+    for (ElfW(Rela) *slot = (void *)tags[DT_JMPREL]; (ElfW(Addr))slot < tags[DT_JMPREL] + tags[DT_PLTRELSZ]; slot++)
+        if (dladdr(*(void **)(map->l_addr + slot->r_offset), &target) && target.dli_fbase == (void *)map->l_addr)
+            puts("an unfilled slot");
+}
 int main(int argc, char **argv)
 {
     char line[512];
@@ -28,6 +41,7 @@ int main(int argc, char **argv)
         printf("%d %d\n", work(round), !dlopen("./libbroken.so", RTLD_NOW));
         void *plugin = dlopen("./libplugin19.so", strcmp(argv[1], "now") ? RTLD_LAZY : RTLD_NOW);
         printf("%d\n", ((int (*)(void))dlsym(plugin, "late"))());
+        list_unfilled_slots(plugin);
         for (FILE *maps = fopen("/proc/self/maps", "r"); fgets(line, sizeof line, maps);)
             if (strstr(line, "libplugin19.so") && strstr(line, " rw"))
                 puts("a writable mapping");

@@ -26,13 +26,15 @@ class RunCase(support.TestCase):
 
     def script(self, script, output="soprof.out", before=(), **env):
         """Runs SCRIPT in `tmp`, with the program as $0."""
-        settings = [f"{name}={value}" for name, value in {"LD_AUDIT": self.recorder, "SOPROF_OUTPUT": output, **env}.items()]
+        env.update(LD_AUDIT=self.recorder, SOPROF_OUTPUT=output)
+        settings = [f"{name}={value}" for name, value in env.items()]
         return support.run([*before, "env", *settings, "sh", "-c", script, self.app], cwd=self.tmp)
 
     def runs(self):
         """The calls in each folder that holds a profile, by its path from `tmp`."""
         folders = {path.parent for path in self.tmp.rglob("*.soprof")}
-        return {str(folder.relative_to(self.tmp)): exit_files.calls(self.shared / "libfoo.so", folder).get("foo_work", 0)
+        library = self.shared / "libfoo.so"
+        return {str(folder.relative_to(self.tmp)): exit_files.calls(library, folder).get("foo_work", 0)
                 for folder in folders}
 
     def assert_one_run(self, calls, under="soprof.out"):
@@ -55,12 +57,14 @@ class Descendants(RunCase):
 
     def test_a_change_of_directory_that_the_recorder_cannot_see(self):
         (self.tmp / "a/b").mkdir(parents=True)
-        self.script("LD_AUDIT= env -C a/b LD_AUDIT=$LD_AUDIT $0 1; exec env -u LD_AUDIT env -C a/b LD_AUDIT=$LD_AUDIT $0 2")
+        self.script("LD_AUDIT= env -C a/b LD_AUDIT=$LD_AUDIT $0 1; "
+                    "exec env -u LD_AUDIT env -C a/b LD_AUDIT=$LD_AUDIT $0 2")
         self.assert_one_run(3)
 
     def test_a_child_may_choose_its_own_output(self):
         self.script("cd .; $0 1; SOPROF_OUTPUT=other $0 2")
-        self.assertEqual({os.path.dirname(name): calls for name, calls in self.runs().items()}, {"soprof.out": 1, "other": 2})
+        self.assertEqual({os.path.dirname(name): calls for name, calls in self.runs().items()},
+                         {"soprof.out": 1, "other": 2})
 
     def test_the_environment_is_not_changed(self):
         names = {line.split("=")[0] for line in self.script("env").stdout.splitlines()}
@@ -112,7 +116,8 @@ class Folders(RunCase):
 
     def test_an_unwritable_folder(self):
         self.tmp.chmod(0o555)
-        self.assert_refused(self.script("$0 1; $0 1", before=self.as_nobody() if os.geteuid() == 0 else ()), "Permission denied")
+        before = self.as_nobody() if os.geteuid() == 0 else ()
+        self.assert_refused(self.script("$0 1; $0 1", before=before), "Permission denied")
 
     def test_a_link_in_place_of_the_run_is_not_followed(self):
         (self.tmp / "elsewhere").mkdir()
@@ -159,7 +164,8 @@ class Staging(RunCase):
 
     def test_a_running_process_stays_local_and_a_killed_one_is_taken_along(self):
         env = {"LD_AUDIT": self.recorder, "SOPROF_STAGE": self.local, "SOPROF_RUN": "job"}
-        with subprocess.Popen([self.app, "1", "wait"], env=support.environment(env), cwd=self.tmp, stdout=subprocess.PIPE) as waiting:
+        with subprocess.Popen([self.app, "1", "wait"], env=support.environment(env), cwd=self.tmp,
+                              stdout=subprocess.PIPE) as waiting:
             try:
                 waiting.stdout.readline()
                 support.run([self.app, 1], env=env, cwd=self.tmp)

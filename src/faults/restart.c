@@ -7,7 +7,7 @@
 #include "src/base/text.h"
 #include "src/store.h"
 
-#include <limits.h>
+#include <linux/limits.h>
 #include <sys/prctl.h>
 
 /* A restart adds two variables at the environment's end: the tunable, and this one with the value
@@ -185,8 +185,8 @@ long restart_with(const char *tunable, uint64_t value, uint64_t note)
 
 	if (result == 0)
 		result = read_command_line(&command_line);
-	if (result <= 0)
-		return result ? result : -ENOENT;
+	if (result <= 0 || !command_line)
+		return result < 0 ? result : -ENOENT;
 
 	char **arguments = split_arguments(command_line, (size_t)result);
 	char **environment = make_environment(tunable, value, note);

@@ -119,6 +119,17 @@ static void scan_relocations(const struct object *object, struct holder *holder)
 	}
 }
 
+static void advise(uint64_t reserve)
+{
+	char bytes[80];
+	struct text setting = TEXT_IN(bytes);
+
+	TEXT_ADD(&setting, "GLIBC_TUNABLES=", RESERVE_TUNABLE, "=");
+	text_add_number(&setting, reserve, 10, 0);
+	SAY("cannot restart through /proc to make room for thread-local data: ", sys_error_text(tls.failure),
+	    "; if the program fails, set ", setting.bytes);
+}
+
 /* Asks for room for every holder: TLS descriptors take static room while there is any. */
 static void restart_if_short(uint64_t tolerated)
 {
@@ -130,15 +141,9 @@ static void restart_if_short(uint64_t tolerated)
 	uint64_t reserve = restart_tunable(RESERVE_TUNABLE, USUAL_RESERVE);
 
 	tls.failure = restart_with(RESERVE_TUNABLE, reserve + wanted, wanted);
-	if (tolerated && reserve < USUAL_RESERVE + tls.static_size) {
-		char digits[24];
-		struct text number = TEXT_IN(digits);
-
-		text_add_number(&number, USUAL_RESERVE + wanted, 10, 0);
-		SAY("cannot restart through /proc to make room for thread-local data: ",
-		    sys_error_text(tls.failure),
-		    "; if the program fails, set GLIBC_TUNABLES=" RESERVE_TUNABLE "=", digits);
-	}
+	/* A small shortfall harms only a later dlopen, and a user who has raised the reserve knows. */
+	if (tolerated && reserve < USUAL_RESERVE + tls.static_size)
+		advise(USUAL_RESERVE + wanted);
 }
 
 void static_tls_object_opened(struct object *object)

@@ -9,7 +9,7 @@
 #include "src/setup/lineage.h"
 #include "src/setup/run.h"
 
-#include <limits.h>
+#include <linux/limits.h>
 
 enum {
 	MESSAGE_SIZE = 1024

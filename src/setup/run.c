@@ -10,7 +10,7 @@
 #include "src/setup/output.h"
 #include "src/setup/staging.h"
 
-#include <limits.h>
+#include <linux/limits.h>
 #include <sys/utsname.h>
 #include <time.h>
 
@@ -41,7 +41,7 @@ static struct text text_with_room(size_t size)
 
 static const char *host_name(void)
 {
-	struct utsname system;
+	struct utsname system = { 0 };
 
 	if (SYS(uname, &system) != 0 || !system.nodename[0])
 		return "localhost";

@@ -9,7 +9,7 @@
 #include "src/setup/lineage.h"
 
 #include <dirent.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <sys/file.h>
 
 struct delivery {
