@@ -75,20 +75,34 @@ static bool extends_frame(const struct x86_instruction *instruction)
 	                              instruction->rex == 0x48));
 }
 
-/* Code that is entered by a jump may rely on flags, which the stub does not keep. */
-static bool needs_flags(const struct probe *probe)
+enum flags_fate flags_fate(uintptr_t at, uintptr_t limit)
 {
-	uintptr_t at = probe->address, end = at + probe->size;
 	struct x86_instruction instruction;
 
-	for (int i = 0; i < FLAGS_LOOKAHEAD && decode_original(NULL, at, end, &instruction); i++) {
+	for (int i = 0; i < FLAGS_LOOKAHEAD && decode_original(NULL, at, limit, &instruction); i++) {
 		if (x86_reads_flags(&instruction))
-			return true;
-		if (x86_replaces_flags(&instruction) || instruction.flow != X86_NEXT)
+			return FLAGS_READ;
+		if (x86_replaces_flags(&instruction) || is_call(&instruction))
+			return FLAGS_REPLACED;
+		if (instruction.flow != X86_NEXT)
 			break;
 		at += instruction.length;
 	}
-	return false;
+	return FLAGS_LEFT;
+}
+
+/* The stub does not keep the flags. Compilers never expect that of a function, but a cold part or assembly may. */
+static enum sp_reason plan_flags(struct probe *probe, uintptr_t limit)
+{
+	if (probe->flags & PROBE_EXPORTED && probe->flags & PROBE_IN_PROLOGUE)
+		return SP_EXACT;
+	enum flags_fate fate = flags_fate(probe->address, limit);
+
+	if (fate == FLAGS_READ)
+		return probe->flags & PROBE_NAMED ? SP_IMMOVABLE_INSTRUCTION : SP_NOT_A_FUNCTION;
+	if (fate == FLAGS_LEFT)
+		probe->entrances |= ENTRANCE_LEAVES_FLAGS;
+	return SP_EXACT;
 }
 
 static bool is_padding(uintptr_t at, uintptr_t needed, uintptr_t limit)
@@ -149,8 +163,8 @@ void arch_plan_entry(struct probe *probe, uintptr_t limit)
 		probe->skip = ENDBR_SIZE;
 	enum sp_reason reason = plan_displacement(probe, limit);
 
-	if (!reason && !(probe->flags & PROBE_EXPORTED) && needs_flags(probe))
-		reason = SP_NOT_A_FUNCTION;
+	if (!reason)
+		reason = plan_flags(probe, limit);
 	/* Another entry lies inside it, so a copy of it would not be the only way through. */
 	if (!reason && probe->address + probe->size > limit)
 		probe->entrances |= ENTRANCE_ELSEWHERE;

@@ -37,6 +37,7 @@ enum x86_probe_flag {
 /* probe->entrances has a bit for each instruction that starts under the patch, by its offset there, and
  * these. */
 enum {
+	ENTRANCE_LEAVES_FLAGS = 1 << 5, /* it may return with the flags that it was called with */
 	ENTRANCE_LOOP = 1 << 6,      /* the function jumps back to one of them */
 	ENTRANCE_ELSEWHERE = 1 << 7, /* another symbol or FDE starts in the function */
 };
@@ -81,6 +82,15 @@ static inline uintptr_t x86_rip_target(const struct x86_instruction *instruction
 /* Decodes what was at AT before PROBE, which may be NULL, was patched in. Reads nothing past END. */
 bool decode_original(const struct probe *probe, uintptr_t at, uintptr_t end,
                      struct x86_instruction *instruction);
+
+/* What the straight run of code at AT does with the flags that it starts with. */
+enum flags_fate {
+	FLAGS_READ,
+	FLAGS_REPLACED,
+	FLAGS_LEFT,
+};
+
+enum flags_fate flags_fate(uintptr_t at, uintptr_t limit);
 
 /* Writes PROBE's displaced instructions at TO, with the jump back. */
 void write_moved(uint8_t *to, const struct probe *probe);

@@ -114,9 +114,11 @@ static void consider_branch(struct survey *survey, struct probe *probe, uintptr_
 {
 	bool from_inside = opcode - probe->address < probe->size;
 
-	if (target == probe->address && flow == X86_CALL)
-		return;
-	if (target == probe->address && !from_inside) {
+	if (target == probe->address && flow == X86_CALL) {
+		if (probe->entrances & ENTRANCE_LEAVES_FLAGS &&
+		    flags_fate(end, object_segment_at(survey->object, opcode, PF_X).end) == FLAGS_READ)
+			probe->reason = SP_IMMOVABLE_INSTRUCTION;
+	} else if (target == probe->address && !from_inside) {
 		/* A tail call, unless it enters a cold part or comes back from one. */
 		if (flow == X86_JUMP_IF && !(probe->flags & PROBE_NAMED) &&
 		    is_real_branch(survey, opcode, end, target))
@@ -168,6 +170,8 @@ static bool make_filter(struct survey *survey)
 		if (!is_planned(probe))
 			continue;
 		filter_add(survey, probe->address, false);
+		if (probe->entrances & ENTRANCE_LEAVES_FLAGS)
+			filter_add(survey, probe->address, true);
 		for (uintptr_t target = patch_site(probe); target < patch_site(probe) + JUMP_SIZE; target++)
 			if (is_hidden_by(probe, target)) {
 				filter_add(survey, target, false);
