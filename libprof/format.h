@@ -217,6 +217,8 @@ struct sp_tally {
 	struct sp_record record;
 	sp_ref thread, site;
 	uint64_t calls;
+	int32_t countdown; /* these two are the recorder's own: here they share a cache line with `calls` */
+	uint32_t tag;
 	uint64_t timed;     /* calls whose duration was measured */
 	uint64_t weight;    /* calls that the sums below stand for; at most `calls` */
 	int64_t total;      /* sum of weight * duration, over calls made while the callee was not active */

@@ -40,6 +40,7 @@ static bool start_parts(void)
 	if (!memory_start() || !lock_start() || !objects_start(&vdso_clock))
 		return false;
 	clock_start(vdso_clock);
+	counters_start();
 	return store_start() && functions_start() && sites_start() && threads_start() && samples_start() &&
 	       unwind_cache_start();
 }
@@ -159,8 +160,7 @@ EXPORT unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *co
 	watch(object);
 	/* The program comes before the loader, whose version is then not yet known. */
 	return LA_FLG_BINDFROM |
-	       (object->needs_bindings || old_loader || object->flags & SP_LIBRARY_PROGRAM ? LA_FLG_BINDTO
-	                                                                                   : 0);
+	       (old_loader || object->flags & (SP_LIBRARY_CHOSEN | SP_LIBRARY_PROGRAM) ? LA_FLG_BINDTO : 0);
 }
 
 static void finish_start_up(void)

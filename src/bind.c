@@ -111,14 +111,15 @@ uintptr_t bind_target(uintptr_t target, const char *name)
 
 uintptr_t bind_target_in(struct object *object, uintptr_t target, const char *name)
 {
-	if (!object->needs_bindings || !range_holds(object->code, target))
+	if (!(object->flags & SP_LIBRARY_CHOSEN) || !range_holds(object->code, target))
 		return target;
 	const struct probe *entry = probe_covering(object, target);
 
 	if (entry && entry->address != target)
 		entry = NULL;
+	/* Going straight to the patch's stub saves a jump. */
 	if (entry && !entry->reason)
-		return target;
+		return arch_stub_entry((uintptr_t)object->patches->area, entry);
 	const struct trie *known = trie_find(&object->bound, target, 0);
 
 	if (known)

@@ -5,6 +5,7 @@
 #include "src/bind.h"
 #include "src/objects.h"
 #include "src/process.h"
+#include "src/setup/settings.h"
 #include "src/tally.h"
 #include "src/thunks.h"
 #include "src/timing.h"
@@ -59,9 +60,9 @@ static void measure(struct rig *rig, uintptr_t stub)
 
 	for (size_t i = 0; i < ROUNDS; i++) {
 		plain[i] = ticks_per_call((uintptr_t)arch_empty_function, PLAIN_CALLS);
-		rig->counters[0].countdown = INT32_MAX;
+		rig->tally_record.countdown = INT32_MAX;
 		counted[i] = ticks_per_call(stub, PLAIN_CALLS);
-		rig->counters[0].countdown = 0;
+		rig->tally_record.countdown = 0;
 		rig->tally.settled = rig->tally_record.calls;
 		rig->tally.pace = (struct site_pace){ .period = 1 };
 		rig->tally_record.total = 0;
@@ -96,11 +97,14 @@ void calibrate_once(void)
 			                     .site = &rig->site,
 			                     .thunk = thunk_for(from, arch_stub_resume(area, probe),
 			                                        probe->address) };
-		rig->counters[0] =
-		        (struct counter){ from, probe->tag, 0, &rig->tally_record.calls, &rig->tally };
+		rig->counters[0] = (struct counter){ from, probe->tag, &rig->tally_record, &rig->tally };
+		rig->tally_record.tag = probe->tag;
+		rig->thread.counters.entries = rig->counters;
 		timing_start_thread(&rig->thread);
 		this_thread = &rig->thread;
-		counters_use(&(struct counter_table){ .entries = rig->counters });
+		counters_use(&rig->thread.counters);
+		if (settings.timing == SP_TIMING_AUTO)
+			counters_promote(rig->counters, 0);
 		measure(rig, arch_stub_entry(area, probe));
 		counters_use(&thread->counters);
 		this_thread = thread;

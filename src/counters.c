@@ -13,21 +13,93 @@
 enum {
 	FIRST_SIZE = 64,
 	OVERRUN = 32, /* entries past the last home, so that a search need not wrap around */
-	DROPPED = 1,  /* a return address that no call has */
+	CONTEST_CALLS = 16384,
+	DROPPED = 1, /* a return address that no call has */
 };
 
-static struct counter no_counters[1];
+#define LIES_AT(type, member, offset)                                                                        \
+	_Static_assert(offsetof(struct type, member) == (offset), "see src/arch/layout.h")
+LIES_AT(counter, tag, COUNTER_TAG);
+LIES_AT(counter, record, COUNTER_RECORD);
+LIES_AT(shortcut, record, SHORTCUT_RECORD);
+LIES_AT(counter_table, shortcuts, TABLE_SHORTCUTS);
+LIES_AT(counter_table, entries, TABLE_ENTRIES);
+LIES_AT(counter_table, mask, TABLE_MASK);
+LIES_AT(sp_tally, calls, TALLY_CALLS);
+LIES_AT(sp_tally, countdown, TALLY_COUNTDOWN);
+LIES_AT(sp_tally, tag, TALLY_TAG);
+_Static_assert(sizeof(struct counter) == COUNTER_SIZE && sizeof(struct shortcut) == SHORTCUT_SIZE,
+               "see src/arch/layout.h");
 
-__thread struct counter_table counter_table = { .entries = no_counters };
+static struct counter no_counters[1];
+static struct shortcut no_shortcuts[SHORTCUT_BYTES / SHORTCUT_SIZE];
+
+__thread struct counter_table counter_table = { .shortcuts = no_shortcuts, .entries = no_counters };
+
+/* A coroutine's first function may have 0 for a return address, which would match an empty shortcut. */
+static void guard_against_zero(struct shortcut *shortcuts)
+{
+	shortcuts[0].return_address = DROPPED;
+}
+
+void counters_start(void)
+{
+	guard_against_zero(no_shortcuts);
+}
 
 void counters_use(const struct counter_table *table)
 {
-	/* A stub reads the mask first, so it must never be larger than the table that is read next. */
+	counter_table.shortcuts = table->shortcuts ? table->shortcuts : no_shortcuts;
+	/* A search reads the mask first, so that must never be larger than the table that it reads next. */
 	counter_table.mask = 0;
 	SIGNAL_FENCE();
 	counter_table.entries = table->entries ? table->entries : no_counters;
 	SIGNAL_FENCE();
 	counter_table.mask = table->mask;
+}
+
+static struct shortcut *shortcut_for(const struct counter_table *table, const struct counter *counter)
+{
+	return &table->shortcuts[(uint32_t)counter->return_address * counter->tag % SHORTCUT_BYTES /
+	                         SHORTCUT_SIZE];
+}
+
+/* A stub that a signal has interrupted may have matched the old return address, and read the new record. Its
+ * check of the tag catches that, so a site never takes the shortcut of another with the same tag. */
+static bool may_take_over(const struct shortcut *shortcut, const struct counter *counter, uint64_t calls)
+{
+	struct tally *tally = counter->tally;
+
+	if (shortcut->return_address <= DROPPED)
+		return true;
+	if (shortcut->record->tag == counter->tag || (tally->calls_in_contest += calls) < CONTEST_CALLS)
+		return false;
+	uint64_t rival_calls = shortcut->record->calls - tally->rival_calls;
+
+	tally->rival_calls = shortcut->record->calls;
+	tally->calls_in_contest = 0;
+	return rival_calls < CONTEST_CALLS / 2;
+}
+
+void counters_promote(const struct counter *counter, uint64_t calls)
+{
+	struct counter_table *table = &this_thread->counters;
+
+	if (UNLIKELY(!table->shortcuts)) {
+		if (!(table->shortcuts = memory_per_process(SHORTCUT_BYTES)))
+			return;
+		guard_against_zero(table->shortcuts);
+		counter_table.shortcuts = table->shortcuts;
+	}
+	struct shortcut *shortcut = shortcut_for(table, counter);
+
+	if (!may_take_over(shortcut, counter, calls))
+		return;
+	shortcut->return_address = DROPPED;
+	SIGNAL_FENCE();
+	shortcut->record = counter->record;
+	SIGNAL_FENCE();
+	shortcut->return_address = larger(counter->return_address, DROPPED);
 }
 
 static size_t homes(const struct counter_table *table)
@@ -42,7 +114,7 @@ static struct counter *end_of(const struct counter_table *table)
 
 static struct counter *home_of(const struct counter_table *table, uintptr_t return_address, uint32_t tag)
 {
-	return table->entries + ((uint32_t)return_address * tag & table->mask) / COUNTER_SIZE;
+	return table->entries + ((uint32_t)return_address * tag * 2 & table->mask) / COUNTER_SIZE;
 }
 
 struct counter *counters_find(const struct counter_table *table, uintptr_t return_address, uint32_t tag)
@@ -74,18 +146,11 @@ static struct counter *insert(struct counter_table *table, const struct counter 
 	return counter;
 }
 
-static bool is_hot(const struct counter *counter)
-{
-	return counter->tally->pace.thinned;
-}
-
-/* Hot entries go first, so that they get their homes, where the stub finds them without help. */
 static bool copy_into(struct counter_table *to, const struct counter_table *from)
 {
-	for (int hot = 1; hot >= 0; hot--)
-		for (const struct counter *counter = from->entries; counter != end_of(from); counter++)
-			if (is_live(counter) && is_hot(counter) == hot && !insert(to, counter))
-				return false;
+	for (const struct counter *counter = from->entries; counter != end_of(from); counter++)
+		if (is_live(counter) && !insert(to, counter))
+			return false;
 	return true;
 }
 
@@ -93,7 +158,8 @@ static bool grow(struct counter_table *table)
 {
 	for (size_t size = larger(4 * homes(table), FIRST_SIZE); size <= UINT32_MAX / COUNTER_SIZE;
 	     size *= 2) {
-		struct counter_table fresh = { .mask = (uint32_t)(size - 1) * COUNTER_SIZE };
+		struct counter_table fresh = { .shortcuts = table->shortcuts,
+			                       .mask = (uint32_t)(size - 1) * COUNTER_SIZE };
 
 		if (!(fresh.entries = memory_per_process((size + OVERRUN) * COUNTER_SIZE)))
 			return false;
@@ -119,9 +185,10 @@ static struct counter *add(struct thread *thread, struct place place, uintptr_t 
 
 	if (!tally)
 		return NULL;
-	struct counter fresh = { return_address, probe->tag, 0, &tally->record->calls, tally };
+	struct counter fresh = { return_address, probe->tag, tally->record, tally };
 
-	if (3 * (size_t)table->used >= homes(table) && !grow(table) && !table->entries)
+	tally->record->tag = probe->tag;
+	if (2 * (size_t)table->used >= homes(table) && !grow(table) && !table->entries)
 		return NULL;
 	while (!(counter = insert(table, &fresh)) && grow(table))
 		continue;
@@ -153,7 +220,11 @@ struct counter *counters_add(uintptr_t stub, uintptr_t return_address)
 
 void counters_forget(struct counter_table *table, const struct object *object)
 {
-	for (struct counter *counter = table->entries; counter != end_of(table); counter++)
-		if (is_live(counter) && tally_involves(counter->tally, object))
-			PUBLISH(counter->return_address, DROPPED);
+	for (struct counter *counter = table->entries; counter != end_of(table); counter++) {
+		if (!is_live(counter) || !tally_involves(counter->tally, object))
+			continue;
+		if (LOAD(table->shortcuts) && shortcut_for(table, counter)->record == counter->record)
+			PUBLISH(shortcut_for(table, counter)->return_address, DROPPED);
+		PUBLISH(counter->return_address, DROPPED);
+	}
 }

@@ -1,28 +1,32 @@
-/* src/counters.h: each thread's hash table from return address and probe to a count in the file.
- * Stubs search it in assembly. Entries never move and old tables stay mapped, because a signal handler may
- * add to it between two instructions of a stub. */
+/* src/counters.h: each thread's way from a return address and a probe's tag to a count in the file.
+ *
+ * Both tables are searched in assembly, by the hash (uint32_t)return_address * tag. A stub looks at one
+ * shortcut; those are few, so that the hot sites stay in the cache. Shared code searches the counters, which
+ * hold every site. Counters never move and old tables stay mapped, because a signal handler may add to them
+ * between two instructions of a search. Whoever finds the record counts `calls` up and `countdown` down, and
+ * asks timing_enter() when that goes below zero. */
 #ifndef SRC_COUNTERS_H
 #define SRC_COUNTERS_H
 
 #include "src/arch/layout.h"
 #include "src/object.h"
 
+/* At byte hash % SHORTCUT_BYTES. It matches if the record's tag does too. */
+struct shortcut {
+	uintptr_t return_address;
+	struct sp_tally *record;
+};
+
+/* The search starts at byte hash * 2 & mask, and goes up to the first empty entry. */
 struct counter {
 	uintptr_t return_address;
-	uint32_t tag;      /* the probe's; 0 marks an empty entry */
-	int32_t countdown; /* calls to let pass before timing_enter() is asked */
-	uint64_t *calls;
+	uint32_t tag; /* 0 marks an empty entry */
+	struct sp_tally *record;
 	struct tally *tally;
 };
 
-_Static_assert(offsetof(struct counter, tag) == COUNTER_TAG &&
-                       offsetof(struct counter, calls) == COUNTER_CALLS &&
-                       offsetof(struct counter, countdown) == COUNTER_COUNTDOWN &&
-                       sizeof(struct counter) == COUNTER_SIZE,
-               "src/arch/layout.h is out of step");
-
-/* A search starts (uint32_t)return_address * tag & mask bytes in, and goes up to the first empty entry. */
 struct counter_table {
+	struct shortcut *shortcuts;
 	struct counter *entries;
 	uint32_t mask;
 	uint32_t used;
@@ -33,6 +37,8 @@ struct thread;
 /* A forked child finds the table zeroed, so its first call misses and no stub has to check for a fork. */
 extern __thread struct counter_table counter_table;
 
+void counters_start(void);
+
 /* Points this thread's stubs at TABLE. */
 void counters_use(const struct counter_table *table);
 
@@ -40,6 +46,9 @@ struct counter *counters_find(const struct counter_table *table, uintptr_t retur
 
 /* Called by a stub that found no entry; STUB is an address in it. NULL if the call cannot be counted. */
 struct counter *counters_add(uintptr_t stub, uintptr_t return_address);
+
+/* COUNTER's site is hot, with CALLS more since last time: gives it a shortcut unless a hotter one has it. */
+void counters_promote(const struct counter *counter, uint64_t calls);
 
 /* Drops the entries for calls from or into OBJECT, whose addresses another may take. Needs the lock. */
 void counters_forget(struct counter_table *table, const struct object *object);

@@ -41,7 +41,6 @@ static void mention_choices(struct search *search, size_t symbol)
 	static uintptr_t choices[CHOICES_MAX];
 	struct eh_fde fde;
 
-	object->needs_bindings = true;
 	if (!eh_frame_find(&object->frames, resolver, &fde) ||
 	    fde.end > object_segment_at(object, resolver, PF_R | PF_X).end)
 		return;

@@ -60,8 +60,7 @@ struct object {
 	struct trie *bound;         /* those stubs by target */
 	uint8_t unpatched_reason;   /* enum sp_reason, for functions that have no probe */
 	uint32_t patched_count;
-	bool needs_bindings; /* some of its exported functions can be counted only at PLT slots */
-	void *old_loader;    /* belongs to src/faults/ */
+	void *old_loader; /* belongs to src/faults/ */
 };
 
 static inline bool range_holds(struct address_range range, uintptr_t address)

@@ -8,13 +8,17 @@
 
 enum {
 	GAP_NS = 200000,
+	BRIEF_NS = 2000,      /* a cold way through the recorder would distort a shorter call */
+	YOUTH_NS = 200000000, /* a younger thread is expected to reach this age */
+	REHEARSALS = 2,
+	REHEARSED_WEIGHT = 32,
 	LEAST_STRIDE_NS = 1000,
-	GREATEST_STRIDE_NS = 100000, /* calls this long are always timed */
+	GREATEST_STRIDE_NS = 500000, /* calls this long are always timed */
 	GREATEST_VIGIL_NS = 40000000,
-	BUDGET = 100,       /* timing may take one part in this many of a thread's time */
+	BUDGET = 200,       /* timing may take one part in this many of a thread's time */
 	BUDGET_CALLS = 128, /* between two checks of that */
 	WARM_UP = 4,        /* first calls, which are often slow for good and say nothing of the rest */
-	RAMP = 32,          /* a period is at most this fraction of the calls so far */
+	RAMP = 8,           /* a period is at most this fraction of the calls so far */
 	ERROR_PARTS = 30,   /* a weighty site aims at a standard error of one part in this many */
 	WEIGHTY_PARTS = 32, /* it is weighty if it holds one part in this many of the thread's time */
 	LOG_UNIT = 16,
@@ -24,7 +28,10 @@ struct pace_limits pace_limits = { .gap = UINT64_MAX };
 
 void pace_start(void)
 {
-	pace_limits = (struct pace_limits){ clock_ticks_from_ns(GAP_NS), clock_ticks_from_ns(LEAST_STRIDE_NS),
+	pace_limits = (struct pace_limits){ clock_ticks_from_ns(GAP_NS),
+		                            clock_ticks_from_ns(BRIEF_NS),
+		                            clock_ticks_from_ns(YOUTH_NS),
+		                            clock_ticks_from_ns(LEAST_STRIDE_NS),
 		                            clock_ticks_from_ns(GREATEST_STRIDE_NS),
 		                            clock_ticks_from_ns(GREATEST_VIGIL_NS) };
 }
@@ -61,24 +68,36 @@ static uint32_t choose_period(const struct thread_pace *thread, const struct sit
 {
 	int squares = log_of(site->squares), sum = log_of(site->sum), weight = log_of(site->weight);
 	int typical = (squares - weight) / 2, recent = log_of(site->recent) - 2 * LOG_UNIT;
+	uint64_t age = now - thread->born;
 
 	typical = typical > sum - weight ? typical : sum - weight;
 	typical = typical > recent ? typical : recent;
 	uint64_t period = power_of(log_of(larger(thread->stride, pace_limits.least_stride)) - typical);
 
-	/* The variance is about period * squares. */
-	if (site->sum * WEIGHTY_PARTS > now - thread->born)
-		period = smaller(period, power_of(2 * (sum - log_of(ERROR_PARTS)) - squares));
+	/* The variance grows by period * squares over the thread's life, while the variance allowed grows by
+	 * twice its value. */
+	if (site->sum * WEIGHTY_PARTS > age) {
+		int growth = age < pace_limits.youth ? log_of(pace_limits.youth) - log_of(age) : 0;
+
+		period = smaller(period,
+		                 power_of(2 * (sum - log_of(ERROR_PARTS)) - squares + LOG_UNIT + growth));
+	}
 	return (uint32_t)larger(smaller(smaller(period, site->weight / RAMP), PACE_PERIOD_MAX), 1);
 }
 
 static void check_budget(struct thread_pace *pace, uint64_t now)
 {
-	uint64_t allowed = (now - pace->checked) / BUDGET, spent = pace->spent * probe_costs.timed;
+	int64_t limit = (int64_t)pace_limits.youth / BUDGET;
+	int64_t credit =
+	        pace->credit + (int64_t)((now - pace->checked) / BUDGET - pace->spent * probe_costs.timed);
 	uint64_t stride = larger(pace->stride, pace_limits.least_stride);
 
-	pace->stride = smaller(spent > allowed ? stride + stride / 4 : stride - stride / 8,
-	                       pace_limits.greatest_stride);
+	if (credit < 0 && credit < pace->credit)
+		stride += stride / 2;
+	else if (credit > pace->credit && credit > 0)
+		stride -= stride / 4;
+	pace->stride = smaller(stride, pace_limits.greatest_stride);
+	pace->credit = credit > limit ? limit : credit < -limit ? -limit : credit;
 	pace->checked = now;
 	pace->spent = 0;
 }
@@ -143,22 +162,42 @@ static uint32_t random_below(struct thread_pace *pace, uint32_t bound)
 	return (uint32_t)((pace->random >> 32) * bound >> 32);
 }
 
-void pace_enter(struct thread *thread, struct counter *counter, uint64_t weight)
+/* After many untimed calls the way through the recorder is cold, and its cache misses would count as a brief
+ * callee's. So the first few timed calls stand only for themselves, and the next one for all that passed. */
+static bool rehearse(struct site_pace *site, uint64_t *weight)
+{
+	if (*weight >= REHEARSED_WEIGHT && site->sum < site->weight * pace_limits.brief)
+		site->rehearsals = site->alarmed ? 0 : REHEARSALS;
+	if (!site->rehearsals) {
+		*weight += site->put_off;
+		site->put_off = 0;
+		return false;
+	}
+	site->rehearsals--;
+	site->put_off += *weight - 1;
+	*weight = 1;
+	return true;
+}
+
+uint64_t pace_enter(struct thread *thread, struct counter *counter, uint64_t weight)
 {
 	struct thread_pace *pace = &thread->pace;
-	struct tally *tally = counter->tally;
-	uint32_t period = tally->pace.period;
+	struct site_pace *site = &counter->tally->pace;
+	uint32_t period = site->period;
 
-	if (UNLIKELY(pace->block.noticed > tally->pace.last_end))
-		weigh_block(pace, tally, weight);
+	if (UNLIKELY(pace->block.noticed > site->last_end))
+		weigh_block(pace, counter->tally, weight);
+	bool rehearsal = rehearse(site, &weight);
+
 	if (UNLIKELY(pace->vigil)) {
 		pace->vigil = pace->block.noticed > pace->vigil_start ? 0 : pace->vigil - 1;
-		return;
+		return weight;
 	}
-	if (period > 1)
-		counter->countdown = (int32_t)((period - 1) / 2 + random_below(pace, period + 1));
+	if (period > 1 && !rehearsal)
+		counter->record->countdown = (int32_t)((period - 1) / 2 + random_below(pace, period + 1));
 	if (UNLIKELY(++pace->spent == BUDGET_CALLS))
 		check_budget(pace, thread->last_event);
+	return weight;
 }
 
 static bool was_preempted(struct thread *thread, const struct frame *frame, uint64_t duration, uint64_t now)
@@ -171,9 +210,8 @@ static bool was_preempted(struct thread *thread, const struct frame *frame, uint
 	       preemption->length < duration + duration / 8;
 }
 
-static void note_spread(struct sp_tally *record, uint64_t weight, uint64_t duration, uint64_t mean)
+static void note_spread(struct sp_tally *record, uint64_t weight, uint64_t deviation)
 {
-	uint64_t deviation = smaller(duration > mean ? duration - mean : mean - duration, 1ULL << 44);
 	unsigned __int128 spread = (unsigned __int128)record->spread[1] << 64 | record->spread[0];
 
 	spread += (unsigned __int128)(deviation * weight) * (deviation * (weight - 1));
@@ -182,11 +220,11 @@ static void note_spread(struct sp_tally *record, uint64_t weight, uint64_t durat
 }
 
 /* One long call keeps a site closely timed only until that has cost about as much as the call took. */
-static void learn(struct site_pace *site, uint64_t duration, uint64_t weight)
+static void learn(struct site_pace *site, uint64_t duration, uint64_t deviation, uint64_t weight)
 {
 	site->weight += weight;
 	site->sum += weight * duration;
-	site->squares += (unsigned __int128)duration * duration * weight;
+	site->squares += (unsigned __int128)deviation * deviation * weight;
 	site->recent = larger(duration, site->recent - site->recent / 4);
 	site->longest = larger(site->longest, duration);
 	if (duration > site->longest / 4) {
@@ -226,9 +264,12 @@ bool pace_observe(struct thread *thread, const struct frame *frame, int64_t sign
 	/* A call that the sampler picked is no random one. */
 	if (alarmed)
 		weight = 1;
+	uint64_t mean = site->weight ? (uint64_t)pace_mean(site) : duration;
+	uint64_t deviation = smaller(duration > mean ? duration - mean : mean - duration, 1ULL << 44);
+
 	if (weight > 1 && !frame->recursive)
-		note_spread(tally->record, weight, duration, (uint64_t)pace_mean(site));
-	learn(site, duration, weight);
+		note_spread(tally->record, weight, deviation);
+	learn(site, duration, deviation, weight);
 	site->period = choose_period(&thread->pace, site, now);
 	if (UNLIKELY(site->period > 1 && !site->thinned))
 		thin(thread, tally);
@@ -241,7 +282,7 @@ void pace_alarm(struct counter *counter, uint64_t gap)
 
 	if (!tally->pace.thinned || gap < 4 * tally->pace.longest)
 		return;
-	counter->countdown = 0;
+	counter->record->countdown = 0;
 	tally->pace.alarmed = true;
 	tally->record->doubt += 2 * clock_ticks_from_ns(settings.sample_period_ns);
 }

@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 enum {
-	PACE_PERIOD_MAX = 2048
+	PACE_PERIOD_MAX = 8192
 };
 
 struct thread;
@@ -21,17 +21,19 @@ struct frame;
 /* All times are in ticks. */
 struct site_pace {
 	uint32_t period;
-	uint32_t timed;
+	uint16_t timed;
+	uint16_t rehearsals; /* timed calls still to come that stand only for themselves */
+	uint32_t put_off;    /* the weight that waits for the call after them */
 	uint64_t weight, sum;
-	unsigned __int128 squares;
-	uint64_t longest;  /* fades if nothing near it comes again */
-	uint64_t recent;   /* fades with each timed call */
-	uint64_t last_end; /* of its latest timed call */
-	uint32_t calm;     /* timed calls since one was near the longest */
-	bool thinned;      /* its period has been above 1 */
-	bool alarmed;      /* the sampler found an untimed call far longer than any before */
-	bool cleared;      /* the thread was seen to block outside this site */
-	uint64_t blamed;   /* the part of its doubt that came from such blocks */
+	unsigned __int128 squares; /* of the distances from the mean */
+	uint64_t longest;          /* fades if nothing near it comes again */
+	uint64_t recent;           /* fades with each timed call */
+	uint64_t last_end;         /* of its latest timed call */
+	uint32_t calm;             /* timed calls since one was near the longest */
+	bool thinned;              /* its period has been above 1 */
+	bool alarmed;              /* the sampler found an untimed call far longer than any before */
+	bool cleared;              /* the thread was seen to block outside this site */
+	uint64_t blamed;           /* the part of its doubt that came from such blocks */
 };
 
 /* A time that a thread spent off the CPU, and when that came to light. */
@@ -45,6 +47,7 @@ struct thread_pace {
 	bool thinned;
 	uint32_t spent; /* timed calls since `checked` */
 	uint64_t checked, born;
+	int64_t credit; /* what is left of the budget */
 	uint64_t vigil; /* calls to time whatever their period, to find where the thread blocks */
 	uint64_t vigil_start;
 	uint32_t suspicions, patience;
@@ -54,6 +57,7 @@ struct thread_pace {
 
 extern struct pace_limits {
 	uint64_t gap; /* a time without clock readings that is worth a look */
+	uint64_t brief, youth;
 	uint64_t least_stride, greatest_stride, greatest_vigil;
 } pace_limits;
 
@@ -61,8 +65,9 @@ extern struct pace_limits {
 void pace_start(void);
 void pace_start_thread(struct thread_pace *pace);
 
-/* A call that would stand for WEIGHT is about to be timed. Sets the next countdown. */
-void pace_enter(struct thread *thread, struct counter *counter, uint64_t weight);
+/* A call that would stand for WEIGHT is about to be timed. Sets the next countdown, and returns the
+ * weight that it gets: the rest is left to a later one. */
+uint64_t pace_enter(struct thread *thread, struct counter *counter, uint64_t weight);
 
 /* FRAME has ended. False if it was so unusual that it can stand only for itself. */
 bool pace_observe(struct thread *thread, const struct frame *frame, int64_t duration, uint64_t now);

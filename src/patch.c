@@ -122,8 +122,6 @@ static void settle(struct probe_set *set, enum sp_reason failure)
 		if (!(probe->flags & PROBE_COUNTED) && probe->reason != SP_FUNCTION_NOT_CHOSEN)
 			probe->reason = object->unpatched_reason;
 		object->patched_count += !probe->reason;
-		object->needs_bindings |=
-		        probe->flags & PROBE_EXPORTED && probe->reason >= SP_FIRST_PATCH_FAILURE;
 	}
 }
 
@@ -142,14 +140,12 @@ void patch_object(struct object *object)
 	bool counting = chosen && settings.scope != SP_SCOPE_BOUND;
 
 	object->unpatched_reason = reason_without_probe(object);
-	object->needs_bindings = chosen && !counting;
 	if (!object->code.end || (!counting && !hooks_belong_in(object)))
 		return;
 	struct probe_set *set = entries_find(object, counting);
 
 	if (!set) {
 		object->unpatched_reason = counting ? SP_NO_MEMORY : object->unpatched_reason;
-		object->needs_bindings = chosen;
 		return;
 	}
 	enum sp_reason failure = reason_against(object);

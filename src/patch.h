@@ -5,7 +5,7 @@
 #include "src/object.h"
 
 /* For an object that is mapped but not relocated, so that no thread can be in it. Sets its `patches`,
- * `patched_count`, `unpatched_reason` and `needs_bindings`. */
+ * `patched_count` and `unpatched_reason`. */
 void patch_object(struct object *object);
 
 #endif

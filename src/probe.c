@@ -7,8 +7,8 @@ uint32_t probe_new_tag(void)
 {
 	static uint32_t count;
 
-	/* An odd multiple of the counter's size, so that a product with it is a byte offset into a table. */
-	return (2 * count++ + 1) * 0x9e3779b1U * COUNTER_SIZE;
+	/* An odd multiple of a shortcut's size, so that a product with it is a byte offset into a table. */
+	return (2 * count++ + 1) * 0x9e3779b1U * SHORTCUT_SIZE;
 }
 
 size_t probe_rank(const struct probe_set *set, uintptr_t address)

@@ -22,6 +22,7 @@ struct tally {
 	uint64_t settled; /* calls that earlier timed calls stand for, or that none will */
 	struct site *site;
 	struct site_pace pace;
+	uint64_t calls_in_contest, rival_calls; /* while another site has its shortcut */
 	struct trie node;
 };
 

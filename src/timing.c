@@ -8,7 +8,8 @@
 #include "src/thunks.h"
 
 enum {
-	UNTIMED_STRIDE = 4096, /* how often calls that are not timed still pay for their counting */
+	HOT_CALLS = 512,
+	UNTIMED_STRIDE = 8192, /* how often calls that are not timed still pay for their counting */
 	REFUSED_STRIDE = 64,
 	TAIL_CHAIN_MAX = 8,
 	REFRESHED_FRAMES = 64,
@@ -141,15 +142,17 @@ HOT void push(struct thread *thread, struct counter *counter, uintptr_t sp, uint
 		                     false };
 	uint64_t weight = 1;
 
-	counter->countdown = 0;
+	counter->record->countdown = 0;
 	if (paced) {
-		weight = *counter->calls - tally->settled;
+		weight = counter->record->calls - tally->settled;
 		tally->settled += weight;
 		weight = smaller(larger(weight, 1), 2 * PACE_PERIOD_MAX);
 		if (thread->pace.thinned && thread->top->sp != sp)
 			ancestry = ancestry_of(thread, tally, counter->return_address, sp, fp);
-		pace_enter(thread, counter, weight);
+		if (weight > 1 && tally->settled > HOT_CALLS)
+			counters_promote(counter, weight);
 		thread->overhead += weight * probe_costs.count >> COST_FRACTION_BITS;
+		weight = pace_enter(thread, counter, weight);
 	}
 	bool recursive = tally->callee->depth++ || ancestry.recursive;
 
@@ -174,12 +177,23 @@ static bool chain_is_long(const struct thread *thread, uintptr_t sp)
 
 static uintptr_t let_pass(struct thread *thread, struct counter *counter, int32_t calls)
 {
-	uint64_t passed = *counter->calls - counter->tally->settled;
+	uint64_t passed = counter->record->calls - counter->tally->settled;
 
 	counter->tally->settled += passed;
-	counter->countdown = calls;
+	counter->record->countdown = calls;
 	thread->overhead += passed * probe_costs.count >> COST_FRACTION_BITS;
 	return 0;
+}
+
+static uintptr_t never_time(struct thread *thread, struct counter *counter)
+{
+	uint64_t calls = counter->record->calls;
+
+	if (calls > HOT_CALLS && claim(thread, (uintptr_t)&calls)) {
+		counters_promote(counter, UNTIMED_STRIDE);
+		release(thread);
+	}
+	return let_pass(thread, counter, calls > HOT_CALLS ? UNTIMED_STRIDE : HOT_CALLS);
 }
 
 COLD uintptr_t enter_carefully(struct counter *counter, uintptr_t *return_address, uintptr_t sp, uintptr_t fp)
@@ -193,7 +207,7 @@ COLD uintptr_t enter_carefully(struct counter *counter, uintptr_t *return_addres
 		return let_pass(thread, counter, 0);
 	}
 	if (!tally->thunk && !tail_call)
-		return let_pass(thread, counter, UNTIMED_STRIDE);
+		return never_time(thread, counter);
 	if (!claim(thread, sp))
 		return let_pass(thread, counter, 0);
 	while (is_past(thread, sp - tail_call, thread->top))

@@ -3,9 +3,21 @@
 #define SRC_ARCH_LAYOUT_H
 
 #define COUNTER_TAG 8
-#define COUNTER_COUNTDOWN 12
-#define COUNTER_CALLS 16
+#define COUNTER_RECORD 16
 #define COUNTER_SIZE 32
+
+#define SHORTCUT_RECORD 8
+#define SHORTCUT_SIZE 16
+#define SHORTCUT_BYTES 65536
+
+#define TABLE_SHORTCUTS 0
+#define TABLE_ENTRIES 8
+#define TABLE_MASK 16
+
+/* In a struct sp_tally. */
+#define TALLY_CALLS 16
+#define TALLY_COUNTDOWN 24
+#define TALLY_TAG 28
 
 /* The pool is this many thunks, then as many slots of the same size for their data. */
 #define THUNK_COUNT 131072

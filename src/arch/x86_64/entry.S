@@ -32,21 +32,28 @@
 
 	.text
 
-/* From a stub that has not counted its call: %rax is the home counter, and %rcx the stub's way back. */
+/* From a stub that has not counted its call: %rcx is its way back. */
 	function arch_count_slowly
 	.cfi_def_cfa_offset STUB_FRAME + 8
 	save	%rcx, %rdx
 	mov	STUB_TAG_AT - STUB_BACK_AT(%rcx), %edx
 	mov	STUB_FRAME + 16(%rsp), %rcx
+	lea	(%rcx, %rcx), %eax
+	imul	%edx, %eax
+	mov	counter_table@gottpoff(%rip), %rdx
+	and	%fs:TABLE_MASK(%rdx), %eax
+	add	%fs:TABLE_ENTRIES(%rdx), %rax
+	mov	8(%rsp), %rdx
+	mov	STUB_TAG_AT - STUB_BACK_AT(%rdx), %edx
 .Lcompare:
 	cmp	%rcx, (%rax)
 	jne	.Lnext
 	cmp	%edx, COUNTER_TAG(%rax)
 	jne	.Lnext
 .Lcount:
-	mov	COUNTER_CALLS(%rax), %rdx
-	incq	(%rdx)
-	decl	COUNTER_COUNTDOWN(%rax)
+	mov	COUNTER_RECORD(%rax), %rdx
+	incq	TALLY_CALLS(%rdx)
+	decl	TALLY_COUNTDOWN(%rdx)
 	js	.Ldue
 .Lback:
 	.cfi_remember_state

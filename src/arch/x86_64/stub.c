@@ -27,17 +27,17 @@ static const uint8_t count_part[] = {
 	SAVE,
 	0x48, 0x8b, 0x8c, 0x24, STUB_FRAME, 0, 0, 0,	/*  6: mov return address, %rcx */
 	0x69, 0xc1, WORD,			/* 14: imul $tag, %ecx, %eax */
-	0x64, 0x23, 0x04, 0x25, WORD,		/* 20: and %fs:mask, %eax */
-	0x64, 0x48, 0x03, 0x04, 0x25, WORD,	/* 28: add %fs:entries, %rax */
-	0x48, 0x39, 0x08,			/* 37: cmp %rcx, (%rax) */
-	0x75, 0x100 - 54,			/* 40: jne detour */
-	0x81, 0x78, COUNTER_TAG, WORD,		/* 42: cmpl $tag, tag(%rax) */
-	0x75, 0x100 - 63,			/* 49: jne detour */
-	0xff, 0x48, COUNTER_COUNTDOWN,		/* 51: decl countdown(%rax) */
-	0x78, 0x100 - 68,			/* 54: js detour */
-	0x48, 0x8b, 0x40, COUNTER_CALLS,	/* 56: mov calls(%rax), %rax */
-	0x48, 0xff, 0x00,			/* 60: incq (%rax) */
-	RESTORE,				/* 63: back */
+	0x0f, 0xb7, 0xc0,			/* 20: movzwl %ax, %eax */
+	0x64, 0x48, 0x03, 0x04, 0x25, WORD,	/* 23: add %fs:shortcuts, %rax */
+	0x48, 0x39, 0x08,			/* 32: cmp %rcx, (%rax) */
+	0x75, 0x100 - 49,			/* 35: jne detour */
+	0x48, 0x8b, 0x40, SHORTCUT_RECORD,	/* 37: mov record(%rax), %rax */
+	0x81, 0x78, TALLY_TAG, WORD,		/* 41: cmpl $tag, tag(%rax) */
+	0x75, 0x100 - 62,			/* 48: jne detour */
+	0xff, 0x48, TALLY_COUNTDOWN,		/* 50: decl countdown(%rax) */
+	0x78, 0x100 - 67,			/* 53: js detour */
+	0x48, 0xff, 0x40, TALLY_CALLS,		/* 55: incq calls(%rax) */
+	RESTORE,				/* 59: back */
 };
 /* clang-format on */
 
@@ -137,9 +137,8 @@ void arch_write_stub(uint8_t *area, const struct probe *probe)
 		__builtin_memcpy(stub + layout.detour, count_part, sizeof count_part);
 		write_jump(count - JUMP_SIZE, (uintptr_t)area + SLOW_PATH_AT);
 		store_i32(count + STUB_TAG_AT, (int32_t)probe->tag);
-		store_i32(count + 24, offset_in_tls(&counter_table.mask));
-		store_i32(count + 33, offset_in_tls(&counter_table.entries));
-		store_i32(count + 45, (int32_t)probe->tag);
+		store_i32(count + 28, offset_in_tls(&counter_table.shortcuts));
+		store_i32(count + 44, (int32_t)probe->tag);
 	}
 	if (probe->flags & PROBE_BINDING)
 		write_indirect(stub + layout.moved, JUMP_RIP, &probe->address);

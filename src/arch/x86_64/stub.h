@@ -2,7 +2,7 @@
  *
  *   hook    save; jmp hook path; restore      only if it has a hook
  *   detour  lea back, %rcx; jmp slow path     this and the next only if it counts
- *   count   save; find the counter, or jump to detour; count down; count; back: restore
+ *   count   save; find the shortcut, or jump to detour; count down; count; back: restore
  *   moved   the displaced instructions, and a jump back; or a jump to the probe's address
  *
  * To save is to step over the red zone and push %rax and %rcx. */
@@ -14,7 +14,7 @@
 
 /* Offsets in the counting part. */
 #define STUB_TAG_AT 16
-#define STUB_BACK_AT 63
+#define STUB_BACK_AT 59
 
 #ifndef __ASSEMBLER__
 #include "src/arch/x86_64/decode.h"
@@ -38,8 +38,8 @@ enum x86_probe_flag {
  * these. */
 enum {
 	ENTRANCE_LEAVES_FLAGS = 1 << 5, /* it may return with the flags that it was called with */
-	ENTRANCE_LOOP = 1 << 6,      /* the function jumps back to one of them */
-	ENTRANCE_ELSEWHERE = 1 << 7, /* another symbol or FDE starts in the function */
+	ENTRANCE_LOOP = 1 << 6,         /* the function jumps back to one of them */
+	ENTRANCE_ELSEWHERE = 1 << 7,    /* another symbol or FDE starts in the function */
 };
 
 static inline uintptr_t patch_site(const struct probe *probe)
