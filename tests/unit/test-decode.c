@@ -91,7 +91,7 @@ static bool reads_flags(const struct listed *listed)
 	return strchr("acfjlprs", name[0]) &&
 	       is_among(name,
 	                "@(j!(mp*|?cxz)|set!(ssbsy)|cmov*|fcmov*|adc*|adox|sbb*|rc[lr]?([bwlq])|pushf*|lahf|"
-	                "cmc|loop?(n)e*|syscall)");
+	                "cmc|loop?(n)e*)");
 }
 
 static bool sets_all_flags(const struct listed *listed)

@@ -62,8 +62,8 @@ bool x86_reads_flags(const struct x86_instruction *in)
 		return false;
 	if (in->map == 0)
 		return one_byte_reads_flags(in);
-	if (in->map == 1) /* cmovcc, jcc, setcc; syscall copies the flags to r11 */
-		return row == 4 || row == 8 || row == 9 || in->opcode == 0x05;
+	if (in->map == 1) /* cmovcc, jcc, setcc. Not syscall, which only carries the flags through r11. */
+		return row == 4 || row == 8 || row == 9;
 	/* adcx and adox */
 	return in->map == 2 && in->opcode == 0xf6 && in->prefixes & (X86_OPERAND_SIZE | X86_REP);
 }
