@@ -50,6 +50,7 @@ EXPORT unsigned la_version(unsigned offered)
 	/* ldd runs the loader only to list libraries, and its list must not change. */
 	if (!startup.page_size || startup_variable("LD_TRACE_LOADED_OBJECTS"))
 		return 0;
+	arch_start();
 	if (!start_parts()) {
 		SAY("not enough memory to record; the program runs unprofiled. Raise ulimit -v");
 		return 0;
@@ -111,7 +112,8 @@ static void note_loader(struct object *object)
 {
 	loader = object;
 	old_loader_detect(loader);
-	if (program && settings.timing != SP_TIMING_OFF && objects_locate_recorder(loader))
+	if (program && settings.timing != SP_TIMING_OFF && !arch_thunk_obstacle() &&
+	    objects_locate_recorder(loader))
 		second_copy_request(program, recorder_object);
 }
 
@@ -163,6 +165,15 @@ EXPORT unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *co
 	       (old_loader || object->flags & (SP_LIBRARY_CHOSEN | SP_LIBRARY_PROGRAM) ? LA_FLG_BINDTO : 0);
 }
 
+static const char *why_no_thunks(void)
+{
+	const char *obstacle = arch_thunk_obstacle();
+
+	return obstacle ? obstacle
+	                : "the loader did not open the recorder's second copy, without which exceptions "
+	                  "could not pass a timed call.";
+}
+
 static void finish_start_up(void)
 {
 	phase = RUNNING;
@@ -171,10 +182,7 @@ static void finish_start_up(void)
 	if (loader)
 		tls_vector_repair(loader);
 	if (settings.timing != SP_TIMING_OFF && !thunks_available())
-		store_text(
-		        SP_TEXT_WARNING,
-		        TEXT_LIST("Calls were counted but not timed: the loader did not open the recorder's "
-		                  "second copy, without which exceptions could not pass a timed call."));
+		store_text(SP_TEXT_WARNING, TEXT_LIST("Calls were counted but not timed: ", why_no_thunks()));
 	if (settings.sample_period_ns && !hook_is_installed(HOOK_THREAD_START))
 		store_text(SP_TEXT_WARNING, TEXT_LIST("The C library could not be hooked, so a thread was "
 		                                      "sampled only from its first counted call on."));

@@ -95,9 +95,9 @@ static void map_original_code(const struct object *object)
 		struct address_range pages = pages_of(object, segment);
 
 		if (holds_code(segment))
-			sys_map((void *)pages.start, pages.end - pages.start, PROT_READ | PROT_EXEC,
-			        MAP_PRIVATE | MAP_FIXED, fd,
-			        round_down(segment->p_offset, startup.page_size));
+			sys_map((void *)pages.start, pages.end - pages.start,
+			        PROT_READ | PROT_EXEC | arch_code_protection(object), MAP_PRIVATE | MAP_FIXED,
+			        fd, round_down(segment->p_offset, startup.page_size));
 	}
 	if (fd >= 0)
 		SYS(close, fd);
@@ -105,7 +105,7 @@ static void map_original_code(const struct object *object)
 
 bool code_lock(const struct object *object)
 {
-	if (protect(object, PROT_READ | PROT_EXEC))
+	if (protect(object, PROT_READ | PROT_EXEC | arch_code_protection(object)))
 		return true;
 	map_original_code(object);
 	return false;

@@ -58,9 +58,14 @@ void counters_use(const struct counter_table *table)
 	counter_table.mask = table->mask;
 }
 
+static uint32_t hash_of(uintptr_t return_address, uint32_t tag)
+{
+	return (uint32_t)return_address / ARCH_CODE_ALIGN * tag;
+}
+
 static struct shortcut *shortcut_for(const struct counter_table *table, const struct counter *counter)
 {
-	return &table->shortcuts[(uint32_t)counter->return_address * counter->tag % SHORTCUT_BYTES /
+	return &table->shortcuts[hash_of(counter->return_address, counter->tag) % SHORTCUT_BYTES /
 	                         SHORTCUT_SIZE];
 }
 
@@ -114,7 +119,7 @@ static struct counter *end_of(const struct counter_table *table)
 
 static struct counter *home_of(const struct counter_table *table, uintptr_t return_address, uint32_t tag)
 {
-	return table->entries + ((uint32_t)return_address * tag * 2 & table->mask) / COUNTER_SIZE;
+	return table->entries + (hash_of(return_address, tag) * 2 & table->mask) / COUNTER_SIZE;
 }
 
 struct counter *counters_find(const struct counter_table *table, uintptr_t return_address, uint32_t tag)

@@ -1,6 +1,6 @@
 /* src/counters.h: each thread's way from a return address and a probe's tag to a count in the file.
  *
- * Both tables are searched in assembly, by the hash (uint32_t)return_address * tag. A stub looks at one
+ * Both tables are searched in assembly, by the hash of counters.c. A stub looks at one
  * shortcut; those are few, so that the hot sites stay in the cache. Shared code searches the counters, which
  * hold every site. Counters never move and old tables stay mapped, because a signal handler may add to them
  * between two instructions of a search. Whoever finds the record counts `calls` up and `countdown` down, and

@@ -251,8 +251,7 @@ struct probe_set *entries_find(struct object *object, bool counting)
 {
 	struct search search = { .object = object, .capacity = hook_count };
 
-	if (object->code.end - object->code.start >= ARCH_JUMP_REACH ||
-	    (counting && symbol_count(object) >> 24))
+	if (object->code.end - object->code.start > INT32_MAX || (counting && symbol_count(object) >> 24))
 		return NULL;
 	for (size_t i = 1; counting && i < symbol_count(object); i++)
 		search.capacity += is_ifunc(&object->dynamic_symbols.symbols[i]) ? CHOICES_MAX : 1;

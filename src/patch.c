@@ -50,6 +50,22 @@ static void populate(uintptr_t start, uintptr_t end)
 		SYS(madvise, start, end - start, MADV_POPULATE_WRITE);
 }
 
+/* An object may be too large for any place to be in reach of all of it. The stubs then go near its code's
+ * start, and serve the functions that they can. */
+static bool map_area(struct probe_set *set)
+{
+	uintptr_t start = set->object->code.start;
+
+	if ((set->area = code_map_near(set->object->image, set->area_size)))
+		return true;
+	if (!(set->area = code_map_near((struct address_range){ start, start }, set->area_size)))
+		return false;
+	for (struct probe *probe = set->probes; probe < set->probes + set->count; probe++)
+		if (is_wanted(probe) && !arch_stub_reaches(set, probe))
+			probe->reason = SP_NO_MEMORY;
+	return true;
+}
+
 static enum sp_reason write_stubs(struct probe_set *set)
 {
 	size_t size = ARCH_STUBS_START;
@@ -62,8 +78,7 @@ static enum sp_reason write_stubs(struct probe_set *set)
 		}
 	}
 	set->area_size = round_up(size, startup.page_size);
-	set->area = code_map_near(set->object->image, set->area_size);
-	if (!set->area)
+	if (!map_area(set))
 		return SP_NO_MEMORY;
 	struct address_range range = { (uintptr_t)set->area, (uintptr_t)set->area + set->area_size };
 

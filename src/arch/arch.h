@@ -14,6 +14,9 @@ struct probe;
 struct probe_set;
 struct thunk;
 
+/* Learns what the CPU can do. It comes before all else. */
+void arch_start(void);
+
 /* Clock. Whether arch_ticks() runs at one rate on all cores. */
 bool arch_ticks_are_steady(void);
 
@@ -35,8 +38,12 @@ void arch_write_stub_area(uint8_t *area);
 size_t arch_stub_size(const struct probe *probe);
 /* A probe that displaces nothing gets a stub that jumps to whatever probe->address then holds. */
 void arch_write_stub(uint8_t *area, const struct probe *probe);
+/* For an object that is larger than a jump's reach: whether PROBE can use its place in the set's area. */
+bool arch_stub_reaches(const struct probe_set *set, const struct probe *probe);
 void arch_patch_entry(uintptr_t area, struct probe *probe);
 void arch_flush_code(uintptr_t start, uintptr_t end);
+/* What the loader has added to PROT_READ | PROT_EXEC for OBJECT's code. */
+int arch_code_protection(const struct object *object);
 /* Where a call enters a stub, and where it goes on once it is counted. */
 uintptr_t arch_stub_entry(uintptr_t area, const struct probe *probe);
 uintptr_t arch_stub_resume(uintptr_t area, const struct probe *probe);
@@ -46,6 +53,8 @@ uintptr_t arch_stub_resume(uintptr_t area, const struct probe *probe);
 extern uint8_t arch_thunk_pool[]; /* to be rounded up to a page */
 /* What the unwind data of the pool names as its personality routine. */
 extern void *arch_thunk_personality;
+/* NULL, or a sentence that says why this system can have no thunks. */
+const char *arch_thunk_obstacle(void);
 void arch_write_thunk(uint8_t *thunk, struct thunk *data);
 void arch_leave(void);
 
@@ -59,6 +68,7 @@ enum {
 	ARCH_MAKES_TAIL_CALLS = 1 << 1,
 };
 
+/* This one is in inspection.c, which asks the CPU's folder about each piece of code. */
 unsigned arch_inspect_function(struct object *object, uintptr_t start, uintptr_t end);
 /* Where the call before RETURN_ADDRESS always goes, past any PLT entry; 0 if that is not known. */
 uintptr_t arch_call_target(struct object *object, uintptr_t return_address);

@@ -1,11 +1,11 @@
 /* Reads the program's code for what the recorder must know about a function or a call. */
 #include "src/arch/x86_64/stub.h"
 
+#include "src/arch/inspection.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"
 
 enum {
-	TAIL_CALLS_FOLLOWED = 4,
 	DWARF_RETURN_COLUMN = 16,
 };
 
@@ -55,37 +55,11 @@ static bool touches_return_address(const struct x86_instruction *instruction, co
 	        (instruction->base == X86_RBP && row->cfa_register == ARCH_DWARF_FP));
 }
 
-struct inspection {
-	struct object *object;
-	struct address_range functions[1 + TAIL_CALLS_FOLLOWED];
-	size_t count;
-};
-
-/* A counted function looks after its own return address; another sees that of the one that jumps to it. */
-static void follow(struct inspection *inspection, uintptr_t target)
+unsigned arch_inspect_code(struct inspection *inspection, struct address_range code)
 {
-	const struct probe *probe = probe_covering(inspection->object, target);
-	static struct eh_fde fde;
-
-	if (inspection->count == ARRAY_SIZE(inspection->functions) || (probe && !probe->reason) ||
-	    object_plt_at(inspection->object, target) ||
-	    !eh_frame_find(&inspection->object->frames, target, &fde))
-		return;
-	for (size_t i = 0; i < inspection->count; i++)
-		if (range_holds(inspection->functions[i], target))
-			return;
-	inspection->functions[inspection->count++] = (struct address_range){ fde.start, fde.end };
-}
-
-static unsigned inspect_one(struct inspection *inspection, struct address_range code)
-{
-	static struct eh_walk walk;
-	static struct eh_fde fde;
 	const struct object *object = inspection->object;
 	const struct probe *probe = probe_covering(object, code.start);
 	uintptr_t limit = object_segment_at(object, code.start, PF_R | PF_X).end;
-	bool has_rows = eh_frame_find(&object->frames, code.start, &fde) &&
-	                eh_walk_start(&walk, &object->frames, &fde);
 	struct x86_instruction instruction;
 	unsigned found = 0;
 	bool pushed = false;
@@ -97,9 +71,7 @@ static unsigned inspect_one(struct inspection *inspection, struct address_range 
 		                        ? instruction.base == X86_RSP || instruction.base == X86_RBP
 		                        : (instruction.opcode & 0xf8) == 0x58;
 
-		if (on_stack &&
-		    touches_return_address(&instruction, has_rows && eh_walk_to(&walk, at) ? &walk.row : NULL,
-		                           pushed))
+		if (on_stack && touches_return_address(&instruction, inspection_row(inspection, at), pushed))
 			return found | ARCH_READS_RETURN_ADDRESS;
 		pushed |= !instruction.map &&
 		          ((instruction.opcode & 0xf8) == 0x50 || instruction.modrm == 0xec);
@@ -108,20 +80,9 @@ static unsigned inspect_one(struct inspection *inspection, struct address_range 
 		if ((instruction.flow == X86_JUMP || instruction.flow == X86_JUMP_IF) &&
 		    !range_holds(code, target)) {
 			found |= ARCH_MAKES_TAIL_CALLS;
-			follow(inspection, target);
+			inspection_follow(inspection, target);
 		}
 	}
-	return found;
-}
-
-unsigned arch_inspect_function(struct object *object, uintptr_t start, uintptr_t end)
-{
-	static struct inspection inspection;
-	unsigned found = 0;
-
-	inspection = (struct inspection){ object, { { start, end } }, 1 };
-	for (size_t i = 0; i < inspection.count; i++)
-		found |= inspect_one(&inspection, inspection.functions[i]);
 	return found;
 }
 
@@ -130,12 +91,7 @@ static uintptr_t through_slot(const struct object *object, uintptr_t at, bool of
 {
 	uintptr_t slot = at + 6 + (uintptr_t)(intptr_t)load_i32((const void *)(at + 2));
 
-	if (slot % 8 || !object_segment_at(object, slot, PF_R).end ||
-	    (!of_plt && !range_holds(object->relro, slot)))
-		return 0;
-	uintptr_t target = *(const uintptr_t *)slot;
-
-	return object_plt_at(object, target) ? 0 : target;
+	return of_plt || range_holds(object->relro, slot) ? inspection_slot_target(object, slot) : 0;
 }
 
 static uintptr_t through_plt(const struct object *object, uintptr_t at)
@@ -166,10 +122,9 @@ uintptr_t arch_call_target(struct object *object, uintptr_t return_address)
 	    instruction.flow != X86_CALL)
 		return 0;
 	uintptr_t target = x86_branch_target(&instruction, return_address - JUMP_SIZE);
-	size_t rank = eh_frame_rank(&object->frames, target);
 
 	if (object_plt_at(object, target))
 		return through_plt(object, target);
 	/* Those five bytes might be the end of an indirect call, so believe only a function's start. */
-	return rank && eh_frame_code_at(&object->frames, rank - 1) == target ? target : 0;
+	return inspection_starts_function(object, target) ? target : 0;
 }

@@ -4,6 +4,27 @@
 #include <cpuid.h>
 #include <ucontext.h>
 
+void arch_start(void)
+{
+}
+
+int arch_code_protection(const struct object *object __attribute__((unused)))
+{
+	return 0;
+}
+
+const char *arch_thunk_obstacle(void)
+{
+	return NULL;
+}
+
+/* A displaced instruction may refer to any part of its object. */
+bool arch_stub_reaches(const struct probe_set *set __attribute__((unused)),
+                       const struct probe *probe __attribute__((unused)))
+{
+	return false;
+}
+
 bool arch_ticks_are_steady(void)
 {
 	enum {

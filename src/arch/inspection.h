@@ -1,0 +1,37 @@
+/* src/arch/inspection.h: the part of reading the program's code that is the same on every CPU.
+ * Needs the recorder's lock. */
+#ifndef SRC_ARCH_INSPECTION_H
+#define SRC_ARCH_INSPECTION_H
+
+#include "src/object.h"
+
+enum {
+	TAIL_CALLS_FOLLOWED = 4
+};
+
+/* A function, and the code that it hands its return address to. */
+struct inspection {
+	struct object *object;
+	/* The rest is private. */
+	struct address_range pieces[1 + TAIL_CALLS_FOLLOWED];
+	size_t count;
+	bool has_rows;
+	struct eh_fde fde;
+	struct eh_walk walk;
+};
+
+/* Each CPU supplies this: what arch_inspect_function() returns, for one piece of code. */
+unsigned arch_inspect_code(struct inspection *inspection, struct address_range code);
+
+/* That piece jumps out to TARGET. */
+void inspection_follow(struct inspection *inspection, uintptr_t target);
+
+/* The unwind rules at AT in that piece, or NULL. AT may not be lower than at the last call. */
+const struct eh_row *inspection_row(struct inspection *inspection, uintptr_t at);
+
+/* The function that a GOT slot has been bound to, or 0. */
+uintptr_t inspection_slot_target(const struct object *object, uintptr_t slot);
+
+bool inspection_starts_function(const struct object *object, uintptr_t address);
+
+#endif
