@@ -34,6 +34,9 @@ void elf_file_close(struct elf_file *file);
 
 const struct elf_facts *elf_file_facts(const struct elf_file *file);
 
+/* Whether FILE is the build that LIBRARY was: by build-id, or lacking one by size and time of change. */
+bool elf_file_is_build_of(const struct elf_file *file, const struct prof_library *library);
+
 /* The function that covers ADDRESS, by symbols (debug files and MiniDebugInfo too), PLT entries and
  * .eh_frame; or NULL. An address is never charged to a symbol that ends before it. */
 const struct elf_function *elf_file_function_at(struct elf_file *file, uint64_t address);

@@ -70,7 +70,7 @@ struct prof_library {
 /* One figure over the ranks of a job; a rank that never met the function counts as 0. */
 struct prof_spread {
 	uint64_t min, mean, max;
-	int32_t max_rank;
+	int32_t min_rank, max_rank;
 };
 
 struct prof_rank_spread {

@@ -1,0 +1,33 @@
+/* libprof/pack-format.h: the layout of a pack, and its reader. docs/file-format.md has the details.
+ *
+ * A pack is a zstd frame, then a skippable frame with the CRC-32 of the first. The first holds PACK_MAGIC, a
+ * version, and items: each a kind (4 bytes), a size (4) and that many bytes. Numbers are little-endian. */
+#ifndef LIBPROF_PACK_FORMAT_H
+#define LIBPROF_PACK_FORMAT_H
+
+#include "libprof/walk.h"
+
+#define PACK_MAGIC "\177SOPACK\n"
+
+enum {
+	PACK_VERSION = 1,
+	PACK_MAGIC_SIZE = sizeof PACK_MAGIC - 1,
+	PACK_TRAILER_SIZE = 12, /* a skippable frame's magic number and size, then the CRC */
+};
+
+enum pack_item {
+	PACK_END,
+	PACK_RUN,        /* start_unix_ns (8) */
+	PACK_PROCESS,    /* seen_ns (8), running (1), the file's name; a PACK_FILE follows */
+	PACK_FILE,       /* the used part of a *.soprof file */
+	PACK_UNREADABLE, /* a message */
+	PACK_NAMES, /* file_size (8), file_mtime (8), name, path, build-id; then pairs of address (8), symbol
+	             */
+};
+
+/* Whether the bytes start like a pack, or like one that has been decompressed. */
+bool pack_recognise(const void *bytes, size_t size);
+
+bool pack_walk(struct walk *w, const char *path, const void *bytes, size_t size);
+
+#endif
