@@ -30,20 +30,20 @@ struct prof_time estimate_time(const struct estimate *e);
 
 /* Durations of calls, on a scale that does not depend on any process's clock. */
 enum {
-	HISTOGRAM_STEPS = 2, /* buckets to a doubling */
-	HISTOGRAM_BUCKETS = 48 * HISTOGRAM_STEPS,
+	SPECTRUM_STEPS = 2, /* buckets to a doubling */
+	SPECTRUM_BUCKETS = 48 * SPECTRUM_STEPS,
 };
 
-struct histogram {
-	float weight[HISTOGRAM_BUCKETS]; /* bucket i starts at 2^(i / HISTOGRAM_STEPS) ns */
+struct spectrum {
+	float weight[SPECTRUM_BUCKETS]; /* bucket i starts at 2^(i / SPECTRUM_STEPS) ns */
 	double shortest_ns, longest_ns;
 	bool used;
 };
 
 /* Adds the calls in NOW that were not yet in BEFORE, which may be NULL. */
-void histogram_add(struct histogram *h, const struct sp_durations *now, const struct sp_durations *before,
-                   double ns_per_tick);
+void spectrum_add(struct spectrum *h, const struct sp_durations *now, const struct sp_durations *before,
+                  double ns_per_tick);
 
-struct prof_durations histogram_durations(const struct histogram *h);
+struct prof_durations spectrum_durations(const struct spectrum *h);
 
 #endif

@@ -16,7 +16,7 @@ struct call_times {
 
 struct function_sums {
 	struct call_times times;
-	struct histogram *histogram;
+	struct spectrum *spectrum;
 	bool watched;                /* some source saw every call */
 	enum sp_scope watched_scope; /* the narrowest under which one did */
 	uint64_t cpu_recorder_ns;    /* the part of cpu_total_ns that is soprof's own */
