@@ -1,5 +1,7 @@
 #include "tools/report/view.h"
 
+#include "tools/export/export.h"
+#include "tools/html/html.h"
 #include "tools/report/json.h"
 #include "tools/report/text.h"
 
@@ -7,5 +9,16 @@ const struct view views[] = {
 	{ "text", ".txt", "tables for people (the default)", VIEW_SHOWS_DIFF | VIEW_SHOWS_CAVEATS,
 	  write_text },
 	{ "json", ".json", "every figure, for scripts", VIEW_SHOWS_DIFF | VIEW_SHOWS_CAVEATS, write_json },
+	{ "html", ".html", "one page to explore in a browser, offline", VIEW_WANTS_SPLIT | VIEW_SHOWS_DIFF,
+	  write_html },
+	{ "csv", ".csv", "a row for each function, for spreadsheets", 0, write_csv },
+	{ "gmon", ".gmon", "one library for gprof, with a .syms file",
+	  VIEW_NEEDS_LIBRARY | VIEW_NEEDS_FILE | VIEW_BINARY, write_gmon },
+	{ "callgrind", ".callgrind", "for KCachegrind and callgrind_annotate", VIEW_WANTS_LINES,
+	  write_callgrind },
+	{ "pprof", ".pb.gz", "for pprof", VIEW_BINARY, write_pprof },
+	{ "folded", ".folded", "stacks for flamegraph.pl", 0, write_folded },
+	{ "speedscope", ".speedscope.json", "for speedscope", 0, write_speedscope },
+	{ "dot", ".dot", "the call graph for Graphviz", 0, write_dot },
 	{ 0 },
 };

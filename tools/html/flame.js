@@ -1,0 +1,202 @@
+// The flame graph, outermost frames at the top. It paints only the frames in sight that are wide enough to see.
+/* global el, notice, onKeys, swatch, showDuration, showShare */
+/* exported FlameView */
+
+const FRAME_HEIGHT = 20;
+const NARROWEST_FRAME = 0.5;
+const FRAME_PADDING = 4;
+
+// Shortens a name from the left, since a C++ name ends with what matters.
+function fitName(name, room) {
+	if (name.length <= room) {
+		return name;
+	}
+	const last = name.slice(name.lastIndexOf("::") + 1).replace(/^:/, "");
+	if (room < 3) {
+		return "";
+	}
+	return last.length < room ? `…${name.slice(1 - room)}` : `${last.slice(0, room - 1)}…`;
+}
+
+class FlameView {
+	constructor(app) {
+		this.app = app;
+		this.canvas = el("canvas", {
+			onmousemove: (event) => this.point(this.frameAt(event)),
+			onmouseleave: () => this.point(null),
+			onclick: (event) => event.detail < 2 && this.zoomTo(this.frameAt(event)),
+			ondblclick: () => this.openCurrent(),
+		});
+		this.sheet = el("div", {}, this.canvas);
+		this.focusTarget = el("div", { class: "flame", tabindex: 0, role: "application", "aria-label": "Flame graph",
+			onscroll: () => this.paint(), onfocus: () => this.paint(), onblur: () => this.paint() }, this.sheet);
+		this.summary = el("span", { class: "faint" });
+		this.legend = el("span", { class: "legend" });
+		this.reset = el("button", { type: "button", onclick: () => this.zoomTo(this.root) }, "Zoom out");
+		this.status = el("p", { class: "status", role: "status" });
+		this.excuse = notice("");
+		this.node = el("section", { class: "card fill" },
+			el("div", { class: "card-head" }, el("h2", {}, "Flame graph"), this.summary, this.legend, this.reset),
+			this.excuse, this.focusTarget, this.status);
+		onKeys(this.focusTarget, {
+			ArrowDown: () => this.moveTo(this.current.children[0]),
+			ArrowUp: () => this.moveTo(this.current.parent),
+			ArrowLeft: () => this.moveTo(this.sibling(-1)),
+			ArrowRight: () => this.moveTo(this.sibling(1)),
+			Enter: () => this.zoomTo(this.current),
+			Escape: () => this.zoom !== this.root && this.zoomTo(this.root),
+			g: () => this.openCurrent(),
+		});
+		new ResizeObserver(() => this.paint()).observe(this.focusTarget);
+	}
+
+	render() {
+		const { slice, profile, matches } = this.app;
+		let matched = 0;
+		slice.visitOutermost((frame) => Boolean(matches?.(frame.fn)), (frame, match) => {
+			matched += match ? frame.total : 0;
+		});
+		this.summary.textContent = matches ? `matches hold ${showShare(matched, slice.root.total)} of the CPU time`
+			: "width is CPU time; click to zoom";
+		this.legend.replaceChildren(...this.app.librariesBy((figures) => figures.cpuTotal).slice(0, 6)
+			.map((library) => el("span", {}, swatch(library), library.name)));
+		this.excuse.hidden = slice.root.total > 0 && profile.hasStacks;
+		this.excuse.textContent = slice.root.total ? "This kind of file holds no stacks, so each is one frame deep."
+			: this.app.whyNoSamples();
+		if (this.root !== slice.root) {
+			this.root = slice.root;
+			this.zoomTo(this.root);
+		}
+		this.paint();
+	}
+
+	openCurrent() {
+		if (this.current.fn) {
+			this.app.openFunction(this.current.fn);
+		}
+	}
+
+	sibling(step) {
+		const siblings = this.current.parent?.children ?? [];
+		return siblings[siblings.indexOf(this.current) + step];
+	}
+
+	zoomTo(frame) {
+		if (frame) {
+			this.zoom = frame;
+			this.reset.disabled = frame === this.root;
+			this.moveTo(frame);
+		}
+	}
+
+	moveTo(frame) {
+		if (!frame) {
+			return;
+		}
+		const scroller = this.focusTarget;
+		const top = frame.depth * FRAME_HEIGHT;
+		// A frame that is off to the side or too thin to see is brought into sight.
+		if (frame.depth <= this.zoom.depth || frame.total * scroller.clientWidth < 2 * this.zoom.total) {
+			this.zoom = frame.depth <= this.zoom.depth ? frame : frame.parent;
+			this.reset.disabled = this.zoom === this.root;
+		}
+		this.current = frame;
+		this.pointed = null;
+		this.paint();
+		scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, top + FRAME_HEIGHT - scroller.clientHeight));
+		this.describe(frame);
+	}
+
+	point(frame) {
+		if (frame !== this.pointed) {
+			this.pointed = frame;
+			this.describe(frame ?? this.current);
+			this.paint();
+		}
+	}
+
+	describe({ fn, total, self }) {
+		this.status.replaceChildren(
+			el("strong", {}, `${showDuration(total)} (${showShare(total, this.root.total)})`),
+			el("span", {}, fn ? `self ${showDuration(self)}` : "all samples"),
+			el("span", {}, fn ? [swatch(fn.library), fn.library.name] : ""),
+			el("span", { class: "symbol" }, fn?.name ?? ""));
+	}
+
+	frameAt(event) {
+		const depth = Math.floor((event.offsetY + this.focusTarget.scrollTop) / FRAME_HEIGHT);
+		const time = this.zoom.start + event.offsetX / this.canvas.clientWidth * this.zoom.total;
+		let frame = this.root;
+		while (frame && frame.depth < depth) {
+			frame = frame.children.find(({ start, total }) => time >= start && time < start + total);
+		}
+		return frame ?? null;
+	}
+
+	visibleFrames(scale) {
+		const frames = [];
+		for (let frame = this.zoom.parent; frame; frame = frame.parent) {
+			frames.push(frame);
+		}
+		const pending = this.zoom.total ? [this.zoom] : [];
+		while (pending.length) {
+			const frame = pending.pop();
+			frames.push(frame);
+			for (const child of frame.children) {
+				if (child.total * scale < NARROWEST_FRAME) {
+					break;
+				}
+				pending.push(child);
+			}
+		}
+		return frames;
+	}
+
+	paintFrame(frame, { pen, colour, scale, letter }) {
+		const above = frame.depth < this.zoom.depth;
+		const x = above ? 0 : (frame.start - this.zoom.start) * scale;
+		const width = (above ? this.zoom : frame).total * scale;
+		const y = frame.depth * FRAME_HEIGHT;
+		const faded = above || (frame.fn && this.app.matches && !this.app.matches(frame.fn));
+		// Neighbours of one library differ a little, so that their edges show.
+		pen.globalAlpha = faded ? 0.25 : 1 - (frame.fn?.index ?? 0) * 7 % 5 * 0.04;
+		pen.fillStyle = colour(frame.fn?.library.colourName ?? "--series-runtime");
+		pen.fillRect(x, y, width > 3 ? width - 1 : width, FRAME_HEIGHT - 1);
+		pen.globalAlpha = faded ? 0.75 : 1;
+		pen.fillStyle = colour(faded ? "--text" : "--on-series");
+		const name = fitName(frame.fn?.shortName ?? "all", Math.floor((width - 2 * FRAME_PADDING) / letter));
+		pen.fillText(name, x + FRAME_PADDING, y + FRAME_HEIGHT / 2, width - FRAME_PADDING);
+		if (frame === this.pointed || (frame === this.current && document.activeElement === this.focusTarget)) {
+			pen.globalAlpha = 1;
+			pen.strokeStyle = colour("--text");
+			pen.strokeRect(x + 1, y + 1, Math.max(1, width - 3), FRAME_HEIGHT - 3);
+		}
+	}
+
+	paint() {
+		const { clientWidth: width, clientHeight: height } = this.focusTarget;
+		if (!width || !this.zoom) {
+			return;
+		}
+		const scale = width / this.zoom.total;
+		const frames = this.visibleFrames(scale);
+		const depth = frames.reduce((deepest, frame) => Math.max(deepest, frame.depth), this.current.depth);
+		this.sheet.style.height = `${Math.max(height, (depth + 1) * FRAME_HEIGHT)}px`;
+		const top = this.focusTarget.scrollTop;
+		const ratio = window.devicePixelRatio;
+		Object.assign(this.canvas, { width: width * ratio, height: height * ratio });
+		Object.assign(this.canvas.style, { width: `${width}px`, height: `${height}px` });
+
+		const style = getComputedStyle(this.canvas);
+		const pen = this.canvas.getContext("2d");
+		pen.setTransform(ratio, 0, 0, ratio, 0, -top * ratio);
+		Object.assign(pen, { font: `${style.fontSize} ${style.fontFamily}`, textBaseline: "middle", lineWidth: 2 });
+		const colour = (name) => style.getPropertyValue(name);
+		const tools = { pen, scale, colour, letter: pen.measureText("m").width };
+		for (const frame of frames) {
+			if ((frame.depth + 1) * FRAME_HEIGHT > top && frame.depth * FRAME_HEIGHT < top + height) {
+				this.paintFrame(frame, tools);
+			}
+		}
+	}
+}

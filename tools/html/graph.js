@@ -1,0 +1,159 @@
+// The call graph around one function: callers to its left, callees to its right. A click recentres it.
+/* global el, svg, functionName, meter, notice, onKeys, swatch, UNKNOWN, showAmount, showCalls, showDuration,
+	showShare, showWall, showWallWithError */
+/* exported GraphView */
+
+const NEIGHBOURS_AT_FIRST = 8;
+const MORE_NEIGHBOURS = 100;
+const WIDEST_EDGE = 14;
+const PATH_STEPS = 12;
+
+class GraphView {
+	constructor(app) {
+		this.app = app;
+		this.node = el("section", { class: "card fill graph" });
+		this.edges = [];
+		onKeys(this.node, {
+			ArrowLeft: () => this.moveFocus(-1, 0),
+			ArrowRight: () => this.moveFocus(1, 0),
+			ArrowUp: () => this.moveFocus(0, -1),
+			ArrowDown: () => this.moveFocus(0, 1),
+		});
+		new ResizeObserver(() => this.drawEdges()).observe(this.node);
+	}
+
+	render() {
+		const centre = this.app.centre ?? this.app.listedFunctions()[0];
+		if (centre !== this.centre) {
+			this.centre = centre;
+			this.limits = { caller: NEIGHBOURS_AT_FIRST, callee: NEIGHBOURS_AT_FIRST };
+		}
+		this.edges = [];
+		this.columns = [];
+		if (!centre) {
+			this.node.replaceChildren(notice(this.app.whyNothingIsListed()));
+			return;
+		}
+		this.focusTarget = this.centreCard(centre);
+		this.columns = [this.side("caller"), el("div", { class: "graph-centre" }, this.focusTarget),
+			this.side("callee")];
+		this.drawing = svg("svg", { "aria-hidden": "true" });
+		this.node.replaceChildren(this.path(centre),
+			el("div", { class: "graph-scroller" }, el("div", { class: "graph-columns" }, this.drawing, this.columns)));
+		this.drawEdges();
+	}
+
+	// The centre's arcs whose other END is "caller" or "callee", the heaviest first.
+	arcsOf(fn, end) {
+		const { arcs, basis } = this.app.slice;
+		const of = (arc) => arcs[arc.index];
+		return fn[`${end}s`].filter((arc) => arc.caller !== arc.callee && (of(arc).calls || of(arc).cpu))
+			.sort((a, b) => basis.arc(of(b)) - basis.arc(of(a)) || of(b).calls - of(a).calls);
+	}
+
+	// The chain of heaviest callers.
+	path(centre) {
+		const chain = [centre];
+		let arc;
+		while ((arc = this.arcsOf(chain[0], "caller").find(({ caller }) => !chain.includes(caller))) &&
+			chain.length < PATH_STEPS) {
+			chain.unshift(arc.caller);
+		}
+		return el("nav", { class: "graph-path", "aria-label": "Heaviest callers" },
+			el("span", { class: "faint" }, arc ? "Heaviest callers: …" : "Heaviest callers:"),
+			chain.map((fn) => el("button", { type: "button", "aria-current": fn === centre && "true",
+				onclick: () => this.app.openFunction(fn) }, swatch(fn.library), functionName(fn))));
+	}
+
+	centreCard(fn) {
+		const { slice, profile } = this.app;
+		const f = slice.functions[fn.index];
+		const cpu = (ns) => profile.sampled && `${showDuration(ns)} (${showShare(ns, slice.all.cpuSelf)})`;
+		const ownCalls = fn.callers.filter(({ caller }) => caller === fn)
+			.reduce((sum, { index }) => sum + slice.arcs[index].calls, 0);
+		const facts = [
+			["CPU self", cpu(f.cpuSelf)],
+			["CPU total", cpu(f.cpuTotal)],
+			["Calls", showCalls(f.calls, fn.counted)],
+			["Calls of itself", ownCalls > 0 && showCalls(ownCalls, fn.counted)],
+			["Wall self", f.wallSelf && showWallWithError(f.wallSelf)],
+			["Wall total", f.wallTotal && showWallWithError(f.wallTotal)],
+			["Median call", f.median !== null && showDuration(f.median)],
+			["99th percentile", f.p99 !== null && showDuration(f.p99)],
+			["Longest call", f.longest !== null && showDuration(f.longest)],
+		].filter(([, value]) => value);
+		return el("article", { class: "graph-node", tabindex: 0, style: { borderTopColor: fn.library.colour } },
+			el("h2", { class: "symbol" }, fn.shortName),
+			el("p", { class: "faint", title: fn.library.path }, `${fn.library.name} at ${fn.address}`),
+			fn.name !== fn.shortName && el("p", { class: "symbol signature" }, fn.name),
+			el("dl", {}, facts.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)])),
+			Boolean(fn.reason) && el("p", { class: "faint" }, `Calls are not all counted: ${fn.reason}.`),
+			!profile.hasStacks && el("p", { class: "faint" }, "Totals and arc times are shared out by call count."));
+	}
+
+	neighbour(arc, end) {
+		const { slice } = this.app;
+		const figures = slice.arcs[arc.index];
+		const fn = arc[end];
+		const share = slice.basis.arc(figures) / slice.basis.total(slice.functions[this.centre.index]) || 0;
+		const facts = [
+			figures.cpu > 0 && `CPU ${showDuration(figures.cpu)}`,
+			figures.wall && `wall ${showWall(figures.wall)}`,
+			figures.calls ? showAmount(figures.calls, "call") : `calls ${UNKNOWN}`,
+			arc.tail && "by a tail call",
+		].filter(Boolean);
+		const node = el("button", { type: "button", class: "graph-node", title: `${fn.name}\n${fn.library.name}`,
+			style: { borderLeftColor: fn.library.colour }, onclick: () => this.app.openFunction(fn) },
+		el("span", { class: "symbol" }, fn.shortName),
+		el("span", { class: "faint" }, facts.join(" · ")),
+		meter(share, fn.library.colour));
+		this.edges.push({ node, end, share: Math.min(1, share), colour: fn.library.colour,
+			counted: figures.calls > 0 });
+		return node;
+	}
+
+	side(end) {
+		const arcs = this.arcsOf(this.centre, end);
+		const limit = this.limits[end];
+		const showMore = () => {
+			this.limits[end] += MORE_NEIGHBOURS;
+			this.render();
+			this.columns[end === "caller" ? 0 : 2].querySelectorAll("button")[limit].focus();
+		};
+		return el("div", { class: `graph-side ${end}s` },
+			el("h3", {}, arcs.length ? showAmount(arcs.length, end) : `No ${end} was seen`),
+			arcs.slice(0, limit).map((arc) => this.neighbour(arc, end)),
+			arcs.length > limit && el("button", { type: "button", onclick: showMore }, `${arcs.length - limit} more`));
+	}
+
+	// Each edge gets a band of the centre's side, as wide as its share.
+	drawEdges() {
+		if (!this.columns?.length || !this.node.clientWidth) {
+			return;
+		}
+		const origin = this.drawing.getBoundingClientRect();
+		const centre = this.focusTarget.getBoundingClientRect();
+		const used = { caller: 0, callee: 0 };
+		this.drawing.replaceChildren(...this.edges.map(({ node, end, share, colour, counted }) => {
+			const box = node.getBoundingClientRect();
+			const width = 1.5 + share * WIDEST_EDGE;
+			const [x1, x2] = (end === "caller" ? [box.right, centre.left] : [box.left, centre.right])
+				.map((x) => x - origin.left);
+			const y1 = box.top + box.height / 2 - origin.top;
+			const y2 = Math.min(centre.top + 24 + used[end] + width / 2, centre.bottom - 12) - origin.top;
+			const middle = (x1 + x2) / 2;
+			used[end] += width + 4;
+			return svg("path", { d: `M${x1},${y1} C${middle},${y1} ${middle},${y2} ${x2},${y2}`,
+				class: counted ? "counted" : "sampled", style: { stroke: colour, strokeWidth: width } });
+		}));
+	}
+
+	moveFocus(across, down) {
+		const stops = this.columns.map((column) => [...column.querySelectorAll("button, article")]);
+		const column = stops.findIndex((each) => each.includes(document.activeElement));
+		if (column >= 0) {
+			const row = across ? 0 : stops[column].indexOf(document.activeElement) + down;
+			stops[column + across]?.[row]?.focus();
+		}
+	}
+}
