@@ -32,12 +32,9 @@ void legacy_set_reason(struct legacy_input *in, const char *reason)
 {
 	struct profile *p = in->profile;
 
-	for (uint32_t i = 0; i < p->function_count; i++) {
-		const struct prof_function *function = &p->functions[i];
-
-		if (function->library == in->library && !(function->reason && *function->reason))
+	for (uint32_t i = 0; i < p->function_count; i++)
+		if (p->functions[i].library == in->library)
 			prof_set_watched(p, i, reason);
-	}
 }
 
 /* Takes the header. The files do not state their byte order, but only one order gives a known version. */
