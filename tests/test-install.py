@@ -80,7 +80,8 @@ class Installed(support.TestCase):
                                 (["soprof", "--scope", "=", "all", "--qu"], "--quiet"),
                                 (["soprof", "-l", "foo", "soprof-r"], "soprof-report"),
                                 (["soprof", "true", "--sc"], ""), (["soprof-report", "--form"], "--format="),
-                                (["soprof-report", "--format", "=", "ht"], "html")]:
+                                (["soprof-report", "--format", "=", "js"], "json"),
+                                (["soprof-report", "--sort", "wall"], "wall-self wall-total")]:
             with self.subTest(words):
                 completion = next(self.tree.rglob(f"completions/{words[0]}"))
                 done = run(["bash", "-c", script, completion, *words],
