@@ -122,4 +122,5 @@ EXTRA_DIST += tests/driver.py tests/support.py $(filter %.py %.sh,$(TESTS) $(FUL
 ## The rest of a release
 
 EXTRA_DIST += .ci .clang-format .clang-tidy .dockerignore .flake8 README.md bootstrap debian/changelog \
-	debian/control debian/copyright debian/docs debian/examples debian/rules debian/source docs examples
+	debian/control debian/copyright debian/docs debian/examples debian/rules \
+	debian/soprof.lintian-overrides debian/source debian/triggers docs examples

@@ -1,7 +1,6 @@
 """Real MPI jobs on this one machine: all ranks make one run, and the report names the slow one."""
 
 import os
-import re
 
 import sample
 import support
@@ -57,8 +56,8 @@ class Job:
         self.assertEqual(done.stderr.count("soprof-report"), 1)
         self.assertEqual([sample.calls(folder) for folder in self.runs()], [CALLS])
         self.assertEqual([self.calls_of_rank(rank) for rank in range(RANKS)], [50, 50, 400, 50])
-        report = support.report("libfoo.so", cwd=self.tmp).stdout
-        self.assertEqual(set(re.findall(r"[Rr]ank (\d+)", report)), {str(SLOW_RANK)}, report)
+        for library in ([], ["libfoo.so"]):
+            self.assertIn(f"The slowest is rank {SLOW_RANK}", support.report(*library, cwd=self.tmp).stdout)
 
     def test_each_job_is_a_run_also_without_the_launcher(self):
         for _ in range(2):
