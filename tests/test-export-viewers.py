@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import unittest
 from pathlib import Path
 from xml.etree import ElementTree
@@ -39,7 +38,7 @@ class Viewers(shown.TestCase):
         wall = self.pprof_top("-sample_index=wall", "-unit=ns")
         self.assertEqual(sum(flat for flat, _ in wall.values()), self.sampled.total("wall_self_ns"))
         measured = self.pprof_top("-sample_index=wall", "-unit=ns", "-tagignore=wall=estimated")
-        self.assertIn("descend", measured)
+        self.assertIn(shown.FILL, measured)
         self.assertNotIn("tiny", measured)
 
     def test_flamegraph(self):
@@ -68,7 +67,7 @@ class Viewers(shown.TestCase):
     def drawn(self, path):
         """The lines of text of each node and of each edge."""
         support.need("dot")
-        done = support.run([shutil.which("dot"), "-Tsvg", path])
+        done = support.run(["dot", "-Tsvg", path])
         self.assertEqual(done.stderr, "")
         groups = list(ElementTree.fromstring(done.stdout).iter(f"{SVG}g"))
         return ([[text.text.strip() for text in group.iter(f"{SVG}text")] for group in groups
@@ -83,7 +82,7 @@ class Viewers(shown.TestCase):
                          self.sampled.total("calls"))
         self.assertLessEqual(set(shown.ODD_NAMES.values()), set(by_name))
         self.assertIn("wall ~", " ".join(by_name["tiny"]))
-        self.assertNotIn("~", " ".join(by_name["on_worker"]))
+        self.assertNotIn("~", " ".join(by_name["shapes::Box::fill"]))
 
     def test_dot_of_a_selection_has_its_neighbours(self):
         nodes, _ = self.drawn(self.sampled.export("dot", "--focus=pong"))

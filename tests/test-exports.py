@@ -39,7 +39,8 @@ class Exports(shown.TestCase):
                 self.assertEqual(row[field], "" if expected[field] is None else str(expected[field]), field)
         by_name = {row["name"]: row for row in rows.values()}
         self.assertEqual({name: int(by_name[name]["calls"]) for name in shown.CALLS}, shown.CALLS)
-        self.assertEqual([by_name[name]["wall_estimated"] for name in ["tiny", "on_worker"]], ["true", "false"])
+        self.assertEqual([by_name[name]["wall_total_estimated"] for name in ["tiny", shown.FILL]],
+                         ["true", "false"])
         for name in shown.ODD_NAMES.values():
             self.assertIn("'" + name if name.startswith("=") else name, by_name)
 
@@ -84,7 +85,7 @@ class Exports(shown.TestCase):
                 weights = {frames[0]: weight for frames, weight in read(self.unsampled.export(format_name))}
                 self.assertEqual(sum(weights.values()), self.unsampled.total("wall_self_ns"))
                 self.assertEqual(weights.get("tiny [estimated]", 0), self.unsampled.function("tiny")["wall_self_ns"])
-                self.assertIn("descend", weights)
+                self.assertIn(shown.FILL, weights)
 
     def annotate(self, path, *flags):
         support.need("callgrind_annotate")

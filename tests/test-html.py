@@ -55,7 +55,7 @@ class Page(shown.TestCase):
             self.assertEqual(self.row(name)["Calls"], f"{calls:,}")
             self.assert_time(self.row(name)["CPU total"], self.sampled.function(name)["cpu_total_ns"])
         self.assertTrue(self.row("tiny")["Wall total"].startswith("~"))
-        self.assertFalse(self.row("on_worker")["Wall total"].startswith("~"))
+        self.assertFalse(self.row("shapes::Box::fill")["Wall total"].startswith("~"))
         self.assertEqual(self.row("main")["Calls"], "–")
 
     def test_table_sorts_both_ways_with_the_unknown_last(self):

@@ -8,7 +8,8 @@
 
 #define HEADING                                                                                              \
 	"library,address,symbol,name,calls,counted,cpu_self_ns,cpu_total_ns,samples,"                        \
-	"wall_self_ns,wall_self_error_ns,wall_total_ns,wall_total_error_ns,wall_estimated,"                  \
+	"wall_self_ns,wall_self_error_ns,wall_self_estimated,"                                               \
+	"wall_total_ns,wall_total_error_ns,wall_total_estimated,"                                            \
 	"median_ns,p99_ns,longest_ns,reason\n"
 
 /* A spreadsheet runs a cell that starts like a formula, quoted or not. An apostrophe makes it text. */
@@ -45,6 +46,9 @@ static void next_time(FILE *out, struct prof_time time)
 {
 	next_number(out, time.known, time.ns);
 	next_number(out, time.known, time.error_ns);
+	fputc(',', out);
+	if (time.known)
+		fputs(time.estimated ? "true" : "false", out);
 }
 
 static void write_row(FILE *out, const struct profile *p, const struct prof_function *f)
@@ -62,9 +66,6 @@ static void write_row(FILE *out, const struct profile *p, const struct prof_func
 	next_number(out, sampled, f->samples);
 	next_time(out, f->wall_self);
 	next_time(out, f->wall_total);
-	fputc(',', out);
-	if (f->wall_total.known)
-		fputs(f->wall_total.estimated || f->wall_self.estimated ? "true" : "false", out);
 	next_number(out, f->durations.known, f->durations.median_ns);
 	next_number(out, f->durations.known, f->durations.p99_ns);
 	next_number(out, f->durations.known, f->durations.longest_ns);
