@@ -86,7 +86,7 @@ class Browser:
 
     def open(self, page: Path, fragment: str = "") -> None:
         for url in ["about:blank", page.as_uri() + fragment]:
-            self.call("Page.navigate", url=url)
+            assert "errorText" not in self.call("Page.navigate", url=url), f"{url} cannot be opened"
             deadline = time.monotonic() + LOAD_SECONDS
             while self.evaluate("[location.href, document.readyState]") != [url, "complete"]:
                 assert time.monotonic() < deadline, f"{url} did not load"

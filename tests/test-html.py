@@ -10,7 +10,14 @@ import support
 
 FIXTURES = support.SOURCE / "tests/fixtures"
 NS = {"ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9}
+ROUNDING = 0.0051
 FRAME_HEIGHT = 20
+
+
+def nanoseconds(text):
+    """The first duration in TEXT."""
+    number, unit = re.search(r"([\d.]+) (ns|µs|ms|s)\b|^0$", text).groups()
+    return float(number) * NS[unit] if unit else 0
 
 
 class Page(shown.TestCase):
@@ -25,7 +32,7 @@ class Page(shown.TestCase):
     def tearDown(self):
         problems, self.browser.problems = self.browser.problems, []
         self.assertEqual(problems, [])
-        self.assertEqual([url for url in self.browser.requests if not url.startswith("file:")], [])
+        self.assertEqual({url.partition(":")[0] for url in self.browser.requests}, {"file"})
 
     def rows(self):
         """The rows in sight, each as a dict by column."""
@@ -37,8 +44,7 @@ class Page(shown.TestCase):
         return row
 
     def assert_time(self, text, ns):
-        number, unit = re.search(r"([\d.]+) (\w+)|^0$", text).groups()
-        self.assertAlmostEqual(float(number) * NS[unit] if unit else 0, ns, delta=ns * 0.0051, msg=text)
+        self.assertAlmostEqual(nanoseconds(text), ns, delta=ns * ROUNDING, msg=text)
 
     def centre(self):
         return self.browser.texts(".graph-centre h2")[0]
@@ -119,11 +125,16 @@ class Page(shown.TestCase):
 
     def test_timeline_adds_up(self):
         self.browser.open(self.page, "#timeline")
-        area = self.browser.evaluate("""[...document.querySelectorAll(".chart path")].flatMap((path) =>
-            [...path.getAttribute("d").matchAll(/v([\\d.e-]+)/g)]).length""")
-        self.assertGreater(area, 10)
-        self.browser.press("5", "ArrowRight")
-        self.assertRegex(self.browser.texts(".status strong")[0], "^0 to ")
+        self.browser.press("5")
+        steps = {}
+        while True:
+            self.browser.press("ArrowRight")
+            span, = self.browser.texts(".status strong")
+            if span in steps:
+                break
+            steps[span] = sum(map(nanoseconds, self.browser.texts(".status > span")))
+        total = self.sampled.total("cpu_self_ns")
+        self.assertAlmostEqual(sum(steps.values()), total, delta=total * ROUNDING)
         lanes = self.browser.texts(".lane .number")[::2]
         for text, thread in zip(lanes, self.sampled.json["threads"]):
             self.assert_time(text, thread["cpu_ns"])
@@ -182,9 +193,9 @@ class Page(shown.TestCase):
     def test_missing_pictures_name_their_cause(self):
         legacy, empty = self.tmp / "legacy.html", self.tmp / "empty.html"
         support.report("-o", legacy, FIXTURES / "x86_64-2.36/libtiny.so.1.profile")
-        support.report("-o", empty, "libabsent.so", self.sampled.folder, status=None)
+        support.report("-o", empty, "--focus=absent", self.sampled.folder)
         unsampled = shown.Run(self.program, "unsampled", SOPROF_SAMPLE=0).export("html")
-        for page, cause in [(legacy, "no stacks"), (unsampled, "not sampled"), (empty, "libabsent.so")]:
+        for page, cause in [(legacy, "no stacks"), (unsampled, "not sampled"), (empty, "left no function")]:
             with self.subTest(cause):
                 self.browser.open(page)
                 self.assertIn(cause, " ".join(self.browser.texts(".notice")))

@@ -146,7 +146,9 @@ static void add_function(struct pprof *pprof, uint32_t index, const char *label)
 
 	message_number(&m, FUNCTION_ID, index + 1);
 	add_text(pprof, &m, FUNCTION_NAME, label);
-	add_text(pprof, &m, FUNCTION_SYSTEM_NAME, f->id);
+	/* pprof strips what looks like C++ from a name that equals its symbol: all of "<soprof>". */
+	if (f->symbol && strcmp(f->symbol, label) != 0)
+		add_text(pprof, &m, FUNCTION_SYSTEM_NAME, f->symbol);
 	message_nest(&pprof->top, PROFILE_FUNCTION, &m);
 
 	message_number(&line, LINE_FUNCTION, index + 1);

@@ -5,6 +5,8 @@
 const FRAME_HEIGHT = 20;
 const NARROWEST_FRAME = 0.5;
 const FRAME_PADDING = 4;
+const ROWS_BELOW_HOTTEST = 3;
+const LEGEND_LIBRARIES = 5;
 
 // Shortens a name from the left, since a C++ name ends with what matters.
 function fitName(name, room) {
@@ -16,6 +18,20 @@ function fitName(name, room) {
 		return "";
 	}
 	return last.length < room ? `…${name.slice(1 - room)}` : `${last.slice(0, room - 1)}…`;
+}
+
+// The frame above already says what a nameless function is under.
+function frameName({ fn }) {
+	return fn?.nameless ? `${fn.library.name}+${fn.address}` : fn?.shortName ?? "all";
+}
+
+// The frame that ends the chain of heaviest callees.
+function hottestFrame(root) {
+	let frame = root;
+	while (frame.children[0]?.total > frame.self) {
+		frame = frame.children[0];
+	}
+	return frame;
 }
 
 class FlameView {
@@ -58,14 +74,20 @@ class FlameView {
 		});
 		this.summary.textContent = matches ? `matches hold ${showShare(matched, slice.root.total)} of the CPU time`
 			: "width is CPU time; click to zoom";
-		this.legend.replaceChildren(...this.app.librariesBy((figures) => figures.cpuTotal).slice(0, 6)
-			.map((library) => el("span", {}, swatch(library), library.name)));
+		const libraries = this.app.librariesBy((figures) => figures.cpuTotal);
+		const runtime = libraries.filter((library) => library.runtime).slice(0, 1);
+		this.legend.replaceChildren(
+			...[...libraries.filter((library) => !library.runtime).slice(0, LEGEND_LIBRARIES), ...runtime]
+				.map((library) => el("span", {}, swatch(library), library.runtime ? "runtime" : library.name)));
 		this.excuse.hidden = slice.root.total > 0 && profile.hasStacks;
 		this.excuse.textContent = slice.root.total ? "This kind of file holds no stacks, so each is one frame deep."
 			: this.app.whyNoSamples();
 		if (this.root !== slice.root) {
 			this.root = slice.root;
 			this.zoomTo(this.root);
+			// In a deep graph the first screen would hold nothing but the way to the work.
+			const rows = Math.floor(this.focusTarget.clientHeight / FRAME_HEIGHT);
+			this.focusTarget.scrollTop = (hottestFrame(this.root).depth + ROWS_BELOW_HOTTEST - rows) * FRAME_HEIGHT;
 		}
 		this.paint();
 	}
@@ -164,7 +186,7 @@ class FlameView {
 		pen.fillRect(x, y, width > 3 ? width - 1 : width, FRAME_HEIGHT - 1);
 		pen.globalAlpha = faded ? 0.75 : 1;
 		pen.fillStyle = colour(faded ? "--text" : "--on-series");
-		const name = fitName(frame.fn?.shortName ?? "all", Math.floor((width - 2 * FRAME_PADDING) / letter));
+		const name = fitName(frameName(frame), Math.floor((width - 2 * FRAME_PADDING) / letter));
 		pen.fillText(name, x + FRAME_PADDING, y + FRAME_HEIGHT / 2, width - FRAME_PADDING);
 		if (frame === this.pointed || (frame === this.current && document.activeElement === this.focusTarget)) {
 			pen.globalAlpha = 1;

@@ -8,9 +8,9 @@ function functionName(fn) {
 
 function figureColumns(slice) {
 	const of = (fn) => slice.functions[fn.index];
-	const duration = (title, field, hint) => ({ title, hint, width: "88px", value: (fn) => of(fn)[field],
+	const duration = (title, field, hint) => ({ title, hint, width: "82px", value: (fn) => of(fn)[field],
 		cell: (fn) => showDuration(of(fn)[field]) });
-	const wall = (title, field, hint) => ({ title, hint, width: "92px", value: (fn) => of(fn)[field]?.ns ?? null,
+	const wall = (title, field, hint) => ({ title, hint, width: "86px", value: (fn) => of(fn)[field]?.ns ?? null,
 		cell: (fn) => showWall(of(fn)[field]) });
 	const cpu = [
 		duration("CPU self", "cpuSelf", "In the function's own code, from samples"),
@@ -18,7 +18,7 @@ function figureColumns(slice) {
 	];
 	return [
 		...(slice.profile.sampled ? cpu : []),
-		{ title: "Calls", hint: "Recursive calls included", width: "116px",
+		{ title: "Calls", hint: "Recursive calls included", width: "108px",
 			value: (fn) => (fn.counted === "none" ? null : of(fn).calls),
 			cell: (fn) => el("span", { title: fn.reason || null }, showCalls(of(fn).calls, fn.counted)) },
 		wall("Wall self", "wallSelf", "From timed calls, less the counted functions that it called"),
@@ -44,11 +44,11 @@ class FunctionsView {
 		const whole = slice.basis.self(slice.all);
 		const rows = this.app.listedFunctions();
 		this.grid.show([
-			{ title: "Share", hint: `Of all ${slice.basis.phrase}`, width: "132px", value: weight,
+			{ title: "Share", hint: `Of all ${slice.basis.phrase}`, width: "112px", value: weight,
 				cell: (fn) => [meter(weight(fn) / whole, fn.library.colour), showShare(weight(fn), whole)] },
-			{ title: "Function", text: true, width: "minmax(260px, 1fr)", value: (fn) => fn.shortName.toLowerCase(),
+			{ title: "Function", text: true, width: "minmax(240px, 1fr)", value: (fn) => fn.shortName.toLowerCase(),
 				cell: functionName },
-			{ title: "Library", text: true, width: "160px", value: (fn) => fn.library.name,
+			{ title: "Library", text: true, width: "136px", value: (fn) => fn.library.name,
 				cell: (fn) => [swatch(fn.library), fn.library.name] },
 			...figureColumns(slice),
 		], rows);

@@ -1,5 +1,5 @@
 // The call graph around one function: callers to its left, callees to its right. A click recentres it.
-/* global el, svg, functionName, meter, notice, onKeys, swatch, UNKNOWN, showAmount, showCalls, showDuration,
+/* global el, svg, functionName, meter, notice, onKeys, swatch, showAmount, showCalls, showDuration,
 	showShare, showWall, showWallWithError */
 /* exported GraphView */
 
@@ -87,6 +87,8 @@ class GraphView {
 			el("p", { class: "faint", title: fn.library.path }, `${fn.library.name} at ${fn.address}`),
 			fn.name !== fn.shortName && el("p", { class: "symbol signature" }, fn.name),
 			el("dl", {}, facts.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)])),
+			fn.nameless && el("p", { class: "faint" }, "It has no symbol. To name it, install the library's debug " +
+				"symbols or give soprof-report --debug-dir."),
 			Boolean(fn.reason) && el("p", { class: "faint" }, `Calls are not all counted: ${fn.reason}.`),
 			!profile.hasStacks && el("p", { class: "faint" }, "Totals and arc times are shared out by call count."));
 	}
@@ -99,7 +101,7 @@ class GraphView {
 		const facts = [
 			figures.cpu > 0 && `CPU ${showDuration(figures.cpu)}`,
 			figures.wall && `wall ${showWall(figures.wall)}`,
-			figures.calls ? showAmount(figures.calls, "call") : `calls ${UNKNOWN}`,
+			figures.calls ? showAmount(figures.calls, "call") : "calls not counted",
 			arc.tail && "by a tail call",
 		].filter(Boolean);
 		const node = el("button", { type: "button", class: "graph-node", title: `${fn.name}\n${fn.library.name}`,

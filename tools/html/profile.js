@@ -16,7 +16,7 @@ function readFunction(row, index, libraries) {
 		median = null, p99 = null, longest = null] = row;
 	return {
 		index, library: libraries[library], address, shortName, name: name || shortName, listed, counted, reason,
-		callers: [], callees: [],
+		nameless: shortName.startsWith(`${libraries[library].name}+0x`), callers: [], callees: [],
 		whole: { calls, cpuSelf, cpuTotal, wallSelf: readTime(wallSelf), wallTotal: readTime(wallTotal), median, p99,
 			longest },
 	};

@@ -4,7 +4,6 @@
 
 const CHART_HEIGHT = 100;
 const MOST_LANES = 200;
-const MOST_SERIES = 9;
 const TIME_LABELS = 4;
 
 function threadName({ name, tid, count }) {
@@ -30,8 +29,10 @@ function seriesOf(profile, timelines) {
 			sum.total += ns;
 		});
 	}
-	return [...series.values()].sort((a, b) => b.total - a.total).map(({ libraries: [first, ...others], buckets }) =>
-		({ colour: first.colour, name: first.name + (others.length ? ` and ${others.length} more` : ""), buckets }));
+	return [...series.values()].sort((a, b) => b.total - a.total).map(({ libraries: [first, second], buckets }) => {
+		const group = first.runtime ? "runtime" : "other libraries";
+		return { colour: first.colour, name: second ? group : first.name, buckets };
+	});
 }
 
 // Stacked bars, one unit wide for each bucket. FULL is the time at the top.
@@ -87,12 +88,16 @@ class TimelineView {
 			ArrowLeft: () => this.moveTo(this.step - 1),
 			ArrowRight: () => this.moveTo(this.step + 1),
 		});
-		const times = Array.from({ length: TIME_LABELS + 1 }, (_, i) => bucket * bucketCount * i / TIME_LABELS);
+		const times = Array.from({ length: TIME_LABELS + 1 }, (_, i) => {
+			const part = i / TIME_LABELS;
+			return el("span", { style: { left: `${100 * part}%`, translate: `${-100 * part}%` } },
+				showDuration(bucket * bucketCount * part));
+		});
 		return [
-			el("div", { class: "legend" }, this.series.slice(0, MOST_SERIES).map((each) =>
+			el("div", { class: "legend" }, this.series.map((each) =>
 				el("span", {}, swatch(each), each.name))),
 			this.focusTarget,
-			el("div", { class: "chart-times faint" }, times.map((ns) => el("span", {}, showDuration(ns)))),
+			el("div", { class: "chart-times faint" }, times),
 			this.status,
 		];
 	}
@@ -132,7 +137,8 @@ class TimelineView {
 		const groups = processes.map((process) => [process, process.threads.filter(({ index }) => shown.has(index))])
 			.filter(([, own]) => own.length);
 		const cut = threads.length > MOST_LANES ? `the busiest ${MOST_LANES} of ${showCount(threads.length)}; ` : "";
-		return card("Threads", `${cut}choose one to filter every view`, groups.map(([process, own]) => [
+		const remark = threads.length > 1 ? `${cut}choose one to filter every view` : "";
+		return card("Threads", remark, groups.map(([process, own]) => [
 			el("h3", { class: "lane-process", title: process.command }, processName(process),
 				el("span", { class: "faint" }, ` on ${process.host}, ${process.ending}`)),
 			...own.map((thread) => this.lane(thread, shown.get(thread.index))),
