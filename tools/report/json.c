@@ -180,7 +180,9 @@ static void json_arcs(struct json *json, const char *key, const struct selection
 	const struct profile *profile = selection->profile;
 
 	json_begin_array(json, key);
-	for (const struct prof_arc *arc = profile->arcs; arc != profile->arcs + profile->arc_count; arc++) {
+	for (uint32_t i = 0; i < profile->arc_count; i++) {
+		const struct prof_arc *arc = &profile->arcs[i];
+
 		if ((arc->calls > 0) != counted || !selection_has_arc(selection, arc))
 			continue;
 		json_begin_object(json, NULL);
