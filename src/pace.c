@@ -21,6 +21,9 @@ enum {
 	RAMP = 8,           /* a period is at most this fraction of the calls so far */
 	ERROR_PARTS = 30,   /* a weighty site aims at a standard error of one part in this many */
 	WEIGHTY_PARTS = 32, /* it is weighty if it holds one part in this many of the thread's time */
+	RESERVE = 100,      /* that may take one part in this many, */
+	DOMINANT_PARTS = 3, /* and beyond it only a site that holds one part in this many keeps its aim */
+	BLOCKED_PARTS = 16, /* blocks are looked into if they take one part in this many of the time */
 	LOG_UNIT = 16,
 };
 
@@ -79,25 +82,34 @@ static uint32_t choose_period(const struct thread_pace *thread, const struct sit
 	if (site->sum * WEIGHTY_PARTS > age) {
 		int growth = age < pace_limits.youth ? log_of(pace_limits.youth) - log_of(age) : 0;
 
+		int aim = thread->reserve > 0 ? sum : log_of(larger(site->sum, age / DOMINANT_PARTS));
+
 		period = smaller(period,
-		                 power_of(2 * (sum - log_of(ERROR_PARTS)) - squares + LOG_UNIT + growth));
+		                 power_of(2 * (aim - log_of(ERROR_PARTS)) - squares + LOG_UNIT + growth));
 	}
 	return (uint32_t)larger(smaller(smaller(period, site->weight / RAMP), PACE_PERIOD_MAX), 1);
 }
 
+static int64_t settle(const struct thread_pace *pace, int64_t credit, uint64_t parts, uint64_t now)
+{
+	int64_t limit = (int64_t)(pace_limits.youth / parts);
+
+	credit += (int64_t)((now - pace->checked) / parts - pace->spent * probe_costs.timed);
+	return credit > limit ? limit : credit < -limit ? -limit : credit;
+}
+
 static void check_budget(struct thread_pace *pace, uint64_t now)
 {
-	int64_t limit = (int64_t)pace_limits.youth / BUDGET;
-	int64_t credit =
-	        pace->credit + (int64_t)((now - pace->checked) / BUDGET - pace->spent * probe_costs.timed);
+	int64_t credit = settle(pace, pace->credit, BUDGET, now);
 	uint64_t stride = larger(pace->stride, pace_limits.least_stride);
 
-	if (credit < 0 && credit < pace->credit)
+	if (credit < 0 && credit <= pace->credit)
 		stride += stride / 2;
-	else if (credit > pace->credit && credit > 0)
+	else if (credit >= pace->credit && credit > 0)
 		stride -= stride / 4;
 	pace->stride = smaller(stride, pace_limits.greatest_stride);
-	pace->credit = credit > limit ? limit : credit < -limit ? -limit : credit;
+	pace->credit = credit;
+	pace->reserve = settle(pace, pace->reserve, RESERVE, now);
 	pace->checked = now;
 	pace->spent = 0;
 }
@@ -141,6 +153,8 @@ __attribute__((noinline)) static void weigh_block(struct thread_pace *thread, st
 	    window > 2 * length + pace_limits.gap)
 		return;
 	if (weight == 1) {
+		if (!site->watched)
+			return;
 		site->cleared = site->blamed;
 		tally->record->doubt -= site->blamed;
 		site->blamed = 0;
@@ -148,10 +162,14 @@ __attribute__((noinline)) static void weigh_block(struct thread_pace *thread, st
 	}
 	site->blamed += length;
 	tally->record->doubt += length;
-	if (!thread->vigil && ++thread->suspicions >= thread->patience) {
-		thread->vigil =
-		        smaller(8 * length, pace_limits.greatest_vigil) / larger(probe_costs.timed, 1);
-		thread->vigil_start = thread->block.noticed;
+	if (thread->suspected == thread->block.noticed)
+		return;
+	bool recurs = thread->block.noticed - thread->suspected < BLOCKED_PARTS * length;
+
+	thread->suspected = thread->block.noticed;
+	if (recurs && ++thread->suspicions >= thread->patience) {
+		thread->vigil = smaller(BLOCKED_PARTS * length, pace_limits.greatest_vigil) /
+		                larger(probe_costs.timed, 1);
 		thread->patience *= 8;
 	}
 }
@@ -189,8 +207,9 @@ uint64_t pace_enter(struct thread *thread, struct counter *counter, uint64_t wei
 		weigh_block(pace, counter->tally, weight);
 	bool rehearsal = rehearse(site, &weight);
 
+	site->watched = pace->vigil;
 	if (UNLIKELY(pace->vigil)) {
-		pace->vigil = pace->block.noticed > pace->vigil_start ? 0 : pace->vigil - 1;
+		pace->vigil = pace->block.noticed > pace->suspected ? 0 : pace->vigil - 1;
 		return weight;
 	}
 	if (period > 1 && !rehearsal)
@@ -243,6 +262,19 @@ static void thin(struct thread *thread, struct tally *tally)
 		site_thin(tally->site);
 }
 
+/* The site has been caught blocking, so the blocks that it was blamed for were most likely its own. */
+static void convict(const struct frame *frame)
+{
+	struct tally *tally = frame->tally;
+	uint64_t blamed = tally->pace.blamed;
+
+	tally->pace.blamed = 0;
+	tally->pace.sum += blamed;
+	tally->record->total += (int64_t)blamed;
+	if (frame->owner)
+		frame->owner->record->children += (int64_t)blamed;
+}
+
 bool pace_observe(struct thread *thread, const struct frame *frame, int64_t signed_duration, uint64_t now)
 {
 	struct tally *tally = frame->tally;
@@ -257,12 +289,17 @@ bool pace_observe(struct thread *thread, const struct frame *frame, int64_t sign
 		return true;
 	}
 	/* Time lost to another process says nothing of this site's other calls. */
-	if (UNLIKELY(duration > pace_limits.gap && site->period > 1 &&
+	if (UNLIKELY(duration > pace_limits.gap / 2 && site->thinned &&
 	             duration > 16 * (uint64_t)pace_mean(site)) &&
 	    was_preempted(thread, frame, duration, now))
 		return false;
-	/* A call that the sampler picked is no random one. */
-	if (alarmed)
+	bool convicted =
+	        UNLIKELY(site->blamed) && duration > thread->pace.block.length / 2 && !frame->recursive;
+
+	if (convicted)
+		convict(frame);
+	/* The sampler's pick is no random one, and the blocks that a convict stands for are now known. */
+	if (alarmed || convicted)
 		weight = 1;
 	uint64_t mean = site->weight ? (uint64_t)pace_mean(site) : duration;
 	uint64_t deviation = smaller(duration > mean ? duration - mean : mean - duration, 1ULL << 44);
@@ -273,7 +310,7 @@ bool pace_observe(struct thread *thread, const struct frame *frame, int64_t sign
 	site->period = choose_period(&thread->pace, site, now);
 	if (UNLIKELY(site->period > 1 && !site->thinned))
 		thin(thread, tally);
-	return !alarmed;
+	return !alarmed && !convicted;
 }
 
 void pace_alarm(struct counter *counter, uint64_t gap)

@@ -32,6 +32,7 @@ struct site_pace {
 	uint32_t calm;             /* timed calls since one was near the longest */
 	bool thinned;              /* its period has been above 1 */
 	bool alarmed;              /* the sampler found an untimed call far longer than any before */
+	bool watched;              /* its latest timed call was in a vigil */
 	bool cleared;              /* the thread was seen to block outside this site */
 	uint64_t blamed;           /* the part of its doubt that came from such blocks */
 };
@@ -47,9 +48,9 @@ struct thread_pace {
 	bool thinned;
 	uint32_t spent; /* timed calls since `checked` */
 	uint64_t checked, born;
-	int64_t credit; /* what is left of the budget */
-	uint64_t vigil; /* calls to time whatever their period, to find where the thread blocks */
-	uint64_t vigil_start;
+	int64_t credit, reserve; /* what is left of the two budgets */
+	uint64_t vigil;          /* calls to time whatever their period, to find where the thread blocks */
+	uint64_t suspected;      /* when the latest block that a site was blamed for came to light */
 	uint32_t suspicions, patience;
 	struct absence block, preemption;
 	uint64_t polled, polled_cpu_ns, polled_waits;
