@@ -62,6 +62,10 @@ struct ancestry ancestry_of(struct thread *thread, const struct tally *tally, ui
 {
 	const struct frame *top = thread->top;
 
+	/* The caller is the timed function itself, which is never in progress untimed. */
+	if (top != thread->frames && top->tally->site->callee == tally->site->caller &&
+	    !top->tally->callee->thinned && !tally->site->via)
+		return (struct ancestry){ top->tally->callee, false };
 	if (UNLIKELY(!thread->ancestry) && !(thread->ancestry = memory_per_process(sizeof *thread->ancestry)))
 		return (struct ancestry){ top == thread->frames ? NULL : top->tally->callee, false };
 	uint64_t question = sp_checksum_step(sp_checksum_step((uintptr_t)tally << 16, (uintptr_t)top->tally),

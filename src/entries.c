@@ -10,6 +10,7 @@
 enum {
 	CHOICES_MAX = 32,
 	RADIX_BITS = 8,
+	PREFETCH_AHEAD = 8,
 };
 
 /* Something that names an address in the code. */
@@ -211,6 +212,11 @@ static void make_probes(struct search *search, bool counting)
 		struct probe probe = { .address = mention_address(search, next_mention) };
 		struct eh_fde fde;
 
+		__builtin_prefetch((const void *)mention_address(search, next_mention + PREFETCH_AHEAD));
+		if (next_mention + PREFETCH_AHEAD < search->count)
+			__builtin_prefetch(
+			        &object->dynamic_symbols
+			                 .symbols[search->mentions[next_mention + PREFETCH_AHEAD].symbol]);
 		if (hidden_too)
 			probe.address = smaller(probe.address, fde_address(frames, next_fde));
 		else if (!counting)

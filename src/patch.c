@@ -11,13 +11,19 @@
 #include "src/setup/settings.h"
 #include "src/symbols.h"
 
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
+enum {
+	LARGE_CODE = 256 << 10,
+	PREFETCH_AHEAD = 8,
+};
 
 static bool is_wanted(const struct probe *probe)
 {
 	return !probe->reason || (probe->reason == SP_FUNCTION_NOT_CHOSEN && probe->hook);
+}
+
+static const struct probe *ahead_of(const struct probe_set *set, const struct probe *probe)
+{
+	return set->probes + set->count - probe > PREFETCH_AHEAD ? probe + PREFETCH_AHEAD : probe;
 }
 
 static bool checks_own_code(struct object *object)
@@ -44,10 +50,15 @@ static enum sp_reason reason_against(struct object *object)
 	return checks_own_code(object) ? SP_SELF_CHECKING : SP_EXACT;
 }
 
-static void populate(uintptr_t start, uintptr_t end)
+/* Maps all code in one call before it is read, and lets it go afterwards, so that only what runs is resident.
+ */
+static void advise_on_code(const struct object *object, int advice)
 {
-	if (end - start > startup.page_size)
-		SYS(madvise, start, end - start, MADV_POPULATE_WRITE);
+	struct address_range code = object_segment_at(object, object->code.start, PF_X);
+	uintptr_t start = round_up(code.start, startup.page_size);
+
+	if (code.end - code.start >= LARGE_CODE)
+		SYS(madvise, start, round_down(code.end, startup.page_size) - start, advice);
 }
 
 /* An object may be too large for any place to be in reach of all of it. The stubs then go near its code's
@@ -82,11 +93,13 @@ static enum sp_reason write_stubs(struct probe_set *set)
 		return SP_NO_MEMORY;
 	struct address_range range = { (uintptr_t)set->area, (uintptr_t)set->area + set->area_size };
 
-	populate(range.start, range.end);
+	memory_populate(range.start, range.end);
 	arch_write_stub_area(set->area);
-	for (const struct probe *probe = set->probes; probe < set->probes + set->count; probe++)
+	for (const struct probe *probe = set->probes; probe < set->probes + set->count; probe++) {
+		__builtin_prefetch((const void *)ahead_of(set, probe)->address);
 		if (is_wanted(probe))
 			arch_write_stub(set->area, probe);
+	}
 	/* Where this is refused, the library's own code could not be made executable again either. */
 	if (!code_seal(set->area, set->area_size))
 		return SP_CODE_IS_LOCKED;
@@ -104,12 +117,12 @@ static void copy_pages(const struct probe_set *set)
 		if (!is_wanted(probe))
 			continue;
 		if (page > run.end) {
-			populate(run.start, run.end);
+			memory_populate(run.start, run.end);
 			run.start = page;
 		}
 		run.end = page + startup.page_size;
 	}
-	populate(run.start, run.end);
+	memory_populate(run.start, run.end);
 }
 
 static enum sp_reason write_patches(struct probe_set *set)
@@ -117,9 +130,11 @@ static enum sp_reason write_patches(struct probe_set *set)
 	if (!code_unlock(set->object))
 		return SP_CODE_IS_LOCKED;
 	copy_pages(set);
-	for (struct probe *probe = set->probes; probe < set->probes + set->count; probe++)
+	for (struct probe *probe = set->probes; probe < set->probes + set->count; probe++) {
+		__builtin_prefetch((const void *)ahead_of(set, probe)->address, 1);
 		if (is_wanted(probe))
 			arch_patch_entry((uintptr_t)set->area, probe);
+	}
 	return code_lock(set->object) ? SP_EXACT : SP_CODE_IS_LOCKED;
 }
 
@@ -157,17 +172,23 @@ void patch_object(struct object *object)
 	object->unpatched_reason = reason_without_probe(object);
 	if (!object->code.end || (!counting && !hooks_belong_in(object)))
 		return;
+	enum sp_reason failure = reason_against(object);
+	/* Letting pages go would undo another tool's changes to them. */
+	bool pristine = counting && !failure && !startup.other_auditors;
+
+	if (pristine)
+		advise_on_code(object, MADV_POPULATE_READ);
 	struct probe_set *set = entries_find(object, counting);
 
 	if (!set) {
 		object->unpatched_reason = counting ? SP_NO_MEMORY : object->unpatched_reason;
 		return;
 	}
-	enum sp_reason failure = reason_against(object);
-
 	if (!failure && set->count) {
 		arch_survey(set, counting);
 		failure = write_stubs(set);
+		if (pristine)
+			advise_on_code(object, MADV_DONTNEED);
 		if (!failure)
 			failure = write_patches(set);
 	}

@@ -1,5 +1,6 @@
 #include "src/base/memory.h"
 
+#include "src/base/startup.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"
 
@@ -32,6 +33,13 @@ void memory_unmap(void *pages, size_t size)
 {
 	if (pages)
 		SYS(munmap, pages, size);
+}
+
+void memory_populate(uintptr_t start, uintptr_t end)
+{
+	start = round_down(start, startup.page_size);
+	if (end - start > startup.page_size)
+		SYS(madvise, start, end - start, MADV_POPULATE_WRITE);
 }
 
 static struct block *new_block(size_t size, bool wipe)

@@ -5,11 +5,15 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 bool memory_start(void);
 
 void *memory_map(size_t size);
 void memory_unmap(void *pages, size_t size);
+
+/* Makes pages writable in one call, which costs less than a fault for each. */
+void memory_populate(uintptr_t start, uintptr_t end);
 
 /* A forked child inherits this memory. */
 void *memory_inherited(size_t size);

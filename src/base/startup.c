@@ -19,11 +19,15 @@ __attribute__((constructor)) static void remember_arguments(int argc, char **arg
 		return;
 	while (*end)
 		end++;
-	startup = (struct startup){ argc, argv, envp, (Elf64_auxv_t *)(end + 1), 0 };
+	startup = (struct startup){ argc, argv, envp, (Elf64_auxv_t *)(end + 1), 0, false };
 	for (const Elf64_auxv_t *entry = startup.auxv; entry->a_type != AT_NULL; entry++)
 		if (entry->a_type < VALUE_TYPES)
 			values[entry->a_type] = entry->a_un.a_val;
 	startup.page_size = startup_value(AT_PAGESZ);
+
+	const char *auditors = startup_variable("LD_AUDIT");
+
+	startup.other_auditors = !auditors || strchr(auditors, ':');
 }
 
 const char *startup_variable(const char *name)

@@ -4,6 +4,7 @@
 #define SRC_BASE_STARTUP_H
 
 #include <elf.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,6 +13,7 @@ struct startup {
 	char **argv, **envp;
 	Elf64_auxv_t *auxv;
 	size_t page_size;
+	bool other_auditors;
 };
 
 extern struct startup startup;

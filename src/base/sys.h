@@ -10,6 +10,12 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+/* Linux 5.14. An older one refuses them, and the pages come by faults. */
+#ifndef MADV_POPULATE_READ
+#define MADV_POPULATE_READ 22
+#define MADV_POPULATE_WRITE 23
+#endif
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)

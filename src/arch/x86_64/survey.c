@@ -5,6 +5,7 @@
 #include "src/base/memory.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"
+#include "src/setup/settings.h"
 
 /* Only the loader calls this file, and it expects vector registers to change. */
 #ifdef __clang__
@@ -17,9 +18,14 @@
 
 enum {
 	VECTOR = 16,
+	BLOCK = 64,
+	BATCH = 2048,
+	LARGE_CODE = 2 << 20,
+	GIVEN_UP_PARTS = 300,
 	SHORT_REACH = 128,
 	TABLE_MAX = 2048,
-	FILTER_BITS_PER_PROBE = 256,
+	PREFETCH_AHEAD = 4,
+	FILTER_BITS_PER_PROBE = 128,
 };
 
 struct survey {
@@ -30,7 +36,7 @@ struct survey {
 	size_t filter_mask;
 	/* Where decoding stopped, so that the next question about the same function goes on from there. */
 	uintptr_t decoded_from, decoded_to;
-	bool saw_table;
+	bool aligned_calls_matter, saw_table;
 };
 
 static bool is_planned(const struct probe *probe)
@@ -213,30 +219,86 @@ static inline void consider_far_branch(struct survey *survey, uintptr_t at)
 		                                 : X86_JUMP_IF);
 }
 
-static inline uint64_t far_opcodes(uintptr_t at)
+/* ALIGNING holds, for each place, the low four bits of the distance that would lead to an aligned address. */
+static inline uint64_t far_opcodes(uintptr_t at, __m128i aligning)
 {
-	__m128i bytes = load(at);
-	__m128i conditional =
-	        _mm_and_si128(equals(bytes, 0xf0, 0x80), _mm_cmpeq_epi8(load(at - 1), _mm_set1_epi8(0x0f)));
+	__m128i bytes = load(at), low_bits = _mm_and_si128(load(at + 1), _mm_set1_epi8(15));
+	__m128i calls = _mm_andnot_si128(_mm_cmpeq_epi8(low_bits, aligning), equals(bytes, 0xff, 0xe8));
+	__m128i conditional = _mm_and_si128(equals(bytes, 0xf0, 0x80), equals(load(at - 1), 0xff, 0x0f));
 
-	return bits_of(_mm_or_si128(equals(bytes, 0xfe, 0xe8), conditional));
+	return bits_of(_mm_or_si128(_mm_or_si128(calls, equals(bytes, 0xff, 0xe9)), conditional));
+}
+
+/* Lists a batch's candidates first, four at a time and needed or not, since a loop over the bits of each
+ * word would be mispredicted every time. */
+static void scan_batch(struct survey *survey, uintptr_t start, size_t size)
+{
+	static uint16_t found[BATCH + 4];
+	__m128i aligning = survey->aligned_calls_matter
+	                           ? _mm_set1_epi8(-1)
+	                           : _mm_setr_epi8(11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12);
+	size_t count = 0;
+
+	for (size_t offset = 0; offset < size; offset += BLOCK) {
+		uintptr_t at = start + offset;
+		uint64_t bits = far_opcodes(at, aligning) | far_opcodes(at + 16, aligning) << 16 |
+		                far_opcodes(at + 32, aligning) << 32 | far_opcodes(at + 48, aligning) << 48;
+
+		__builtin_prefetch((const void *)(at + BATCH));
+		do {
+#pragma GCC unroll 4
+			for (int i = 0; i < 4; i++) {
+				found[count] =
+				        (uint16_t)(offset + (unsigned)__builtin_ctzll(bits | 1ULL << 63));
+				count += bits != 0;
+				bits &= bits - 1;
+			}
+		} while (bits);
+	}
+	for (size_t i = 0; i < count; i++)
+		consider_far_branch(survey, start + found[i]);
 }
 
 static void scan_far_branches(struct survey *survey, struct address_range code)
 {
-	for (uintptr_t at = code.start; at + JUMP_SIZE <= code.end; at++) {
-		for (; at > code.start && at + 64 + JUMP_SIZE <= code.end; at += 64) {
-			uint64_t found = far_opcodes(at) | far_opcodes(at + 16) << 16 |
-			                 far_opcodes(at + 32) << 32 | far_opcodes(at + 48) << 48;
-
-			for (; found; found &= found - 1)
-				consider_far_branch(survey, at + (unsigned)__builtin_ctzll(found));
-		}
+	for (uintptr_t at = code.start; at + JUMP_SIZE <= code.end;) {
 		const uint8_t *byte = (const uint8_t *)at;
+		size_t size = smaller(round_down(code.end - at - (JUMP_SIZE - 1), BLOCK), BATCH);
 
+		if (size && at > code.start && at % VECTOR == 0) {
+			scan_batch(survey, at, size);
+			at += size;
+			continue;
+		}
 		if ((*byte & 0xfe) == 0xe8 || (at > code.start && byte[-1] == 0x0f && (*byte & 0xf0) == 0x80))
 			consider_far_branch(survey, at);
+		at++;
 	}
+}
+
+static bool hides_aligned_address(const struct probe *probe)
+{
+	return is_planned(probe) && !(probe->flags & PROBE_IN_PROLOGUE) &&
+	       is_hidden_by(probe, round_up(probe->address + 1, VECTOR));
+}
+
+/* Most candidates are calls of aligned functions. A large library is spared those if hardly any patch hides
+ * an aligned address where a call could enter, and those few are given up. Its exported functions are then
+ * trusted to follow the ABI, in which no flag survives a call. */
+static bool aligned_calls_matter(struct probe_set *set)
+{
+	size_t count = 0;
+
+	if (settings.scope == SP_SCOPE_ALL || set->object->code.end - set->object->code.start < LARGE_CODE)
+		return true;
+	for (size_t i = 0; i < set->count; i++)
+		count += hides_aligned_address(&set->probes[i]);
+	if (count > set->count / GIVEN_UP_PARTS)
+		return true;
+	for (size_t i = 0; count && i < set->count; i++)
+		if (hides_aligned_address(&set->probes[i]))
+			set->probes[i].reason = SP_JUMPED_INTO;
+	return false;
 }
 
 static void consider_short_branch(struct survey *survey, struct probe *probe, uintptr_t at)
@@ -310,29 +372,57 @@ static void consider_table(struct survey *survey, const struct probe *owner, uin
 	}
 }
 
-static bool may_jump_indirectly(const struct probe *probe)
+/* Whether BYTES may be a jump through a register or a table. Most are the end of a negative distance. */
+static bool looks_like_indirect_jump(const uint8_t *bytes)
 {
-	uintptr_t at = probe->address, end = at + probe->size;
+	bool offset_fits = (bytes[1] & 0xc0) == 0xc0 || (bytes[1] & 0xc0) == 0 ||
+	                   bytes[(bytes[1] & 7) == X86_RSP ? 3 : 2] % 8 == 0;
 
-	for (; at + VECTOR < end; at += VECTOR)
-		if (bits_of(_mm_and_si128(equals(load(at), 0xff, 0xff), equals(load(at + 1), 0x38, 0x20))))
-			return true;
-	for (; at + 1 < end; at++)
-		if (*(const uint8_t *)at == 0xff && (((const uint8_t *)at)[1] & 0x38) == 0x20)
-			return true;
+	return bytes[0] == 0xff && (bytes[1] & 0x38) == 0x20 && bytes[1] != 0x25 && offset_fits &&
+	       (bytes[1] != 0x66 || bytes[2] != 0x90);
+}
+
+static bool may_jump_indirectly(const struct probe *probe, uintptr_t limit)
+{
+	uintptr_t end = probe->address + probe->size;
+
+	if (end + VECTOR + 4 > limit)
+		return true;
+	for (uintptr_t at = probe->address; at < end; at += VECTOR) {
+		uint64_t found = bits_of(
+		        _mm_and_si128(equals(load(at), 0xff, 0xff), equals(load(at + 1), 0x38, 0x20)));
+
+		for (found &= (1ULL << smaller(end - at, VECTOR)) - 1; found; found &= found - 1)
+			if (looks_like_indirect_jump((const uint8_t *)at + __builtin_ctzll(found)))
+				return true;
+	}
 	return false;
 }
 
-static void scan_jump_tables(struct survey *survey, struct probe *probe)
+/* A table's address is loaded by lea, or is part of an indexed operand in code at a fixed address. */
+static bool may_load_table(const struct survey *survey, const struct probe *probe)
+{
+	uintptr_t at = probe->address, end = at + probe->size;
+
+	for (; survey->object->bias && at + 1 < end; at++)
+		if (*(const uint8_t *)at == 0x8d && (((const uint8_t *)at)[1] & 0xc7) == 0x05)
+			return true;
+	return !survey->object->bias;
+}
+
+static void scan_jump_tables(struct survey *survey, struct probe *probe, uintptr_t limit)
 {
 	uintptr_t at = probe->address, end = at + probe->size;
 	struct x86_instruction instruction;
 	bool jumps = false;
 
-	if (probe->flags & PROBE_IN_PROLOGUE || !may_jump_indirectly(probe))
+	if (probe->flags & PROBE_IN_PROLOGUE || !may_jump_indirectly(probe, limit))
+		return;
+	survey->saw_table = true;
+	if (!may_load_table(survey, probe))
 		return;
 	for (; at < end && !jumps; at += instruction.length) {
-		if (!decode_original(NULL, at, end, &instruction)) {
+		if (!x86_decode((const uint8_t *)at, limit - at, &instruction)) {
 			probe->reason = SP_UNKNOWN_INSTRUCTION;
 			return;
 		}
@@ -349,7 +439,6 @@ static void scan_jump_tables(struct survey *survey, struct probe *probe)
 			continue;
 		consider_address(survey, address, probe);
 		consider_table(survey, probe, address);
-		survey->saw_table = true;
 	}
 }
 
@@ -365,19 +454,28 @@ static void scan_relocations(struct survey *survey)
 			                 NULL);
 }
 
+static void prefetch_around(uintptr_t address)
+{
+	for (uintptr_t at = address - SHORT_REACH; at <= address + SHORT_REACH; at += BLOCK)
+		__builtin_prefetch((const void *)at);
+}
+
 void arch_survey(struct probe_set *set, bool everywhere)
 {
-	struct survey survey = { .set = set, .object = set->object };
+	struct survey survey = { .set = set,
+		                 .object = set->object,
+		                 .aligned_calls_matter = !everywhere || aligned_calls_matter(set) };
 	struct probe *end = set->probes + set->count;
+	struct address_range segment = { 0 };
 	bool filtered = make_filter(&survey);
 
 	for (size_t i = 0; filtered && everywhere && i < set->object->segment_count; i++) {
-		const Elf64_Phdr *segment = &set->object->segments[i];
+		const Elf64_Phdr *header = &set->object->segments[i];
 
-		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
+		if (header->p_type == PT_LOAD && header->p_flags & PF_X)
 			scan_far_branches(
 			        &survey,
-			        object_segment_at(set->object, set->object->bias + segment->p_vaddr, PF_X));
+			        object_segment_at(set->object, set->object->bias + header->p_vaddr, PF_X));
 	}
 	for (struct probe *probe = set->probes; probe < end; probe++) {
 		if (is_planned(probe) && !filtered)
@@ -387,8 +485,12 @@ void arch_survey(struct probe_set *set, bool everywhere)
 		if (!everywhere)
 			scan_far_branches(&survey, (struct address_range){ probe->address,
 			                                                   probe->address + probe->size });
-		scan_short_branches(&survey, probe, object_segment_at(set->object, probe->address, PF_X));
-		scan_jump_tables(&survey, probe);
+		if (!range_holds(segment, probe->address))
+			segment = object_segment_at(set->object, probe->address, PF_X);
+		if (end - probe > PREFETCH_AHEAD)
+			prefetch_around(probe[PREFETCH_AHEAD].address);
+		scan_short_branches(&survey, probe, segment);
+		scan_jump_tables(&survey, probe, segment.end);
 	}
 	if (survey.saw_table && everywhere)
 		scan_relocations(&survey);
