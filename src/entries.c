@@ -17,7 +17,8 @@ enum {
 struct mention {
 	uint32_t offset;      /* from the start of the code */
 	uint32_t symbol : 24; /* in .dynsym */
-	uint32_t hook : 8;
+	uint32_t hook : 7;
+	uint32_t mangled : 1;
 };
 
 struct search {
@@ -29,9 +30,13 @@ struct search {
 
 static void mention(struct search *search, uintptr_t address, size_t symbol, unsigned hook)
 {
+	const struct symbol_table *table = &search->object->dynamic_symbols;
+	const char *name = symbol_name(table, &table->symbols[symbol]);
+
 	if (range_holds(search->object->code, address) && search->count < search->capacity)
 		search->mentions[search->count++] =
-		        (struct mention){ (uint32_t)(address - search->object->code.start), symbol, hook };
+		        (struct mention){ (uint32_t)(address - search->object->code.start), symbol, hook,
+			                  name[0] == '_' && (name[1] == 'Z' || name[1] == 'R') };
 }
 
 /* An IFUNC's body is chosen during relocation, when it is too late to patch: take all that it might be. */
@@ -160,6 +165,7 @@ static void add_mention(const struct object *object, struct probe *probe, struct
 
 	if (mention.hook)
 		probe->hook = mention.hook;
+	probe->mangled |= mention.mangled && symbol_is_function(symbol);
 	if (is_ifunc(symbol) && !probe->alias)
 		probe->alias = symbol->st_name;
 	if (symbol_is_function(symbol))

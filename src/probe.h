@@ -26,6 +26,7 @@ struct probe {
 	uint8_t reason;    /* enum sp_reason: why not all calls are counted */
 	uint8_t hook;      /* for hooks_run(), or 0 */
 	uint8_t entrances; /* for src/arch/ */
+	bool mangled;      /* so a compiler wrote it */
 	uint8_t original[ARCH_PATCH_MAX];
 	uint32_t tag; /* tells its counters from others', and is the multiplier of their hash */
 };

@@ -7,6 +7,8 @@
 enum {
 	JUMP_IF_SIZE = 6,
 	COPY_MAX = 1024,
+	PROLOGUE_MAX = 20,
+	PROLOGUE_STEP_MAX = 7,
 	FLAGS_LOOKAHEAD = 24,
 	/* A moved call: call over its real return address; drop what that pushed; push the real one. The call
 	 * only keeps the CPU's stack of returns at the right depth. */
@@ -91,7 +93,8 @@ enum flags_fate flags_fate(uintptr_t at, uintptr_t limit)
 	return FLAGS_LEFT;
 }
 
-/* The stub does not keep the flags. Compilers never expect that of a function, but a cold part or assembly may. */
+/* The stub does not keep the flags. Compilers never expect that of a function, but a cold part or assembly
+ * may. */
 static enum sp_reason plan_flags(struct probe *probe, uintptr_t limit)
 {
 	if (probe->flags & PROBE_EXPORTED && probe->flags & PROBE_IN_PROLOGUE)
@@ -154,6 +157,47 @@ static enum sp_reason plan_displacement(struct probe *probe, uintptr_t limit)
 	return SP_EXACT;
 }
 
+/* The length of a push, a move between registers or a `sub $n, %rsp`; 0 for anything else. */
+static size_t prologue_step(const uint8_t *code, bool *extends)
+{
+	size_t prefix = code[0] == 0x41;
+
+	*extends = true;
+	if ((code[prefix] & 0xf8) == 0x50)
+		return prefix + 1;
+	if (code[0] == 0x48 && (code[1] | 2) == 0x83 && code[2] == 0xec)
+		return code[1] == 0x83 ? 4 : 7;
+	*extends = false;
+	prefix = (code[0] & 0xf0) == 0x40;
+	return code[prefix] == 0x89 && code[prefix + 1] >= 0xc0 ? prefix + 2 : 0;
+}
+
+/* Most functions start like this, and are planned without the decoder. */
+static bool plan_common_prologue(struct probe *probe, uintptr_t limit)
+{
+	const uint8_t *code = (const uint8_t *)patch_site(probe);
+	size_t moved = 0, entrances = 0;
+	bool extends = false;
+
+	if (patch_site(probe) + PROLOGUE_MAX > smaller(limit, probe->address + probe->size))
+		return false;
+	for (size_t at = 0, length; at <= PROLOGUE_MAX - PROLOGUE_STEP_MAX && !(moved && extends);
+	     at += length) {
+		if (!(length = prologue_step(code + at, &extends)))
+			return false;
+		entrances |= at < JUMP_SIZE ? 1U << at : 0;
+		if (!moved && at + length >= JUMP_SIZE)
+			moved = at + length;
+	}
+	if (!extends)
+		return false;
+	probe->moved = (uint16_t)moved;
+	probe->moved_size = (uint16_t)(moved + JUMP_SIZE);
+	probe->entrances = (uint8_t)entrances;
+	probe->flags |= PROBE_IN_PROLOGUE | PROBE_PLAIN_START;
+	return true;
+}
+
 void arch_plan_entry(struct probe *probe, uintptr_t limit)
 {
 	static const uint8_t endbr64[ENDBR_SIZE] = { 0xf3, 0x0f, 0x1e, 0xfa };
@@ -161,7 +205,8 @@ void arch_plan_entry(struct probe *probe, uintptr_t limit)
 	if (probe->size > ENDBR_SIZE &&
 	    __builtin_memcmp((const void *)probe->address, endbr64, ENDBR_SIZE) == 0)
 		probe->skip = ENDBR_SIZE;
-	enum sp_reason reason = plan_displacement(probe, limit);
+	enum sp_reason reason =
+	        plan_common_prologue(probe, limit) ? SP_EXACT : plan_displacement(probe, limit);
 
 	if (!reason)
 		reason = plan_flags(probe, limit);

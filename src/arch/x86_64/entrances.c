@@ -1,0 +1,173 @@
+#include "src/arch/x86_64/entrances.h"
+
+#include "src/base/string.h"
+#include "src/base/sys.h"
+
+enum {
+	TABLE_MAX = 2048
+};
+
+struct probe *entrances_probe_at(const struct entrances *entrances, uintptr_t target)
+{
+	size_t rank = probe_rank(entrances->set, target);
+	struct probe *probe = rank ? &entrances->set->probes[rank - 1] : NULL;
+
+	return probe && is_planned(probe) && leads_into(probe, target) ? probe : NULL;
+}
+
+/* The nearest address at or before AT where an instruction is known to start. */
+static uintptr_t known_boundary(const struct entrances *entrances, uintptr_t at, struct address_range segment)
+{
+	const struct eh_frame *frames = &entrances->object->frames;
+	size_t fde_rank = eh_frame_rank(frames, at), rank = probe_rank(entrances->set, at);
+	uintptr_t boundary = segment.start;
+	struct eh_fde fde;
+
+	if (fde_rank && eh_frame_fde_at(frames, fde_rank - 1, &fde))
+		boundary = larger(boundary, fde.end <= at ? fde.end : fde.start);
+	return larger(boundary, rank ? entrances->set->probes[rank - 1].address : 0);
+}
+
+/* In doubt, it is. */
+static bool is_real(struct entrances *entrances, const struct branch *branch)
+{
+	struct address_range segment = object_segment_at(entrances->object, branch->opcode, PF_X);
+	uintptr_t from = known_boundary(entrances, branch->opcode, segment);
+	uintptr_t at = from == entrances->decoded_from && entrances->decoded_to <= branch->opcode
+	                       ? entrances->decoded_to
+	                       : from;
+	struct x86_instruction instruction;
+
+	for (;; at += instruction.length) {
+		if (!x86_decode((const uint8_t *)at, segment.end - at, &instruction))
+			return true;
+		if (at + instruction.length > branch->opcode)
+			break;
+	}
+	entrances->decoded_from = from;
+	entrances->decoded_to = at;
+	return at + instruction.length == branch->end && x86_branches(&instruction) &&
+	       x86_branch_target(&instruction, at) == branch->target;
+}
+
+/* Whether PROBE's function has a conditional jump to the code around SOURCE, as it has to its cold part. */
+static bool branches_to(const struct object *object, const struct probe *probe, uintptr_t source)
+{
+	uintptr_t end = probe->address + probe->size;
+	struct x86_instruction instruction;
+	struct eh_fde fde = { 0 };
+
+	for (uintptr_t at = probe->address; decode_original(NULL, at, end, &instruction);
+	     at += instruction.length) {
+		uintptr_t target = x86_branch_target(&instruction, at);
+
+		if (instruction.flow != X86_JUMP_IF || target - probe->address < probe->size)
+			continue;
+		if ((fde.end || eh_frame_find(&object->frames, source, &fde)) &&
+		    target - fde.start < fde.end - fde.start)
+			return true;
+	}
+	return false;
+}
+
+/* It is a call or a tail call, unless it enters a cold part or comes back from one. */
+static void consider_arrival(struct entrances *entrances, struct probe *probe, const struct branch *branch)
+{
+	if (branch->flow == X86_CALL) {
+		if (probe->entrances & ENTRANCE_LEAVES_FLAGS &&
+		    flags_fate(branch->end, object_segment_at(entrances->object, branch->opcode, PF_X).end) ==
+		            FLAGS_READ)
+			probe->reason = SP_IMMOVABLE_INSTRUCTION;
+	} else if (branch->flow == X86_JUMP_IF && !(probe->flags & PROBE_NAMED) &&
+	           is_real(entrances, branch)) {
+		probe->reason = SP_NOT_A_FUNCTION;
+	} else if (branch->end - branch->opcode >= JUMP_SIZE && !(probe->flags & PROBE_IN_PROLOGUE) &&
+	           branches_to(entrances->object, probe, branch->opcode)) {
+		probe->reason = SP_JUMPED_INTO;
+	}
+}
+
+void entrances_consider(struct entrances *entrances, struct probe *probe, const struct branch *branch)
+{
+	bool loops = branch->opcode - probe->address < probe->size && branch->flow != X86_CALL;
+
+	if (branch->target == probe->address && !loops)
+		consider_arrival(entrances, probe, branch);
+	else if (!is_real(entrances, branch))
+		return;
+	else if (loops)
+		probe->entrances |= ENTRANCE_LOOP;
+	else
+		probe->reason = SP_JUMPED_INTO;
+}
+
+/* OWNER's function takes the address TARGET. Where that is its own entry, it is for a loop. */
+static void consider_address(const struct entrances *entrances, struct probe *owner, uintptr_t target)
+{
+	struct probe *probe =
+	        target - owner->address < owner->size ? owner : entrances_probe_at(entrances, target);
+
+	if (probe && (is_hidden_by(probe, target) || target == owner->address))
+		probe->reason = SP_JUMPED_INTO;
+}
+
+/* Reads what may be a table, of distances from its start or of addresses, until it stops making sense. */
+static void consider_table(const struct entrances *entrances, struct probe *owner, uintptr_t table)
+{
+	const struct object *object = entrances->object;
+	uintptr_t end = smaller(object_segment_at(object, table, PF_R).end, table + 8UL * TABLE_MAX);
+
+	for (uintptr_t at = table; at + 4 <= end; at += 4) {
+		uintptr_t target = table + (uintptr_t)(intptr_t)load_i32((const void *)at);
+
+		if (!range_holds(object->code, target))
+			break;
+		consider_address(entrances, owner, target);
+	}
+	for (uintptr_t at = table; at % 8 == 0 && at + 8 <= end; at += 8) {
+		uintptr_t target = object->bias + *(const uintptr_t *)at;
+
+		if (target - owner->address >= owner->size)
+			break;
+		consider_address(entrances, owner, target);
+	}
+}
+
+static bool jumps_indirectly(struct probe *probe, uintptr_t limit)
+{
+	struct x86_instruction instruction;
+
+	for (uintptr_t at = probe->address; at < probe->address + probe->size; at += instruction.length) {
+		if (!x86_decode((const uint8_t *)at, limit - at, &instruction)) {
+			probe->reason = SP_UNKNOWN_INSTRUCTION;
+			return false;
+		}
+		if (instruction.flow == X86_JUMP_INDIRECT && !x86_is_rip_relative(&instruction))
+			return true;
+	}
+	return false;
+}
+
+bool entrances_consider_tables(struct entrances *entrances, struct probe *probe, uintptr_t limit)
+{
+	struct x86_instruction instruction;
+	bool relocated = false;
+
+	if (!jumps_indirectly(probe, limit))
+		return false;
+	for (uintptr_t at = probe->address;
+	     at < probe->address + probe->size && x86_decode((const uint8_t *)at, limit - at, &instruction);
+	     at += instruction.length) {
+		uintptr_t address = x86_is_rip_relative(&instruction) ? x86_rip_target(&instruction, at)
+		                                                      : (uint32_t)instruction.displacement;
+
+		if (!instruction.has_memory ||
+		    !(x86_is_lea(&instruction) || instruction.index != X86_NO_REGISTER) ||
+		    !range_holds(entrances->object->image, address))
+			continue;
+		consider_address(entrances, probe, address);
+		consider_table(entrances, probe, address);
+		relocated |= object_segment_at(entrances->object, address, PF_W).end != 0;
+	}
+	return relocated;
+}

@@ -1,0 +1,49 @@
+/* src/arch/x86_64/entrances.h: judges the ways into planned patches that the survey comes across, and sets
+ * the reason of a probe that one of them rules out. */
+#ifndef SRC_ARCH_X86_64_ENTRANCES_H
+#define SRC_ARCH_X86_64_ENTRANCES_H
+
+#include "src/arch/x86_64/stub.h"
+
+struct entrances {
+	struct probe_set *set;
+	struct object *object;
+	/* Where decoding stopped, so that the next question about the same function goes on from there. */
+	uintptr_t decoded_from, decoded_to;
+};
+
+/* Bytes that may be a branch: the last of its opcode, and its end. */
+struct branch {
+	uintptr_t opcode, end, target;
+	enum x86_flow flow;
+};
+
+static inline bool is_planned(const struct probe *probe)
+{
+	return probe->moved && (!probe->reason || probe->reason == SP_FUNCTION_NOT_CHOSEN);
+}
+
+/* Whether TARGET is an instruction that the patch hides. The function's entry is none. */
+static inline bool is_hidden_by(const struct probe *probe, uintptr_t target)
+{
+	size_t offset = target - patch_site(probe);
+
+	return target != probe->address && offset < JUMP_SIZE && probe->entrances >> offset & 1;
+}
+
+static inline bool leads_into(const struct probe *probe, uintptr_t target)
+{
+	return target == probe->address || is_hidden_by(probe, target);
+}
+
+/* The planned probe that TARGET leads into, or NULL. */
+struct probe *entrances_probe_at(const struct entrances *entrances, uintptr_t target);
+
+/* BRANCH leads into PROBE. */
+void entrances_consider(struct entrances *entrances, struct probe *probe, const struct branch *branch);
+
+/* Decodes PROBE's function, and if it has a switch, considers every address in its tables.
+ * Returns whether a table may get its contents by relocation. */
+bool entrances_consider_tables(struct entrances *entrances, struct probe *probe, uintptr_t limit);
+
+#endif
