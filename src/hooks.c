@@ -5,6 +5,7 @@
 #include "src/base/startup.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"
+#include "src/interrupted.h"
 #include "src/objects.h"
 #include "src/process.h"
 #include "src/sampler.h"
@@ -113,7 +114,7 @@ static void on_syscall(const struct hooked_call *call)
 }
 
 static const struct hook {
-	char name[20];
+	char name[24];
 	uint8_t need;
 	void (*run)(const struct hooked_call *call);
 } hooks[] = {
@@ -136,6 +137,8 @@ static const struct hook {
 	{ "dl_iterate_phdr", IF_TIMING, on_caller_lookup },
 	{ "longjmp", IF_TIMING, on_longjmp },
 	{ "__longjmp_chk", IF_TIMING, on_longjmp },
+	{ "_Unwind_ForcedUnwind", ALWAYS, interrupted_prepare_unwinding },
+	{ "_Unwind_RaiseException", ALWAYS, interrupted_prepare_unwinding },
 	{ "sigaltstack", IF_SAMPLING, on_sigaltstack },
 	{ "chroot", IF_ROOT, on_losing_access },
 	{ "setuid", IF_ROOT, on_losing_access },
@@ -154,7 +157,8 @@ bool hooks_belong_in(const struct object *object)
 	if (settings.scope == SP_SCOPE_BOUND && settings.timing == SP_TIMING_OFF &&
 	    !settings.sample_period_ns)
 		return false;
-	return strcmp(object->name, "libc.so.6") == 0 || strcmp(object->name, "libdl.so.2") == 0;
+	return strcmp(object->name, "libc.so.6") == 0 || strcmp(object->name, "libdl.so.2") == 0 ||
+	       strcmp(object->name, "libgcc_s.so.1") == 0;
 }
 
 const Elf64_Sym *hook_symbol(struct object *object, unsigned hook)

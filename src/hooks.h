@@ -1,4 +1,4 @@
-/* src/hooks.h: what the recorder does as the program enters certain functions of the C library.
+/* src/hooks.h: what the recorder does as the program enters certain functions of the C runtime.
  * A hook is an entry patch that runs before the function and cannot change its arguments or result. */
 #ifndef SRC_HOOKS_H
 #define SRC_HOOKS_H

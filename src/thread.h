@@ -50,6 +50,7 @@ struct thread {
 	struct stack_extent stack;
 	struct ancestry_cache *ancestry;
 	struct sampling *sampling;
+	struct unwinder *spare_unwinder;
 	struct frame frames[FRAMES_MAX];
 };
 

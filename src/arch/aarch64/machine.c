@@ -112,6 +112,14 @@ void arch_registers_from_signal(struct registers *registers, const void *context
 	registers->pc = registers->value[ARCH_DWARF_PC];
 }
 
+void arch_registers_to_signal(const struct registers *registers, uintptr_t sp)
+{
+	uint64_t *saved = (uint64_t *)(sp + sizeof(siginfo_t) + saved_registers_at);
+
+	memcpy(saved, registers->value, sizeof registers->value);
+	saved[ARCH_DWARF_PC] = registers->pc;
+}
+
 /* 0 if it cannot be read. */
 static uint32_t read_instruction(uintptr_t at, read_function *read, void *context)
 {

@@ -37,17 +37,27 @@ bool arch_ticks_are_steady(void)
 	return d & INVARIANT_TSC;
 }
 
+static const uint8_t by_dwarf_number[] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+	                                   REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+	                                   REG_R12, REG_R13, REG_R14, REG_R15 };
+
 void arch_registers_from_signal(struct registers *registers, const void *context)
 {
-	static const uint8_t by_dwarf_number[] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
-		                                   REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
-		                                   REG_R12, REG_R13, REG_R14, REG_R15 };
 	const greg_t *saved = ((const ucontext_t *)context)->uc_mcontext.gregs;
 
 	for (size_t i = 0; i < sizeof by_dwarf_number; i++)
 		registers->value[i] = (uint64_t)saved[by_dwarf_number[i]];
 	registers->known = (1U << sizeof by_dwarf_number) - 1;
 	registers->pc = (uintptr_t)saved[REG_RIP];
+}
+
+void arch_registers_to_signal(const struct registers *registers, uintptr_t sp)
+{
+	greg_t *saved = ((ucontext_t *)sp)->uc_mcontext.gregs;
+
+	for (size_t i = 0; i < sizeof by_dwarf_number; i++)
+		saved[by_dwarf_number[i]] = (greg_t)registers->value[i];
+	saved[REG_RIP] = (greg_t)registers->pc;
 }
 
 enum arch_unwound arch_unwind_unaided(struct registers *registers, bool at_entry,

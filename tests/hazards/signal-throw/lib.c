@@ -1,0 +1,6 @@
+#include "../check.h"
+
+long load(const long *pointer)
+{
+	return MIX(*pointer);
+}
