@@ -145,7 +145,8 @@ void process_finish(int status)
 	store_header()->end_code = status;
 	store_header()->end = SP_END_EXIT;
 	process->finished = true;
-	if (store_seal(threads_are_several(), &image)) {
+	/* Where the C library is counted, so is the call of _exit, once this has returned. */
+	if (store_seal(threads_are_several() || settings.libs, &image)) {
 		gmon_write_at_exit(&image, objects);
 		run_deliver(&image);
 	}

@@ -41,7 +41,7 @@ struct store_image {
 	size_t size;
 };
 
-/* Ends recording and writes the checksum. SHARED says that other threads may still be counting. */
+/* Ends recording and writes the checksum. SHARED says that calls may still be counted afterwards. */
 bool store_seal(bool shared, struct store_image *image);
 
 #endif
