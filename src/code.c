@@ -77,8 +77,21 @@ static bool protect(const struct object *object, int protection)
 	return done;
 }
 
+/* A program may forbid new code at any time. Its own could then be made writable, but not executable again.
+ */
+static bool new_code_is_allowed(void)
+{
+	void *page = memory_map(startup.page_size);
+	bool allowed = page && SYS(mprotect, page, startup.page_size, PROT_READ | PROT_EXEC) == 0;
+
+	memory_unmap(page, startup.page_size);
+	return allowed;
+}
+
 bool code_unlock(const struct object *object)
 {
+	if (!new_code_is_allowed())
+		return false;
 	if (protect(object, PROT_READ | PROT_WRITE))
 		return true;
 	code_lock(object);

@@ -174,7 +174,8 @@ static void add_mention(const struct object *object, struct probe *probe, struct
 		probe->flags |= PROBE_EXPORTED | PROBE_NAMED | (counting ? PROBE_COUNTED : 0);
 }
 
-static void plan(struct object *object, struct probe *probe, bool has_fde, uintptr_t limit)
+/* Sets the reason of a probe that is not to be patched, or cannot be whatever its code is. */
+static void screen(struct object *object, struct probe *probe, bool has_fde, uintptr_t limit)
 {
 	struct address_range segment = object_segment_at(object, probe->address, PF_R | PF_X);
 	const char *alias = probe->alias ? object->dynamic_symbols.strings + probe->alias : NULL;
@@ -192,7 +193,7 @@ static void plan(struct object *object, struct probe *probe, bool has_fde, uintp
 		probe->size = (uint32_t)smaller(probe->size, limit - probe->address);
 		return;
 	}
-	arch_plan_entry(probe, smaller(limit, segment.end));
+	probe->room = (uint32_t)(smaller(limit, segment.end) - probe->address);
 }
 
 static uintptr_t mention_address(const struct search *search, size_t index)
@@ -218,7 +219,6 @@ static void make_probes(struct search *search, bool counting)
 		struct probe probe = { .address = mention_address(search, next_mention) };
 		struct eh_fde fde;
 
-		__builtin_prefetch((const void *)mention_address(search, next_mention + PREFETCH_AHEAD));
 		if (next_mention + PREFETCH_AHEAD < search->count)
 			__builtin_prefetch(
 			        &object->dynamic_symbols
@@ -241,8 +241,8 @@ static void make_probes(struct search *search, bool counting)
 		}
 		if (!probe.flags)
 			continue;
-		plan(object, &probe, has_fde,
-		     smaller(mention_address(search, next_mention), fde_address(frames, next_fde)));
+		screen(object, &probe, has_fde,
+		       smaller(mention_address(search, next_mention), fde_address(frames, next_fde)));
 		search->set->probes[search->set->count++] = probe;
 	}
 }
@@ -278,7 +278,9 @@ struct probe_set *entries_find(struct object *object, bool counting)
 	search.set = new_set(object,
 	                     search.count +
 	                             (counting && settings.scope == SP_SCOPE_ALL ? object->frames.count : 0));
-	if (search.set)
-		make_probes(&search, counting);
+	if (!search.set)
+		return NULL;
+	memory_populate((uintptr_t)search.set, (uintptr_t)(search.set->probes + search.count));
+	make_probes(&search, counting);
 	return search.set;
 }

@@ -4,7 +4,7 @@
 
 #include "src/probe.h"
 
-/* A probe for each hook, and if COUNTING for each function in scope, planned or with a reason against.
+/* A probe for each hook, and if COUNTING for each function in scope, not yet planned.
  * NULL if there are none or memory is short. */
 struct probe_set *entries_find(struct object *object, bool counting);
 

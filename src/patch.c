@@ -12,7 +12,7 @@
 #include "src/symbols.h"
 
 enum {
-	LARGE_CODE = 256 << 10,
+	DROPPED_GAP = 64 << 10,
 	PREFETCH_AHEAD = 8,
 };
 
@@ -48,17 +48,6 @@ static enum sp_reason reason_against(struct object *object)
 			return SP_SELF_CHECKING;
 	}
 	return checks_own_code(object) ? SP_SELF_CHECKING : SP_EXACT;
-}
-
-/* Maps all code in one call before it is read, and lets it go afterwards, so that only what runs is resident.
- */
-static void advise_on_code(const struct object *object, int advice)
-{
-	struct address_range code = object_segment_at(object, object->code.start, PF_X);
-	uintptr_t start = round_up(code.start, startup.page_size);
-
-	if (code.end - code.start >= LARGE_CODE)
-		SYS(madvise, start, round_down(code.end, startup.page_size) - start, advice);
 }
 
 /* An object may be too large for any place to be in reach of all of it. The stubs then go near its code's
@@ -100,42 +89,91 @@ static enum sp_reason write_stubs(struct probe_set *set)
 		if (is_wanted(probe))
 			arch_write_stub(set->area, probe);
 	}
-	/* Where this is refused, the library's own code could not be made executable again either. */
+
 	if (!code_seal(set->area, set->area_size))
 		return SP_CODE_IS_LOCKED;
 	return objects_add_place(range, (struct place){ set->object, set }) ? SP_EXACT : SP_NO_MEMORY;
 }
 
-/* Copies each run of pages that will be patched in one call, which costs less than a fault for each. */
-static void copy_pages(const struct probe_set *set)
+/* Calls VISIT for each run of pages that holds entries to patch, and returns where the last one ends. */
+static uintptr_t for_each_run(const struct probe_set *set,
+                              void (*visit)(uintptr_t previous_end, struct address_range run))
 {
+	uintptr_t previous_end = round_up(set->object->code.start, startup.page_size);
 	struct address_range run = { 0 };
 
 	for (const struct probe *probe = set->probes; probe < set->probes + set->count; probe++) {
-		uintptr_t page = round_down(probe->address, startup.page_size);
-
 		if (!is_wanted(probe))
 			continue;
-		if (page > run.end) {
-			memory_populate(run.start, run.end);
-			run.start = page;
+		if (round_down(probe->address, startup.page_size) > run.end) {
+			if (run.end) {
+				visit(previous_end, run);
+				previous_end = run.end;
+			}
+			run.start = round_down(probe->address, startup.page_size);
 		}
-		run.end = page + startup.page_size;
+		run.end = larger(run.end, round_up(probe->address + 1, startup.page_size));
 	}
+	if (run.end)
+		visit(previous_end, run);
+	return larger(run.end, previous_end);
+}
+
+static void copy_run(uintptr_t previous_end __attribute__((unused)), struct address_range run)
+{
 	memory_populate(run.start, run.end);
 }
 
-static enum sp_reason write_patches(struct probe_set *set)
+static void drop_gap(uintptr_t previous_end, struct address_range run)
 {
-	if (!code_unlock(set->object))
-		return SP_CODE_IS_LOCKED;
-	copy_pages(set);
+	if (run.start >= previous_end + DROPPED_GAP)
+		SYS(madvise, previous_end, run.start - previous_end, MADV_DONTNEED);
+}
+
+/* The survey has mapped pages that the program may never run. Letting them go keeps its resident size down,
+ * but would undo another auditor's changes to them. */
+static void drop_unpatched_pages(const struct probe_set *set)
+{
+	struct address_range code = set->object->code;
+	uintptr_t end = round_down(code.end, startup.page_size);
+
+	if (!startup.other_auditors && object_segment_at(set->object, code.start, PF_X).end == code.end)
+		drop_gap(for_each_run(set, drop_gap), (struct address_range){ end, end });
+}
+
+static void plan_entries(struct probe_set *set)
+{
+	for (struct probe *probe = set->probes; probe < set->probes + set->count; probe++) {
+		__builtin_prefetch((const void *)ahead_of(set, probe)->address);
+		if (is_wanted(probe))
+			arch_plan_entry(probe, probe->address + probe->room);
+	}
+}
+
+static void write_patches(struct probe_set *set)
+{
 	for (struct probe *probe = set->probes; probe < set->probes + set->count; probe++) {
 		__builtin_prefetch((const void *)ahead_of(set, probe)->address, 1);
 		if (is_wanted(probe))
 			arch_patch_entry((uintptr_t)set->area, probe);
 	}
-	return code_lock(set->object) ? SP_EXACT : SP_CODE_IS_LOCKED;
+}
+
+/* The pages are copied before they are read, so that the originals need not be mapped at all. */
+static enum sp_reason patch_entries(struct probe_set *set, bool counting)
+{
+	if (!code_unlock(set->object))
+		return SP_CODE_IS_LOCKED;
+	for_each_run(set, copy_run);
+	plan_entries(set);
+	arch_survey(set, counting);
+	enum sp_reason failure = write_stubs(set);
+
+	if (counting)
+		drop_unpatched_pages(set);
+	if (!failure)
+		write_patches(set);
+	return code_lock(set->object) ? failure : SP_CODE_IS_LOCKED;
 }
 
 static void settle(struct probe_set *set, enum sp_reason failure)
@@ -172,26 +210,16 @@ void patch_object(struct object *object)
 	object->unpatched_reason = reason_without_probe(object);
 	if (!object->code.end || (!counting && !hooks_belong_in(object)))
 		return;
-	enum sp_reason failure = reason_against(object);
-	/* Letting pages go would undo another tool's changes to them. */
-	bool pristine = counting && !failure && !startup.other_auditors;
-
-	if (pristine)
-		advise_on_code(object, MADV_POPULATE_READ);
 	struct probe_set *set = entries_find(object, counting);
 
 	if (!set) {
 		object->unpatched_reason = counting ? SP_NO_MEMORY : object->unpatched_reason;
 		return;
 	}
-	if (!failure && set->count) {
-		arch_survey(set, counting);
-		failure = write_stubs(set);
-		if (pristine)
-			advise_on_code(object, MADV_DONTNEED);
-		if (!failure)
-			failure = write_patches(set);
-	}
+	enum sp_reason failure = reason_against(object);
+
+	if (!failure && set->count)
+		failure = patch_entries(set, counting);
 	settle(set, failure);
 	PUBLISH(object->patches, set);
 }

@@ -17,7 +17,10 @@ enum probe_flag {
 struct probe {
 	uintptr_t address; /* of the function */
 	uint32_t size;
-	uint32_t stub;       /* its offset in the set's area, ascending with or without a stub */
+	union {
+		uint32_t room; /* until it is planned: the distance to the next entry of any kind */
+		uint32_t stub; /* its offset in the set's area, ascending with or without a stub */
+	};
 	uint32_t alias;      /* in .dynstr, the name of an IFUNC that may choose this function; or 0 */
 	uint16_t moved;      /* bytes displaced, starting `skip` bytes into the function */
 	uint16_t moved_size; /* their size in the stub */

@@ -5,6 +5,7 @@
 #include "src/objects.h"
 #include "src/process.h"
 #include "src/store.h"
+#include "src/thunks.h"
 
 enum {
 	CONTEXTS_MAX = 1 << 20,
@@ -146,12 +147,25 @@ static void add_to_timeline(struct thread *thread, struct object *object, uint64
 static void watch_call(struct thread *thread, const struct unwinder *unwinder, uint64_t gap)
 {
 	uint32_t tag = unwinder->function->tag;
-	struct counter *counter = tag && !unwinder->timed
+	struct counter *counter = tag && !unwinder->thunk
 	                                  ? counters_find(&thread->counters, unwinder->registers.pc, tag)
 	                                  : NULL;
 
 	if (counter)
 		pace_alarm(counter, gap);
+}
+
+/* A timed function that left by a tail call has no frame, but its thunk still names it. */
+static struct function *tail_caller(const struct unwinder *unwinder)
+{
+	const struct function *found = unwinder->function;
+	uintptr_t callee = unwinder->thunk ? unwinder->thunk->callee : 0;
+
+	if (!callee || found->object == recorder_object || callee == found->object->bias + found->address)
+		return NULL;
+	struct object *object = objects_place_at(callee).object;
+
+	return object && LOAD(object->state) == OBJECT_OPEN ? function_at(object, callee) : NULL;
 }
 
 void samples_add(struct thread *thread, struct sample_space *space, const void *signal_context,
@@ -165,7 +179,8 @@ void samples_add(struct thread *thread, struct sample_space *space, const void *
 
 	objects_hold();
 	unwind_from_signal(unwinder, &thread->stack, signal_context);
-	for (size_t steps = 0; result == UNWIND_MORE && steps < SP_STACK_DEPTH_MAX; steps++) {
+	for (size_t steps = 0;
+	     result == UNWIND_MORE && steps < SP_STACK_DEPTH_MAX && depth < SP_STACK_DEPTH_MAX; steps++) {
 		result = unwind_step(unwinder);
 		if (!unwinder->function)
 			break;
@@ -179,7 +194,9 @@ void samples_add(struct thread *thread, struct sample_space *space, const void *
 		space->stack[depth++] = unwinder->function;
 		if (watching && result == UNWIND_MORE && depth <= WATCHED_DEPTH)
 			watch_call(thread, unwinder, gap);
-		watching &= !unwinder->timed;
+		watching &= !unwinder->thunk;
+		if (depth < SP_STACK_DEPTH_MAX && (space->stack[depth] = tail_caller(unwinder)))
+			depth++;
 	}
 	if (depth) {
 		add_stack(thread, space->stack, depth, result != UNWIND_END, periods);

@@ -95,7 +95,7 @@ static enum unwind_result return_to(struct unwinder *unwinder, uint64_t address,
 	/* Only a signal may change stacks, and every other step must get somewhere. */
 	if (!unwinder->pc_is_exact && (sp < old_sp || (sp == old_sp && pc == registers->pc)))
 		return UNWIND_LOST;
-	unwinder->timed = thunk;
+	unwinder->thunk = unwinder->pc_is_exact ? NULL : thunk;
 	registers->pc = thunk && !unwinder->pc_is_exact ? thunk->return_address : pc;
 	return UNWIND_MORE;
 }
@@ -261,7 +261,7 @@ enum unwind_result unwind_step(struct unwinder *unwinder)
 	uintptr_t pc = registers->pc - !unwinder->pc_is_exact;
 	uint32_t epoch = LOAD(objects_epoch);
 
-	unwinder->timed = false;
+	unwinder->thunk = NULL;
 	if (thunk) {
 		arch_leave_thunk(registers, registers->pc % ARCH_THUNK_SIZE);
 		return leave_own_code(unwinder, thunk->return_address);

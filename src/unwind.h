@@ -16,7 +16,7 @@ struct unwinder {
 	struct registers registers;
 	struct function *function; /* of the frame that the last step left; NULL if memory is short */
 	uintptr_t function_pc;     /* where in it, at link time */
-	bool timed;                /* that frame returns through a thunk */
+	const struct thunk *thunk; /* that frame returns through, or NULL */
 	/* The rest is private. */
 	bool pc_is_exact; /* and not a return address */
 	struct stack_extent *stack;

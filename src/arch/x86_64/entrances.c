@@ -2,6 +2,7 @@
 
 #include "src/base/string.h"
 #include "src/base/sys.h"
+#include "src/setup/settings.h"
 
 enum {
 	TABLE_MAX = 2048
@@ -101,13 +102,30 @@ void entrances_consider(struct entrances *entrances, struct probe *probe, const 
 		probe->reason = SP_JUMPED_INTO;
 }
 
-/* OWNER's function takes the address TARGET. Where that is its own entry, it is for a loop. */
+static bool jumps_indirectly(const struct probe *probe)
+{
+	uintptr_t end = probe->address + probe->size;
+	struct x86_instruction instruction;
+
+	for (uintptr_t at = probe->address; at < end; at += instruction.length)
+		if (!decode_original(NULL, at, end, &instruction) ||
+		    (instruction.flow == X86_JUMP_INDIRECT && !x86_is_rip_relative(&instruction)))
+			return true;
+	return false;
+}
+
+/* OWNER's function may take the address TARGET. Where that is its own entry, it is for a loop. */
 static void consider_address(const struct entrances *entrances, struct probe *owner, uintptr_t target)
 {
-	struct probe *probe =
-	        target - owner->address < owner->size ? owner : entrances_probe_at(entrances, target);
+	struct probe *probe = owner;
 
-	if (probe && (is_hidden_by(probe, target) || target == owner->address))
+	/* Outside the function a table leads only to its cold part, which is patched only among hidden
+	 * functions. */
+	if (target - owner->address >= owner->size)
+		probe = settings.scope == SP_SCOPE_ALL ? entrances_probe_at(entrances, target) : NULL;
+
+	if (probe && target - probe->address < ENDBR_SIZE + JUMP_SIZE && is_planned(probe) &&
+	    (is_hidden_by(probe, target) || target == owner->address) && jumps_indirectly(owner))
 		probe->reason = SP_JUMPED_INTO;
 }
 
@@ -133,41 +151,24 @@ static void consider_table(const struct entrances *entrances, struct probe *owne
 	}
 }
 
-static bool jumps_indirectly(struct probe *probe, uintptr_t limit)
+bool entrances_consider_tables(struct entrances *entrances, struct probe *probe)
 {
-	struct x86_instruction instruction;
-
-	for (uintptr_t at = probe->address; at < probe->address + probe->size; at += instruction.length) {
-		if (!x86_decode((const uint8_t *)at, limit - at, &instruction)) {
-			probe->reason = SP_UNKNOWN_INSTRUCTION;
-			return false;
-		}
-		if (instruction.flow == X86_JUMP_INDIRECT && !x86_is_rip_relative(&instruction))
-			return true;
-	}
-	return false;
-}
-
-bool entrances_consider_tables(struct entrances *entrances, struct probe *probe, uintptr_t limit)
-{
-	struct x86_instruction instruction;
+	const struct object *object = entrances->object;
 	bool relocated = false;
 
-	if (!jumps_indirectly(probe, limit))
-		return false;
-	for (uintptr_t at = probe->address;
-	     at < probe->address + probe->size && x86_decode((const uint8_t *)at, limit - at, &instruction);
-	     at += instruction.length) {
-		uintptr_t address = x86_is_rip_relative(&instruction) ? x86_rip_target(&instruction, at)
-		                                                      : (uint32_t)instruction.displacement;
+	for (uintptr_t at = probe->address + 2; at + 4 <= probe->address + probe->size; at++) {
+		const uint8_t *bytes = (const uint8_t *)at;
+		bool loads = bytes[-2] == 0x8d && (bytes[-1] & 0xc7) == 0x05;
+		/* Code at a fixed address names its tables outright. */
+		uintptr_t address =
+		        loads ? at + 4 + (uintptr_t)(intptr_t)load_i32(bytes) : (uint32_t)load_i32(bytes);
 
-		if (!instruction.has_memory ||
-		    !(x86_is_lea(&instruction) || instruction.index != X86_NO_REGISTER) ||
-		    !range_holds(entrances->object->image, address))
+		if ((!loads && (object->bias || address % 8)) || !range_holds(object->image, address))
 			continue;
-		consider_address(entrances, probe, address);
+		if (range_holds(object->code, address))
+			consider_address(entrances, probe, address);
 		consider_table(entrances, probe, address);
-		relocated |= object_segment_at(entrances->object, address, PF_W).end != 0;
+		relocated |= object_segment_at(object, address, PF_W).end != 0;
 	}
 	return relocated;
 }

@@ -42,8 +42,8 @@ struct probe *entrances_probe_at(const struct entrances *entrances, uintptr_t ta
 /* BRANCH leads into PROBE. */
 void entrances_consider(struct entrances *entrances, struct probe *probe, const struct branch *branch);
 
-/* Decodes PROBE's function, and if it has a switch, considers every address in its tables.
+/* Considers every address in what may be the jump tables of PROBE's function.
  * Returns whether a table may get its contents by relocation. */
-bool entrances_consider_tables(struct entrances *entrances, struct probe *probe, uintptr_t limit);
+bool entrances_consider_tables(struct entrances *entrances, struct probe *probe);
 
 #endif

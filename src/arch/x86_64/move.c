@@ -77,6 +77,29 @@ static bool extends_frame(const struct x86_instruction *instruction)
 	                              instruction->rex == 0x48));
 }
 
+/* Shifts by a constant, multiplications and bit scans leave each flag set anew or undefined. */
+static bool spoils_flags(const struct x86_instruction *instruction)
+{
+	unsigned operation = instruction->modrm >> 3 & 7;
+
+	if (instruction->prefixes & X86_VECTOR || instruction->map > 1)
+		return false;
+	if (instruction->map)
+		return instruction->opcode == 0xaf || (instruction->opcode | 1) == 0xbd;
+	switch (instruction->opcode | 1) {
+	case 0x69:
+	case 0x6b:
+		return instruction->opcode & 1;
+	case 0xc1:
+		return operation >= 4 && instruction->immediate & 31;
+	case 0xd1:
+	case 0xf7:
+		return operation >= 4;
+	default:
+		return false;
+	}
+}
+
 enum flags_fate flags_fate(uintptr_t at, uintptr_t limit)
 {
 	struct x86_instruction instruction;
@@ -84,7 +107,7 @@ enum flags_fate flags_fate(uintptr_t at, uintptr_t limit)
 	for (int i = 0; i < FLAGS_LOOKAHEAD && decode_original(NULL, at, limit, &instruction); i++) {
 		if (x86_reads_flags(&instruction))
 			return FLAGS_READ;
-		if (x86_replaces_flags(&instruction) || is_call(&instruction))
+		if (x86_replaces_flags(&instruction) || spoils_flags(&instruction) || is_call(&instruction))
 			return FLAGS_REPLACED;
 		if (instruction.flow != X86_NEXT)
 			break;
@@ -146,9 +169,10 @@ static enum sp_reason plan_displacement(struct probe *probe, uintptr_t limit)
 		probe->moved_size += JUMP_SIZE;
 	if (at < site + JUMP_SIZE) {
 		if (x86_falls_through(&instruction) || site + JUMP_SIZE > limit ||
-		    !is_padding(at, site + JUMP_SIZE, limit))
-			return at < end && site + JUMP_SIZE <= end ? SP_JUMPED_INTO : SP_TOO_SHORT;
-		probe->entrances |= 1U << (at - site);
+		    !is_padding(larger(at, end), site + JUMP_SIZE, limit))
+			return SP_TOO_SHORT;
+		/* Only a jump can reach what follows. */
+		probe->entrances |= (1U << JUMP_SIZE) - (1U << (at - site));
 	} else if (straight && (extends_frame(&instruction) ||
 	                        (probe->entrances > 1 && decode_original(NULL, at, end, &instruction) &&
 	                         extends_frame(&instruction)))) {

@@ -206,8 +206,7 @@ static void survey_probe(struct survey *survey, struct probe *probe, bool everyw
 	}
 	if (!(probe->flags & PROBE_IN_PROLOGUE) &&
 	    scan_for_switch(code, survey->scan.segment, survey->entrances.object->bias))
-		survey->relocated_tables |=
-		        entrances_consider_tables(&survey->entrances, probe, survey->scan.segment.end);
+		survey->relocated_tables |= entrances_consider_tables(&survey->entrances, probe);
 }
 
 static void find_relocated_labels(struct survey *survey, const struct object *object)
