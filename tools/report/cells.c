@@ -24,6 +24,10 @@ struct figure wall_cell(struct text *text, struct prof_time time)
 {
 	if (!time.known)
 		return (struct figure){ "" };
+	if (time.estimated && time.error_ns > time.ns) {
+		text->marks |= MARK_BOUNDED;
+		return show_text("<%s", show_duration(time.ns + time.error_ns).text);
+	}
 	if (time.estimated)
 		text->marks |= MARK_ESTIMATED;
 	return show_text("%s%s", time.estimated ? "~" : "", show_duration(time.ns).text);
@@ -60,6 +64,18 @@ void bar_cell(struct text *text, struct table *table, size_t column, uint64_t pa
 	table_cell(table, column, "%s", bar);
 }
 
+const char *share_group(const struct text *text)
+{
+	return text->selection->basis == SORT_CPU_SELF ? CPU_GROUP : NULL;
+}
+
+/* The overview is about the program, and has soprof's own time among the libraries. */
+static bool belongs_in_view(const struct text *text, const struct prof_function *function)
+{
+	return !text->overview || text->report->library ||
+	       !(text->profile->libraries[function->library].flags & SP_LIBRARY_RECORDER);
+}
+
 uint32_t *functions_ranked_by(const struct text *text, enum sort_key key,
                               bool (*test)(const struct prof_function *), uint32_t *count)
 {
@@ -68,7 +84,9 @@ uint32_t *functions_ranked_by(const struct text *text, enum sort_key key,
 
 	*count = 0;
 	for (uint32_t i = 0; i < selection->matching; i++) {
-		if (test(&text->profile->functions[selection->functions[i]]))
+		const struct prof_function *function = &text->profile->functions[selection->functions[i]];
+
+		if (test(function) && belongs_in_view(text, function))
 			chosen[(*count)++] = selection->functions[i];
 	}
 	if (text->options->rules.sort == SORT_DEFAULT && key != selection->sort)
@@ -119,6 +137,13 @@ bool require_samples(struct text *text)
 		show_nothing(text,
 		             "This needs CPU samples, and the run was too short or too idle to get one.");
 	return text->profile->cpu_ns > 0;
+}
+
+const char *short_command(const char *command)
+{
+	const char *slash = *command == '/' ? memrchr(command, '/', strcspn(command, " ")) : NULL;
+
+	return slash ? slash + 1 : command;
 }
 
 const char *short_path(const char *path)

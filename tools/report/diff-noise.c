@@ -11,6 +11,9 @@ static const double DRIFT = 0.10;
 static const double SMALLEST_SHARE = 0.01, SMALLEST_NS = 2e6;
 /* A function that is on a CPU for less of its wall time than this waits by its own choice. */
 static const double BLOCKING_CPU_SHARE = 0.03;
+/* For how many sample periods it must do so. A short function may just have lost its CPU, but hardly twice.
+ */
+static const double PERIODS_TO_BLOCK_ONCE = 40, PERIODS_TO_BLOCK_TWICE = 5;
 /* How late a sleeper may get its CPU back. */
 static const double WAKE_UP_NS = 4e6;
 
@@ -80,18 +83,27 @@ static struct evidence by_samples(const struct noise_model *model, const struct 
 	return evidence;
 }
 
+/* Whether SIDE hardly ran for a wall time in which it would have got PERIODS samples. */
+static bool seems_to_block(const struct run_noise *run, const struct diff_side *side, double periods)
+{
+	double wall = (double)side->wall_self.ns, period = (double)run->profile->sample_period_ns;
+
+	return period > 0 && wall > periods * period &&
+	       (double)side->cpu_total_ns < BLOCKING_CPU_SHARE * wall;
+}
+
 /* The most of SIDE's wall time that may be the machine's doing. */
-static double possible_delay(const struct run_noise *run, const struct diff_side *side)
+static double possible_delay(const struct run_noise *run, const struct diff_side *side, bool blocks_in_both)
 {
 	const struct profile *profile = run->profile;
 	double wall = (double)side->wall_self.ns;
 	double delay = MIN((double)run->off_cpu_ns, wall);
 	double cpu = (double)side->cpu_total_ns, period = (double)profile->sample_period_ns;
 
-	/* One sample more, since a function that was never hit may still have been running. */
-	if (period > 0 && cpu + period < BLOCKING_CPU_SHARE * wall)
+	if (blocks_in_both || seems_to_block(run, side, PERIODS_TO_BLOCK_ONCE))
 		return MIN(MIN(delay, wall / 2), WAKE_UP_NS * (double)side->calls);
-	return period > 0 ? MIN(delay, MAX(0, wall - (double)side->cpu_self_ns) + sqrt(cpu * period) + period)
+	return period > 0 ? MIN(delay, MAX(0, wall - (double)side->cpu_self_ns) +
+	                                       DEVIATIONS * sqrt(cpu * period) + 2 * period)
 	                  : delay;
 }
 
@@ -105,9 +117,12 @@ static struct evidence by_timed_calls(const struct noise_model *model, const str
 	struct evidence evidence = { .before = (double)row->before.wall_self.ns,
 		                     .after = (double)row->after.wall_self.ns };
 	double error = hypot((double)row->before.wall_self.error_ns, (double)row->after.wall_self.error_ns);
+	bool blocks = seems_to_block(&model->before, &row->before, PERIODS_TO_BLOCK_TWICE) &&
+	              seems_to_block(&model->after, &row->after, PERIODS_TO_BLOCK_TWICE);
 	/* Being kept waiting only ever adds time, so it can explain the larger figure alone. */
-	double delay = evidence.after > evidence.before ? possible_delay(&model->after, &row->after)
-	                                                : possible_delay(&model->before, &row->before);
+	double delay = evidence.after > evidence.before
+	                       ? possible_delay(&model->after, &row->after, blocks)
+	                       : possible_delay(&model->before, &row->before, blocks);
 
 	evidence.known = is_timed(&row->before, model->before.profile) &&
 	                 is_timed(&row->after, model->after.profile) && evidence.before + evidence.after > 0;

@@ -78,8 +78,8 @@ size_t text_columns(const char *text)
 	return columns;
 }
 
-/* Gives FIFTHS of the room to the start of TEXT, and the rest to its end. */
-static char *cut_to_fit(const char *text, size_t columns, size_t fifths)
+/* Keeps the end of TEXT, as far as TAIL_COLUMNS, and gives the rest of the room to its start. */
+static char *cut_to_fit(const char *text, size_t columns, size_t tail_columns)
 {
 	size_t left = text_columns(text);
 
@@ -93,25 +93,30 @@ static char *cut_to_fit(const char *text, size_t columns, size_t fifths)
 	const char *head_end = text;
 	for (const char *next = text;; head_end = next) {
 		size_t more = take_columns(&next);
-		if (head_columns + more > room * fifths / 5)
+		if (head_columns + more + tail_columns > room)
 			break;
 		head_columns += more;
 	}
 	const char *tail = text;
-	while (left > room - head_columns)
+	while (left > (tail_columns ? room - head_columns : 0))
 		left -= take_columns(&tail);
 	return prof_format("%.*s..%s", (int)(head_end - text), text, tail);
 }
 
 char *text_elided(const char *text, size_t columns)
 {
-	/* The end of a qualified name or a path says more than its start. */
-	return cut_to_fit(text, columns, 2);
+	/* The end of a name says more than its start, and a method's own name most of all. */
+	const char *method = strrchr(text, ':');
+	size_t method_columns =
+	        method && method > text && method[-1] == ':' ? text_columns(method - 1) : columns;
+
+	return cut_to_fit(text, columns,
+	                  method_columns + strlen("Class..") <= columns ? method_columns : columns * 11 / 20);
 }
 
 char *text_shortened(const char *text, size_t columns)
 {
-	return cut_to_fit(text, columns, 5);
+	return cut_to_fit(text, columns, 0);
 }
 
 void write_json_string(FILE *out, const char *text)

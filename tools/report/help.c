@@ -47,7 +47,10 @@ static void write_row(FILE *out, const struct option_row *row)
 	AUTO_FREE char *both = row->letter ? prof_format("  -%c, %s", row->letter, long_form)
 	                                   : prof_format("      %s", long_form);
 
-	fprintf(out, "%-*s %s\n", HELP_COLUMN, both, row->help);
+	if (strlen(both) > HELP_COLUMN)
+		fprintf(out, "%s\n%*s %s\n", both, HELP_COLUMN, "", row->help);
+	else
+		fprintf(out, "%-*s %s\n", HELP_COLUMN, both, row->help);
 }
 
 static void write_sort_columns(FILE *out)
@@ -78,7 +81,10 @@ void write_help(FILE *out)
 			write_row(out, row);
 	}
 	write_sort_columns(out);
-	fputs("\nFormats:\n", out);
+	fputs("\nFormats:\n  --format", out);
+	for (const struct view *view = views; view->name; view++)
+		fprintf(out, "%c%s", view == views ? '=' : '|', view->name);
+	fputc('\n', out);
 	for (const struct view *view = views; view->name; view++)
 		fprintf(out, "  %-11s %s\n", view->name, view->help);
 	fputs(conclusion, out);

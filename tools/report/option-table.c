@@ -275,7 +275,7 @@ const struct option_row option_rows[] = {
 	{ "graph", 'q', .help = "the call graph, as gprof lays it out", .section = SECTION_GRAPH },
 	{ "call-pairs", 'c', .help = "who called whom, and how often", .section = SECTION_PAIRS },
 	{ "libraries", .help = "time per library", .section = SECTION_LIBRARIES },
-	{ "by", 0, "WHAT", "totals by library, class or namespace", .take = take_by },
+	{ "by", 0, "library|class|namespace", "totals over the functions of each", .take = take_by },
 	{ "group-by", 0, "WHAT", .take = take_by },
 	{ "tree", .help = "the calls from the top down", .section = SECTION_TREE },
 	{ "callers", 0, "FUNCTION", "who calls FUNCTION", .section = SECTION_CALLERS, .take = take_callers },

@@ -189,14 +189,19 @@ static enum status sort_operands(struct options *options, struct prof_error *err
 
 static const struct view *view_for_file(const char *path)
 {
-	size_t length = path ? strlen(path) : 0;
+	const struct view *best = views;
+	size_t length = path ? strlen(path) : 0, longest = 0;
 
 	for (const struct view *view = views; view->name; view++) {
-		if (view->suffix && length > strlen(view->suffix) &&
-		    strcmp(path + length - strlen(view->suffix), view->suffix) == 0)
-			return view;
+		size_t suffix = view->suffix ? strlen(view->suffix) : 0;
+
+		if (suffix > longest && suffix < length &&
+		    strcmp(path + length - suffix, view->suffix) == 0) {
+			best = view;
+			longest = suffix;
+		}
 	}
-	return views;
+	return best;
 }
 
 static bool check_action(const struct options *options, struct prof_error *err)

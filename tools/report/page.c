@@ -15,7 +15,7 @@
 enum {
 	TERMINAL_WIDTH = 80, /* of one that does not tell */
 	TERMINAL_HEIGHT = 24,
-	PIPE_WIDTH = 120,
+	PIPE_WIDTH = 132,
 	PARAGRAPH_WIDTH = 100, /* longer lines of prose are hard to follow */
 	EIGHTHS = 8,
 };

@@ -14,6 +14,7 @@ enum mark {
 	MARK_TAIL_CALL = 1 << 4,
 	MARK_RECURSIVE = 1 << 5,
 	MARK_NAMELESS = 1 << 6,
+	MARK_BOUNDED = 1 << 7,
 };
 
 /* A text report while it is being written. */
@@ -84,6 +85,9 @@ struct figure calls_cell(struct text *text, enum prof_counted counted, uint64_t 
 struct figure arc_calls_cell(struct text *text, const struct prof_arc *arc);
 void bar_cell(struct text *text, struct table *table, size_t column, uint64_t part, uint64_t whole);
 
+/* The group for a column of shares that stands just before the CPU times. */
+const char *share_group(const struct text *text);
+
 /* Returns the selected functions that pass TEST, ordered by KEY unless the user chose an order, to be freed.
  */
 uint32_t *functions_ranked_by(const struct text *text, enum sort_key key,
@@ -116,6 +120,9 @@ bool require_samples(struct text *text);
 /* Returns the active functions that PATTERN matches, the busiest first, to be freed. Those of LIBRARY hide
  * any others. With none it fills text->err. */
 uint32_t *find_functions(struct text *text, const char *pattern, uint32_t *count);
+
+/* COMMAND without the folder of its program, if that is an absolute one. */
+const char *short_command(const char *command);
 
 /* PATH without the current folder at its start. */
 const char *short_path(const char *path);

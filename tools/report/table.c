@@ -178,7 +178,8 @@ static struct layout lay_out(const struct table *table, const struct page *page)
 		bare.widths[i] = widest ? MAX(widest, strlen(table->columns[i].title)) : 0;
 	}
 
-	size_t wanted = MAX(NAME_ROOM_NEEDED, MIN(NAME_ROOM_WANTED, page->width / 3));
+	size_t wanted =
+	        MAX(NAME_ROOM_NEEDED, page->cuts_names ? MIN(NAME_ROOM_WANTED, page->width * 2 / 5) : 0);
 	struct layout layout = with_groups(table, bare);
 	while (layout.name_start + MIN(wanted, layout.longest_name) > page->width &&
 	       drop_a_column(table, &bare))
@@ -186,7 +187,9 @@ static struct layout lay_out(const struct table *table, const struct page *page)
 
 	layout.name_room = SIZE_MAX / 2;
 	if (page->cuts_names)
-		layout.name_room = MAX(page->width, layout.name_start + NAME_ROOM_LEAST) - layout.name_start;
+		layout.name_room =
+		        MAX(page->width, layout.name_start + MIN(NAME_ROOM_LEAST, layout.longest_name)) -
+		        layout.name_start;
 	return layout;
 }
 
@@ -224,9 +227,12 @@ static void put_group(struct line *line, const char *title, size_t span)
 	size_t length = strlen(title);
 	size_t start = (span - length) / 2;
 
+	if (span < length + strlen("-  -")) {
+		put_cell(line, STYLE_FAINT, COLUMN_NUMBER, title, span);
+		return;
+	}
 	memset(text, '-', span);
-	if (span >= length + strlen("-  -"))
-		memset(text + start - 1, ' ', length + 2);
+	memset(text + start - 1, ' ', length + 2);
 	mempcpy(text + start, title, length);
 	put_cell(line, STYLE_FAINT, COLUMN_TEXT, text, span);
 }
@@ -264,10 +270,11 @@ static void print_titles(const struct table *table, const struct layout *layout,
 	page_end_line(page);
 }
 
-/* On a line of its own a note may start left of the names, since nothing else is there. */
+/* On a line of its own a note may reach left of the names, if they have little room. */
 static void put_note_below(struct line *line, const char *note, size_t start, size_t end)
 {
-	AUTO_FREE char *fitted = text_elided(note, end - NOTE_INDENT);
+	AUTO_FREE char *fitted =
+	        text_elided(note, MIN(end, MAX(end - start, NAME_ROOM_NEEDED + NOTE_INDENT)) - NOTE_INDENT);
 
 	page_end_line(line->page);
 	line->owed = MIN(start + NOTE_INDENT, end - text_columns(fitted));

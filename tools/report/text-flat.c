@@ -1,7 +1,7 @@
 /* Tables with one row for each function: the flat profile, waiting and percentiles. */
 #include "tools/report/sections.h"
 
-#include <sys/param.h>
+#include <string.h>
 
 #include "libprof/memory.h"
 
@@ -105,8 +105,12 @@ static struct table *flat_table(const struct text *text)
 		[SORT_WALL_SELF] = WALL_SELF, [SORT_WAITING] = WAITING, [SORT_PER_CALL] = PER_CALL,
 		[SORT_SAMPLES] = SAMPLES,     [SORT_LIBRARY] = LIBRARY,
 	};
-	struct table *table = table_new(flat_columns, COLUMNS);
+	struct column columns[COLUMNS];
 
+	memcpy(columns, flat_columns, sizeof columns);
+	columns[SHARE].group = columns[CUMULATIVE].group = share_group(text);
+
+	struct table *table = table_new(columns, COLUMNS);
 	table_require(table, sorted_column[text->selection->sort]);
 	table_require(table, sorted_column[text->selection->basis]);
 	return table;

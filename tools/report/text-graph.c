@@ -11,7 +11,8 @@
 enum {
 	OVERVIEW_ENTRIES = 3,
 	OVERVIEW_ARCS = 4, /* above an entry, and below it */
-	ARC_INDENT = 4,
+	NARROW_COLUMNS = 100,
+	SHORT_COUNT = 1000,
 };
 
 enum {
@@ -54,6 +55,16 @@ struct graph {
 	uint32_t *index_of; /* by function; 0 if it has no entry */
 };
 
+static bool is_narrow(const struct graph *graph)
+{
+	return graph->text->page.width < NARROW_COLUMNS;
+}
+
+static size_t arc_indent(const struct graph *graph)
+{
+	return is_narrow(graph) ? 2 : 4;
+}
+
 static void put_name(struct graph *graph, uint32_t index, const char *remark)
 {
 	struct text *text = graph->text;
@@ -77,11 +88,11 @@ static void add_arc(struct graph *graph, const struct prof_arc *arc, uint32_t ot
 	uint64_t all_calls = callee->calls - MIN(callee->calls, callee->self_calls);
 
 	table_row(graph->table, STYLE_PLAIN);
-	table_indent(graph->table, ARC_INDENT / (text->page.width < 100 ? 2 : 1));
+	table_indent(graph->table, arc_indent(graph));
 	table_figure(graph->table, CPU_TOTAL, cpu_cell(text, arc->cpu_ns));
 	table_figure(graph->table, WALL_TOTAL, wall_cell(text, arc->wall));
 	/* On a narrow page two long counts would leave no room for the name. */
-	if (arc->calls && (text->page.width >= 100 || all_calls < 100000))
+	if (arc->calls && (!is_narrow(graph) || all_calls < SHORT_COUNT))
 		calls = show_text("%s/%s", calls.text, count_cell(text, all_calls).text);
 	table_figure(graph->table, CALLS, calls);
 	if (arc->tail_call)
@@ -116,7 +127,7 @@ static void add_arcs(struct graph *graph, struct prof_indexes arcs, bool callers
 			continue;
 		}
 		table_row(graph->table, STYLE_FAINT);
-		table_indent(graph->table, ARC_INDENT / (text->page.width < 100 ? 2 : 1));
+		table_indent(graph->table, arc_indent(graph));
 		table_cell(graph->table, NAME, "(%u more %s)", count - shown,
 		           callers ? "callers" : "callees");
 	}
@@ -161,7 +172,7 @@ static void add_function_entry(struct graph *graph, uint32_t index)
 
 	if (function->callers.count == 0) {
 		table_row(graph->table, STYLE_FAINT);
-		table_indent(graph->table, ARC_INDENT);
+		table_indent(graph->table, arc_indent(graph));
 		table_cell(graph->table, NAME, "<spontaneous>");
 	}
 	add_arcs(graph, function->callers, true);
@@ -203,7 +214,7 @@ static void add_cycle_entry(struct graph *graph, uint32_t index, uint32_t number
 	selection_sort(text->selection, text->selection->basis, members, cycle->members.count);
 	for (uint32_t i = 0; i < cycle->members.count; i++) {
 		add_figures(graph, &text->profile->functions[members[i]], STYLE_PLAIN);
-		table_indent(graph->table, ARC_INDENT);
+		table_indent(graph->table, arc_indent(graph));
 		put_name(graph, members[i], "");
 	}
 }

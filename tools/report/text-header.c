@@ -134,7 +134,8 @@ static void show_title(struct text *text)
 	const char *kind = profile->sources == PROF_SOURCE_LD_PROFILE ? "LD_PROFILE file"
 	                   : profile->sources == PROF_SOURCE_GMON     ? "gmon file"
 	                                                              : "Profile of";
-	AUTO_FREE char *subject = printable(*profile->command ? profile->command : short_path(profile->path));
+	AUTO_FREE char *subject =
+	        printable(*profile->command ? short_command(profile->command) : short_path(profile->path));
 	AUTO_FREE char *brief =
 	        text_shortened(subject, MIN(text->page.width, COMMAND_COLUMNS) - strlen(kind) - 1);
 

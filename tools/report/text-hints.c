@@ -185,7 +185,7 @@ void advise_on_symbols(struct text *text, bool for_lines)
 			lacking[function->library] +=
 			        sort_value(function, for_lines ? SORT_CPU_SELF : selection->basis);
 	}
-	for (uint32_t i = 0; i < count && advised < LIBRARIES_ADVISED; i++) {
+	for (uint32_t i = 0; i < count && advised < (text->overview ? 1 : LIBRARIES_ADVISED); i++) {
 		const struct prof_library *library = &profile->libraries[order[i]];
 		bool has_file = !(library->flags & (SP_LIBRARY_ANONYMOUS | SP_LIBRARY_RECORDER)) &&
 		                strchr(library->path, '/');

@@ -83,7 +83,7 @@ static struct task process_task(const struct profile *profile, uint32_t index)
 		.index = index,
 		.pid = process->pid,
 		.rank = process->rank,
-		.name = process->command,
+		.name = short_command(process->command),
 		.ending = process->ending,
 		.lifetime_ns = process->elapsed_ns,
 		.user_ns = process->user_ns,

@@ -26,7 +26,7 @@ static struct table *totals_table(const struct text *text, const char *extra_tit
 {
 	const struct column columns[COLUMNS] = {
 		[BAR] = { NULL, "", COLUMN_BAR, 2 },
-		[SHARE] = { NULL, "share", COLUMN_NUMBER, 0 },
+		[SHARE] = { share_group(text), "share", COLUMN_NUMBER, 0 },
 		[CPU_SELF] = { CPU_GROUP, "self", COLUMN_NUMBER, 0 },
 		[CPU_TOTAL] = { CPU_GROUP, "total", COLUMN_NUMBER, 0 },
 		[WALL_SELF] = { WALL_GROUP, "self", COLUMN_NUMBER, text->selection->basis != SORT_WALL_SELF },

@@ -35,6 +35,7 @@ static void show_key(struct text *text)
 		const char *sign, *meaning;
 	} key[] = {
 		{ MARK_ESTIMATED, "~", "is estimated; --format=json gives each error" },
+		{ MARK_BOUNDED, "<", "is an upper bound: the estimate is smaller than its error" },
 		{ MARK_PARTIAL, ">=", "is a lower bound: some calls were not seen (--coverage says why)" },
 		{ MARK_UNCOUNTED, "-", "was not counted, which is not the same as 0 (--coverage says why)" },
 		{ MARK_RECURSIVE, "7+3", "is 7 calls from elsewhere and 3 recursive ones" },

@@ -1,0 +1,93 @@
+"""The command line of soprof-report, its exit statuses, and where its output goes."""
+
+import json
+import os
+import re
+import resource
+import stat
+import unittest
+
+import reading
+import support
+
+WRONG_USAGE = [
+    (["--no-such-option"], "--no-such-option"), (["-Z"], "-Z"), (["--top"], "needs a value"), (["--tree=1"], "no value"),
+    (["--top=-1"], "number"), (["--top=3x"], "number"), (["--format=xml"], "json"), (["--sort=size"], "cpu-self"),
+    (["--min-percent=101"], "percentage"), (["--min-percent=nan"], "percentage"), (["--pid=1,,2"], "number"),
+    (["--window=0"], "seconds"), (["--focus=/(/"], "regular expression"), (["--by=file"], "namespace"),
+    (["--fail-above=10"], "--diff"), (["--diff", "."], "two profiles"), (["--list", "--pack"], "combined"),
+    (["--watch", "--format=json"], "--window"), (["liba.so", "libb.so"], "both libraries"),
+    (["--sysroot=/no/such/folder"], "No such file"), (["--format=gmon", "-o", "x.gmon"], "LIBRARY"),
+]
+
+
+class Usage(support.TestCase):
+    def test_wrong_usage_says_what_is_wrong(self):
+        for arguments, expected in WRONG_USAGE:
+            done = support.report(*arguments, status=2, cwd=self.tmp)
+            self.assertIn(expected, done.stderr, arguments)
+            self.assertEqual(done.stdout, "")
+
+    def test_a_missing_profile_is_named(self):
+        for arguments, expected in (([], "soprof.out"), (["libfoo.so", "gone"], "gone"), (["gone.soprof"], "gone.soprof")):
+            self.assertIn(expected, support.report(*arguments, status=1, cwd=self.tmp).stderr)
+
+    def test_help_and_version(self):
+        self.assertRegex(support.report("--version").stdout, r"^soprof-report \d+\.\d+")
+        text = support.report("--help").stdout
+        self.assertEqual(support.report("-?").stdout, text)
+        self.assertLessEqual(max(map(len, text.splitlines())), 80)
+
+    def test_the_manual_has_every_option(self):
+        manual = (support.SOURCE / "tools/report/soprof-report.1").read_text().replace("\\-", "-")
+        options = set(re.findall(r"--[a-z][a-z-]+", support.report("--help").stdout))
+        self.assertEqual(options, set(re.findall(r"--[a-z][a-z-]+", manual)))
+
+
+class Output(support.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.out = cls.shared / "out"
+        support.record([reading.build_shapes(cls.shared)], cls.out)
+
+    def test_the_default_folder_follows_the_recorders(self):
+        self.assertIn("doze", support.report(env={"SOPROF_OUTPUT": self.out}).stdout)
+
+    def test_a_file_gets_the_format_of_its_name_and_keeps_its_mode(self):
+        path = self.tmp / "my report.json"
+        path.touch(0o640)
+        (self.tmp / "link.json").symlink_to(path)
+        support.report(self.out, "-o", self.tmp / "link.json")
+        self.assertEqual(json.loads(path.read_text())["schema"], 1)
+        self.assertEqual(stat.S_IMODE(path.stat().st_mode), 0o640)
+
+    def test_a_failure_leaves_the_old_file(self):
+        def allow_only_small_files():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+        path = self.tmp / "report"
+        path.write_text("good")
+        self.assertIn(str(path), support.report(self.out, "-o", path, status=1, preexec_fn=allow_only_small_files).stderr)
+        support.report(self.out, "-o", path, "--callers=nobody", status=1)
+        self.assertEqual((path.read_text(), list(self.tmp.iterdir())), ("good", [path]))
+
+    def test_a_failed_write_is_an_error(self):
+        self.assertIn("missing/report", support.report(self.out, "-o", self.tmp / "missing/report", status=1).stderr)
+        with open("/dev/full", "w") as full:
+            self.assertIn("No space left", support.report(self.out, stdout=full, status=1).stderr)
+
+    def test_a_closed_pipe_is_not(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        self.assertEqual(support.report(self.out, stdout=writer).stderr, "")
+
+    def test_any_locale_gives_the_same_figures(self):
+        expected = support.report(self.out, env={"LC_ALL": "C"}).stdout
+        for name in "C.UTF-8", "de_DE.UTF-8", "no-such-locale":
+            self.assertEqual(support.report(self.out, env={"LC_ALL": name}).stdout, expected)
+
+
+if __name__ == "__main__":
+    unittest.main()
