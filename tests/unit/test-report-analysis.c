@@ -56,6 +56,7 @@ static void add(struct run *run, const char *symbol, uint64_t calls, uint64_t cp
 		.wall_self = wall,
 		.wall_total = wall,
 	};
+	run->thread.calls += calls;
 	run->profile.cpu_ns += sampled_ms * MS;
 	run->profile.user_ns = run->thread.user_ns += cpu_ms * MS;
 	run->profile.elapsed_ns = run->thread.end_ns += wall_ms * MS;
@@ -72,16 +73,22 @@ static void simulate(struct run *run, uint64_t *seed, uint64_t first_percent, bo
 {
 	static const char symbols[FUNCTIONS][2] = { "a", "b", "c", "d", "e", "f", "g", "h", "i", "j",
 		                                    "k", "l", "m", "n", "o", "p", "q", "r", "s", "t" };
+	uint64_t ends[FUNCTIONS];
 
 	begin_run(run, "libfoo.so.1");
 	for (size_t i = 0; i < FUNCTIONS; i++) {
 		uint64_t cpu_ms = (i == 0 ? 4 * first_percent : 6 * i) * (96 + random_below(seed, 9)) / 100;
-		uint64_t samples = 0;
-
-		for (uint64_t ms = 0; ms < cpu_ms; ms++)
-			samples += random_below(seed, PERIOD_MS) == 0;
-		add(run, symbols[i], 100000, cpu_ms, samples * PERIOD_MS,
+		add(run, symbols[i], 100000, cpu_ms, 0,
 		    cpu_ms + (crowded ? random_below(seed, 2 * cpu_ms) : 0));
+		ends[i] = run->thread.user_ns;
+	}
+	for (; run->profile.cpu_ns < run->thread.user_ns; run->profile.cpu_ns += PERIOD_MS * MS) {
+		uint64_t moment = random_below(seed, run->thread.user_ns);
+		size_t hit = 0;
+
+		while (ends[hit] <= moment)
+			hit++;
+		run->functions[hit].cpu_total_ns = run->functions[hit].cpu_self_ns += PERIOD_MS * MS;
 	}
 }
 
@@ -130,6 +137,22 @@ static void test_a_longer_sleep_is_a_change(UNUSED_STATE)
 	struct diff *diff = compare(&before, &after);
 	assert_true(diff->rows[0].fails);
 	assert_int_equal(diff->rows[0].change_ns, 30 * MS);
+	diff_free(diff);
+}
+
+static void test_a_sleep_elsewhere_hides_no_change(UNUSED_STATE)
+{
+	struct run runs[2];
+
+	for (size_t i = 0; i < ARRAY_SIZE(runs); i++) {
+		begin_run(&runs[i], "libfoo.so.1");
+		add(&runs[i], "nap", 1, 0, 0, 500);
+		add(&runs[i], "other", 100000, 400, 400, 400);
+		add(&runs[i], "work", 100000, 200 + 60 * i, 200 + 60 * i, 200 + 60 * i);
+	}
+
+	struct diff *diff = compare(&runs[0], &runs[1]);
+	assert_string_equal(diff_worst(diff)->name, "work");
 	diff_free(diff);
 }
 
@@ -214,6 +237,7 @@ int main(void)
 		cmocka_unit_test(test_runs_of_one_build_pass),
 		cmocka_unit_test(test_30_percent_slower_leads_and_fails),
 		cmocka_unit_test(test_a_longer_sleep_is_a_change),
+		cmocka_unit_test(test_a_sleep_elsewhere_hides_no_change),
 		cmocka_unit_test(test_clones_and_versions_are_matched),
 		cmocka_unit_test(test_ranks_that_spin_are_not_the_slow_ones),
 	};

@@ -20,6 +20,20 @@ struct figure cpu_cell(const struct text *text, uint64_t ns)
 	return text->profile->cpu_ns ? show_duration(ns) : (struct figure){ "" };
 }
 
+struct figure inherited_cpu_cell(struct text *text, uint64_t ns)
+{
+	if (text->profile->has_stacks || ns == 0)
+		return cpu_cell(text, ns);
+	return wall_cell(text, (struct prof_time){ .ns = ns, .known = true, .estimated = true });
+}
+
+struct figure cpu_total_cell(struct text *text, const struct prof_function *function)
+{
+	return function->cpu_total_ns == function->cpu_self_ns
+	               ? cpu_cell(text, function->cpu_total_ns)
+	               : inherited_cpu_cell(text, function->cpu_total_ns);
+}
+
 struct figure wall_cell(struct text *text, struct prof_time time)
 {
 	if (!time.known)
@@ -45,6 +59,11 @@ struct figure calls_cell(struct text *text, enum prof_counted counted, uint64_t 
 	if (counted == PROF_COUNTED_NONE || calls == 0) {
 		text->marks |= MARK_UNCOUNTED;
 		return show_text("-");
+	}
+	/* In another tool's file every count is partial, which is said once. */
+	if (!(text->profile->sources & PROF_SOURCE_SOPROF)) {
+		text->marks |= MARK_ALL_PARTIAL;
+		return count_cell(text, calls);
 	}
 	text->marks |= MARK_PARTIAL;
 	return show_text(">=%s", count_cell(text, calls).text);

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 /* A profile has thousands of rows, and none should pass for a change by chance. */
-static const double DEVIATIONS = 3;
+static const double DEVIATIONS = 3.5;
 /* What caches, clock speed and neighbours do to the same code from one run to the next. */
 static const double DRIFT = 0.10;
 /* A change below this share of the run, or this many nanoseconds, is a page fault or an interrupt. */
@@ -27,15 +27,33 @@ static uint64_t excess(uint64_t a, uint64_t b)
 	return a > b ? a - b : 0;
 }
 
+/* Whether CPU_NS is next to nothing in a wall time that would have got PERIODS samples. */
+static bool hardly_ran(const struct profile *profile, uint64_t wall_ns, uint64_t cpu_ns, double periods)
+{
+	double wall = (double)wall_ns, period = (double)profile->sample_period_ns;
+
+	return period > 0 && wall > periods * period && (double)cpu_ns < BLOCKING_CPU_SHARE * wall;
+}
+
 static struct run_noise measure_run(const struct profile *profile)
 {
-	struct run_noise run = { profile, MAX(profile->cpu_ns, profile->user_ns + profile->system_ns), 0 };
+	struct run_noise run = { profile, MAX(profile->cpu_ns, profile->user_ns + profile->system_ns), 0, 0 };
 
 	for (uint32_t i = 0; i < profile->thread_count; i++) {
 		const struct prof_thread *thread = &profile->threads[i];
 
-		run.off_cpu_ns +=
-		        excess(excess(thread->end_ns, thread->start_ns), thread->user_ns + thread->system_ns);
+		if (thread->calls)
+			run.off_cpu_ns += excess(excess(thread->end_ns, thread->start_ns),
+			                         thread->user_ns + thread->system_ns);
+	}
+	for (uint32_t i = 0; i < profile->function_count; i++) {
+		const struct prof_function *function = &profile->functions[i];
+		uint64_t asleep =
+		        excess(function->wall_self.ns, function->wall_self.error_ns + function->cpu_total_ns);
+
+		if (hardly_ran(profile, function->wall_self.ns, function->cpu_total_ns,
+		               PERIODS_TO_BLOCK_TWICE))
+			run.blocked_ns += asleep;
 	}
 	return run;
 }
@@ -83,13 +101,9 @@ static struct evidence by_samples(const struct noise_model *model, const struct 
 	return evidence;
 }
 
-/* Whether SIDE hardly ran for a wall time in which it would have got PERIODS samples. */
 static bool seems_to_block(const struct run_noise *run, const struct diff_side *side, double periods)
 {
-	double wall = (double)side->wall_self.ns, period = (double)run->profile->sample_period_ns;
-
-	return period > 0 && wall > periods * period &&
-	       (double)side->cpu_total_ns < BLOCKING_CPU_SHARE * wall;
+	return hardly_ran(run->profile, side->wall_self.ns, side->cpu_total_ns, periods);
 }
 
 /* The most of SIDE's wall time that may be the machine's doing. */
@@ -102,6 +116,8 @@ static double possible_delay(const struct run_noise *run, const struct diff_side
 
 	if (blocks_in_both || seems_to_block(run, side, PERIODS_TO_BLOCK_ONCE))
 		return MIN(MIN(delay, wall / 2), WAKE_UP_NS * (double)side->calls);
+	if (!seems_to_block(run, side, PERIODS_TO_BLOCK_TWICE))
+		delay = MIN(delay, (double)excess(run->off_cpu_ns, run->blocked_ns));
 	return period > 0 ? MIN(delay, MAX(0, wall - (double)side->cpu_self_ns) +
 	                                       DEVIATIONS * sqrt(cpu * period) + 2 * period)
 	                  : delay;
@@ -136,6 +152,11 @@ static double strength(struct evidence evidence)
 	return evidence.known ? fabs(evidence.after - evidence.before) / evidence.noise : -1;
 }
 
+static double coarseness(struct evidence evidence)
+{
+	return evidence.noise / MAX(evidence.before, evidence.after);
+}
+
 static uint64_t to_ns(double value)
 {
 	return value < (double)(INT64_MAX / 2) ? (uint64_t)value : INT64_MAX / 2;
@@ -147,7 +168,7 @@ bool judge_change(const struct noise_model *model, struct diff_row *row, bool is
 	/* Where neither shows a change, the finer one is the better figure. */
 	bool by_wall = MAX(strength(samples), strength(timed)) > 1 || !samples.known || !timed.known
 	                       ? strength(timed) > strength(samples)
-	                       : timed.noise < samples.noise;
+	                       : coarseness(timed) < coarseness(samples);
 	struct evidence chosen = by_wall ? timed : samples;
 	double base = chosen.before > 0
 	                      ? chosen.before

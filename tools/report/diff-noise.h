@@ -10,7 +10,8 @@
 struct run_noise {
 	const struct profile *profile;
 	uint64_t cpu_ns;     /* of the whole run, by the best figure that it has */
-	uint64_t off_cpu_ns; /* how long its threads were alive and not running */
+	uint64_t off_cpu_ns; /* how long its threads that made calls were alive and not running */
+	uint64_t blocked_ns; /* the part of that in functions that wait by their own choice */
 };
 
 struct noise_model {

@@ -6,6 +6,7 @@
 
 #include "libprof/memory.h"
 #include "tools/report/diff-noise.h"
+#include "tools/report/units.h"
 
 /* One function of one of the two profiles. */
 struct entry {
@@ -172,6 +173,14 @@ static uint64_t calls_changed(const struct diff_row *row)
 	return MAX(row->before.calls, row->after.calls) - MIN(row->before.calls, row->after.calls);
 }
 
+/* A real change matters by its size, any other by how near it came to being real. */
+static uint64_t importance(const struct diff_row *row)
+{
+	uint64_t size = llabs(row->change_ns);
+
+	return row->verdict != DIFF_SAME ? size : (uint64_t)(1e6 * percent_of(size, row->noise_ns));
+}
+
 static int compare_rows(const void *left, const void *right)
 {
 	static const int ranks[] = { [DIFF_SLOWER] = 0, [DIFF_FASTER] = 1, [DIFF_SAME] = 2 };
@@ -179,8 +188,8 @@ static int compare_rows(const void *left, const void *right)
 
 	if (a->verdict != b->verdict)
 		return ranks[a->verdict] - ranks[b->verdict];
-	if (llabs(a->change_ns) != llabs(b->change_ns))
-		return descending(llabs(a->change_ns), llabs(b->change_ns));
+	if (importance(a) != importance(b))
+		return descending(importance(a), importance(b));
 	if (calls_changed(a) != calls_changed(b))
 		return descending(calls_changed(a), calls_changed(b));
 	return strcmp(a->name, b->name);

@@ -15,6 +15,7 @@ enum mark {
 	MARK_RECURSIVE = 1 << 5,
 	MARK_NAMELESS = 1 << 6,
 	MARK_BOUNDED = 1 << 7,
+	MARK_ALL_PARTIAL = 1 << 8,
 };
 
 /* A text report while it is being written. */
@@ -79,6 +80,9 @@ bool waits(const struct prof_function *function);
 
 /* Cells. Each is empty where the profile has no such figure at all. */
 struct figure cpu_cell(const struct text *text, uint64_t ns);
+/* For time in callees, which without stacks is a guess from the numbers of calls. */
+struct figure inherited_cpu_cell(struct text *text, uint64_t ns);
+struct figure cpu_total_cell(struct text *text, const struct prof_function *function);
 struct figure wall_cell(struct text *text, struct prof_time time);
 struct figure count_cell(const struct text *text, uint64_t count);
 struct figure calls_cell(struct text *text, enum prof_counted counted, uint64_t calls);

@@ -168,9 +168,11 @@ static bool drop_a_column(const struct table *table, struct layout *layout)
 
 static struct layout lay_out(const struct table *table, const struct page *page)
 {
-	struct layout bare = { .longest_name = widest_cell(table, table->column_count - 1) };
+	size_t last = table->column_count - 1;
+	struct layout bare = { .longest_name =
+		                       MAX(widest_cell(table, last), strlen(table->columns[last].title)) };
 
-	for (size_t i = 0; i < table->column_count - 1; i++) {
+	for (size_t i = 0; i < last; i++) {
 		size_t widest = widest_cell(table, i);
 
 		if (table->columns[i].kind == COLUMN_TEXT)

@@ -103,7 +103,7 @@ static void add_neighbour(struct text *text, struct table *table, const struct p
 		bar_cell(text, table, BAR, weight, whole);
 		table_figure(table, SHARE, show_share(weight, whole));
 	}
-	table_figure(table, CPU, cpu_cell(text, arc->cpu_ns));
+	table_figure(table, CPU, inherited_cpu_cell(text, arc->cpu_ns));
 	table_figure(table, WALL, wall_cell(text, arc->wall));
 	table_figure(table, PER_CALL, wall_cell(text, time_per_call(&figures)));
 }
@@ -141,12 +141,13 @@ static void show_neighbours_of(struct text *text, uint32_t index, bool callers)
 	struct prof_indexes arcs = callers ? function->callers : function->callees;
 	AUTO_FREE uint32_t *order = arcs_by_weight(selection, arcs);
 	AUTO_FREE char *label = function_label(text, index);
+	const char *place = function_place(text, index);
 	struct table *table = table_new(columns, COLUMNS);
 	size_t shown = rows_to_show(text, arcs.count, 0);
 	uint64_t whole = callers || selection->basis != SORT_CALLS ? total_weight(selection, function) : 0;
 
-	page_heading(&text->page, "%s of %s %s", callers ? "Callers" : "Callees", label,
-	             function_place(text, index));
+	page_heading(&text->page, "%s of %s%s%s", callers ? "Callers" : "Callees", label, *place ? " " : "",
+	             place);
 	describe_function(text, index);
 	if (!callers && whole) {
 		add_neighbour(

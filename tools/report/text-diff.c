@@ -1,8 +1,8 @@
 /* Two profiles side by side. */
 #include "tools/report/sections.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "libprof/memory.h"
@@ -30,10 +30,10 @@ static const struct column columns[COLUMNS] = {
 	[VERDICT] = { NULL, "", COLUMN_TEXT, 0 },
 	[PERCENT] = { "self time", "change", COLUMN_NUMBER, 0 },
 	[CHANGE] = { "self time", "by", COLUMN_NUMBER, 3 },
-	[NOISE] = { "self time", "noise", COLUMN_NUMBER, 2 },
+	[NOISE] = { "self time", "noise", COLUMN_NUMBER, 1 },
 	[BEFORE] = { "self time", "old", COLUMN_NUMBER, 0 },
 	[AFTER] = { "self time", "new", COLUMN_NUMBER, 0 },
-	[MEASURE] = { "self time", "of", COLUMN_TEXT, 1 },
+	[MEASURE] = { "self time", "of", COLUMN_TEXT, 2 },
 	[CALLS] = { "calls", "new", COLUMN_NUMBER, 0 },
 	[CALLS_CHANGE] = { "calls", "change", COLUMN_NUMBER, 0 },
 	[LIBRARY] = { NULL, "library", COLUMN_TEXT, 4 },
@@ -91,7 +91,10 @@ static void add_row(struct text *text, struct table *table, const struct diff_ro
 	add_calls(text, table, row);
 	if (!text->report->library)
 		table_cell(table, LIBRARY, "%s", row->library);
-	table_cell(table, NAME, "%s", text->options->full_names ? row->name : row->short_name);
+	const char *name = text->options->full_names ? row->name : row->short_name;
+	const char *place = row->symbol ? NULL : strstr(name, " (under ");
+	table_cell(table, NAME, "%.*s", (int)(place ? (size_t)(place - name) : strlen(name)), name);
+	table_note(table, "%s", place ? place + 1 : "");
 }
 
 static void show_run(struct text *text, const char *label, const struct profile *profile)
@@ -121,7 +124,7 @@ static void show_outcome(struct text *text, const struct diff *diff)
 		             show_amount(counts[DIFF_SLOWER], "function").text, counts[DIFF_FASTER]);
 	if (diff->has_time)
 		page_paragraph(&text->page, STYLE_PLAIN, "",
-		               "In total, %s time went from %s to %s (%+.1f%%, %s the noise)",
+		               "Together, their %s time went from %s to %s (%+.1f%%, %s the noise)",
 		               total->measure == DIFF_BY_CPU ? "CPU" : "wall",
 		               show_duration(total->before_ns).text, show_duration(total->after_ns).text,
 		               total->change_percent, total->verdict == DIFF_SAME ? "within" : "beyond");

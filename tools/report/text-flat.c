@@ -2,6 +2,7 @@
 #include "tools/report/sections.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "libprof/memory.h"
 
@@ -17,6 +18,7 @@ enum {
 	SAMPLES,
 	CPU_SELF,
 	CPU_TOTAL,
+	CPU_PER_CALL,
 	WALL_SELF,
 	WALL_TOTAL,
 	WAITING,
@@ -36,6 +38,7 @@ static const struct column flat_columns[COLUMNS] = {
 	[SAMPLES] = { CPU_GROUP, "samples", COLUMN_NUMBER, 8 },
 	[CPU_SELF] = { CPU_GROUP, "self", COLUMN_NUMBER, 0 },
 	[CPU_TOTAL] = { CPU_GROUP, "total", COLUMN_NUMBER, 0 },
+	[CPU_PER_CALL] = { CPU_GROUP, "self/call", COLUMN_NUMBER, 5 },
 	[WALL_SELF] = { WALL_GROUP, "self", COLUMN_NUMBER, 4 },
 	[WALL_TOTAL] = { WALL_GROUP, "total", COLUMN_NUMBER, 0 },
 	[WAITING] = { WALL_GROUP, "waiting", COLUMN_NUMBER, 6 },
@@ -80,7 +83,9 @@ static void add_function(struct text *text, struct table *table, uint32_t index)
 	table_row(table, STYLE_PLAIN);
 	table_figure(table, SHARE, show_share(sort_value(function, selection->basis), selection->whole));
 	table_figure(table, CPU_SELF, cpu_cell(text, function->cpu_self_ns));
-	table_figure(table, CPU_TOTAL, cpu_cell(text, function->cpu_total_ns));
+	table_figure(table, CPU_TOTAL, cpu_total_cell(text, function));
+	if (text->profile->timing == SP_TIMING_OFF && function->calls && function->cpu_self_ns)
+		table_figure(table, CPU_PER_CALL, show_duration(function->cpu_self_ns / function->calls));
 	table_figure(table, WALL_SELF, wall_cell(text, function->wall_self));
 	table_figure(table, WALL_TOTAL, wall_cell(text, function->wall_total));
 	table_figure(table, PER_CALL, wall_cell(text, time_per_call(function)));
@@ -116,6 +121,23 @@ static struct table *flat_table(const struct text *text)
 	return table;
 }
 
+/* Up to LIMIT, less the last rows if they are only frames that samples passed through. */
+static size_t rows_of_substance(const struct text *text, const uint32_t *functions, size_t count,
+                                size_t limit)
+{
+	size_t rows = MIN(count, limit);
+
+	for (;
+	     rows > 1 && text->selection->sort == text->selection->basis && !text->options->rules.focus.count;
+	     rows--) {
+		const struct prof_function *last = &text->profile->functions[functions[rows - 1]];
+
+		if (last->calls || last->cpu_self_ns || last->wall_self.ns)
+			break;
+	}
+	return rows;
+}
+
 bool show_flat(struct text *text)
 {
 	const struct selection *selection = text->selection;
@@ -123,7 +145,9 @@ bool show_flat(struct text *text)
 	AUTO_FREE uint32_t *functions =
 	        functions_ranked_by(text, selection->sort, function_is_active, &count);
 	bool fills_screen = text->options->action == ACTION_WATCH && text->page.height;
-	size_t shown = rows_to_show(text, count, fills_screen ? text->page.height : OVERVIEW_FUNCTIONS);
+	size_t shown = rows_to_show(text, count,
+	                            rows_of_substance(text, functions, count,
+	                                              fills_screen ? text->page.height : OVERVIEW_FUNCTIONS));
 	struct table *table = flat_table(text);
 	uint64_t cumulative = 0;
 

@@ -12,7 +12,7 @@ enum {
 	OVERVIEW_ENTRIES = 3,
 	OVERVIEW_ARCS = 4, /* above an entry, and below it */
 	NARROW_COLUMNS = 100,
-	SHORT_COUNT = 1000,
+	FEW_CALLS = 100000,
 };
 
 enum {
@@ -65,19 +65,23 @@ static size_t arc_indent(const struct graph *graph)
 	return is_narrow(graph) ? 2 : 4;
 }
 
-static void put_name(struct graph *graph, uint32_t index, const char *remark)
+static void put_name(struct graph *graph, uint32_t index, bool is_entry, const char *remark)
 {
 	struct text *text = graph->text;
 	uint32_t cycle = text->profile->functions[index].cycle;
 	AUTO_FREE char *label = function_label(text, index);
-	struct figure in_cycle = cycle == PROF_NONE || text->overview ? (struct figure){ "" }
-	                                                              : show_text(" <cycle %u>", cycle + 1);
+	bool tagged = cycle != PROF_NONE && !text->overview;
+	struct figure tag = tagged ? show_text(" <cycle %u>", cycle + 1) : (struct figure){ "" };
 	struct figure number =
 	        graph->index_of[index] ? show_text(" [%u]", graph->index_of[index]) : (struct figure){ "" };
 
 	table_cell(graph->table, LIBRARY, "%s", library_label(text, index));
-	table_cell(graph->table, NAME, "%s%s%s", label, in_cycle.text, number.text);
-	table_note(graph->table, "%s", remark);
+	/* On a narrow page the tag would crowd out the name, so only the function's own entry has it. */
+	table_cell(graph->table, NAME, "%s%s%s", label, is_narrow(graph) ? "" : tag.text, number.text);
+	if (is_narrow(graph) && is_entry && tagged)
+		table_note(graph->table, "%s%s%s", tag.text + 1, *remark ? " " : "", remark);
+	else
+		table_note(graph->table, "%s", remark);
 }
 
 static void add_arc(struct graph *graph, const struct prof_arc *arc, uint32_t other)
@@ -89,15 +93,15 @@ static void add_arc(struct graph *graph, const struct prof_arc *arc, uint32_t ot
 
 	table_row(graph->table, STYLE_PLAIN);
 	table_indent(graph->table, arc_indent(graph));
-	table_figure(graph->table, CPU_TOTAL, cpu_cell(text, arc->cpu_ns));
+	table_figure(graph->table, CPU_TOTAL, inherited_cpu_cell(text, arc->cpu_ns));
 	table_figure(graph->table, WALL_TOTAL, wall_cell(text, arc->wall));
 	/* On a narrow page two long counts would leave no room for the name. */
-	if (arc->calls && (!is_narrow(graph) || all_calls < SHORT_COUNT))
+	if (arc->calls && (!is_narrow(graph) || text->profile->calls < FEW_CALLS))
 		calls = show_text("%s/%s", calls.text, count_cell(text, all_calls).text);
 	table_figure(graph->table, CALLS, calls);
 	if (arc->tail_call)
 		text->marks |= MARK_TAIL_CALL;
-	put_name(graph, other, arc->tail_call ? "(tail)" : "");
+	put_name(graph, other, false, arc->tail_call ? "(tail)" : "");
 }
 
 /* Callers are listed with the heaviest last, so that it stands next to the entry, as the heaviest callee
@@ -146,10 +150,10 @@ static void add_figures(struct graph *graph, const struct prof_function *figures
 	}
 	table_row(graph->table, style);
 	table_figure(graph->table, CPU_SELF, cpu_cell(text, figures->cpu_self_ns));
-	table_figure(
-	        graph->table, CPU_CHILDREN,
-	        cpu_cell(text, figures->cpu_total_ns - MIN(figures->cpu_total_ns, figures->cpu_self_ns)));
-	table_figure(graph->table, CPU_TOTAL, cpu_cell(text, figures->cpu_total_ns));
+	table_figure(graph->table, CPU_CHILDREN,
+	             inherited_cpu_cell(text, figures->cpu_total_ns -
+	                                              MIN(figures->cpu_total_ns, figures->cpu_self_ns)));
+	table_figure(graph->table, CPU_TOTAL, cpu_total_cell(text, figures));
 	table_figure(graph->table, WALL_SELF, wall_cell(text, figures->wall_self));
 	table_figure(graph->table, WALL_TOTAL, wall_cell(text, figures->wall_total));
 	table_figure(graph->table, CALLS, calls);
@@ -177,7 +181,7 @@ static void add_function_entry(struct graph *graph, uint32_t index)
 	}
 	add_arcs(graph, function->callers, true);
 	add_main_line(graph, function, graph->index_of[index]);
-	put_name(graph, index, function_place(graph->text, index));
+	put_name(graph, index, true, function_place(graph->text, index));
 	add_arcs(graph, function->callees, false);
 }
 
@@ -215,7 +219,7 @@ static void add_cycle_entry(struct graph *graph, uint32_t index, uint32_t number
 	for (uint32_t i = 0; i < cycle->members.count; i++) {
 		add_figures(graph, &text->profile->functions[members[i]], STYLE_PLAIN);
 		table_indent(graph->table, arc_indent(graph));
-		put_name(graph, members[i], "");
+		put_name(graph, members[i], false, "");
 	}
 }
 

@@ -80,7 +80,9 @@ static char *describe_measurements(const struct profile *profile)
 {
 	char *sentence = NULL;
 
-	if (profile->sample_period_ns)
+	if (profile->sample_period_ns && !profile->samples)
+		add_clause(&sentence, "No CPU sample");
+	else if (profile->sample_period_ns)
 		add_clause(&sentence, "%s CPU in %s", show_duration(profile->cpu_ns).text,
 		           show_amount(profile->samples, "sample").text);
 	else

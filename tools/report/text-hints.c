@@ -46,7 +46,9 @@ static void hint_at_waiting(struct hints *hints)
 	AUTO_FREE uint32_t *functions = functions_ranked_by(text, SORT_WAITING, mostly_waits, &count);
 	const struct prof_function *function = count ? &text->profile->functions[functions[0]] : NULL;
 
-	if (!function || percent_of(function->waiting_self.ns, text->profile->elapsed_ns) < NOTABLE_PERCENT)
+	uint64_t scale = MAX(MIN(text->profile->elapsed_ns, text->profile->cpu_ns), 1);
+
+	if (!function || percent_of(function->waiting_self.ns, scale) < NOTABLE_PERCENT)
 		return;
 	AUTO_FREE char *label = function_label(text, functions[0]);
 	page_paragraph(begin_hint(hints), STYLE_PLAIN, "Hint: ",

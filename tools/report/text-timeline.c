@@ -14,11 +14,11 @@ enum {
 	TOTAL_COLUMNS = 8,
 	CHART_LINES = 6,
 	STRIPS_SHOWN = 8,
-	PERIODS_FOR_A_STEP = 2, /* in shorter steps, steady work would look like bursts */
-	TICK_COLUMNS = 14,
+	PERIODS_FOR_A_COLUMN = 4, /* over fewer, steady work would look like bursts */
+	TICK_COLUMNS = 11,
 };
 
-/* A step this much over a whole number of cores is the chance of sampling, not another core. */
+/* A column this much over a whole number of cores is the chance of sampling, not another core. */
 static const double CORE_SLACK = 0.4;
 
 struct series {
@@ -29,35 +29,43 @@ struct series {
 
 struct chart {
 	struct text *text;
-	size_t buckets_in_step, steps, step_columns;
+	size_t columns;
+	double span_ns;
+	double window_ns; /* that one column averages over */
 };
 
 static struct chart plan_chart(struct text *text)
 {
 	const struct profile *profile = text->profile;
-	size_t room =
-	        MIN(text->page.width - LABEL_COLUMNS - TOTAL_COLUMNS - strlen(" ||"), PROF_TIMELINE_BUCKETS);
-	size_t for_samples = howmany(PERIODS_FOR_A_STEP * profile->sample_period_ns, profile->bucket_ns);
-	struct chart chart = { .text = text,
-		               .buckets_in_step =
-		                       MAX(howmany(profile->bucket_count, room), MAX(for_samples, 1)) };
+	struct chart chart = {
+		.text = text,
+		.columns = MIN(text->page.width - LABEL_COLUMNS - TOTAL_COLUMNS - strlen(" ||"),
+		               PROF_TIMELINE_BUCKETS),
+		.span_ns = (double)profile->bucket_ns * profile->bucket_count,
+	};
 
-	chart.steps = howmany(profile->bucket_count, chart.buckets_in_step);
-	chart.step_columns = room / chart.steps;
+	chart.window_ns = MAX(chart.span_ns / (double)chart.columns,
+	                      PERIODS_FOR_A_COLUMN * (double)profile->sample_period_ns);
 	return chart;
 }
 
-/* The cores that SERIES kept busy during STEP. */
-static double cores_at(const struct chart *chart, const struct series *series, size_t step)
+/* The cores that SERIES kept busy around COLUMN. */
+static double cores_at(const struct chart *chart, const struct series *series, size_t column)
 {
 	const struct profile *profile = chart->text->profile;
-	size_t first = step * chart->buckets_in_step,
-	       end = MIN(first + chart->buckets_in_step, profile->bucket_count);
+	double bucket_ns = (double)profile->bucket_ns;
+	double middle = chart->span_ns * ((double)column + 0.5) / (double)chart->columns;
+	double start = MAX(0, middle - chart->window_ns / 2),
+	       end = MIN(chart->span_ns, middle + chart->window_ns / 2);
 	double busy = 0;
 
-	for (size_t i = first; i < end; i++)
-		busy += (double)series->cpu_ns[i];
-	return busy / ((double)(end - first) * (double)profile->bucket_ns);
+	for (size_t i = 0; i < profile->bucket_count; i++) {
+		double overlap = MIN(end, (double)(i + 1) * bucket_ns) - MAX(start, (double)i * bucket_ns);
+
+		if (overlap > 0)
+			busy += (double)series->cpu_ns[i] * overlap / bucket_ns;
+	}
+	return busy / (end - start);
 }
 
 /* Draws the part of SERIES that lies between LOW and HIGH cores. */
@@ -67,16 +75,11 @@ static void draw_strip(const struct chart *chart, const struct series *series, c
 	struct page *page = &chart->text->page;
 	AUTO_FREE char *safe = printable(label);
 	AUTO_FREE char *fitted = text_elided(safe, LABEL_COLUMNS);
-	AUTO_FREE char *strip =
-	        prof_alloc(chart->steps * chart->step_columns + 1, strlen(page_level(page, 1)));
+	AUTO_FREE char *strip = prof_alloc(chart->columns + 1, strlen(page_level(page, 1)));
 	char *end = strip;
 
-	for (size_t step = 0; step < chart->steps; step++) {
-		const char *level = page_level(page, (cores_at(chart, series, step) - low) / (high - low));
-
-		for (size_t i = 0; i < chart->step_columns; i++)
-			end = stpcpy(end, level);
-	}
+	for (size_t i = 0; i < chart->columns; i++)
+		end = stpcpy(end, page_level(page, (cores_at(chart, series, i) - low) / (high - low)));
 	fprintf(page->out, "%*s%s |", (int)(LABEL_COLUMNS - text_columns(fitted)), "", fitted);
 	page_put(page, STYLE_BAR, strip);
 	fputc('|', page->out);
@@ -88,17 +91,16 @@ static void draw_strip(const struct chart *chart, const struct series *series, c
 static void draw_axis(const struct chart *chart)
 {
 	struct page *page = &chart->text->page;
-	size_t steps_in_tick = howmany(TICK_COLUMNS, chart->step_columns);
-	size_t column = 0;
+	size_t ticks = MAX(chart->columns / TICK_COLUMNS, 1), written = 0;
 
-	fprintf(page->out, "%*s", (int)(LABEL_COLUMNS + strlen(" |")), "");
-	for (size_t step = 0; step < chart->steps; step += steps_in_tick) {
-		struct figure time =
-		        show_duration(step * chart->buckets_in_step * chart->text->profile->bucket_ns);
+	for (size_t i = 0; i <= ticks; i++) {
+		struct figure time = show_duration((uint64_t)(chart->span_ns / (double)ticks * (double)i));
+		size_t start = LABEL_COLUMNS + strlen(" ") + (chart->columns + 1) * i / ticks -
+		               strlen(time.text) / 2;
 
-		fprintf(page->out, "%*s", (int)(step * chart->step_columns - column), "");
+		fprintf(page->out, "%*s", (int)(start - MIN(start, written)), "");
 		page_put(page, STYLE_FAINT, time.text);
-		column = step * chart->step_columns + strlen(time.text);
+		written = start + strlen(time.text);
 	}
 	page_end_line(page);
 }
@@ -108,8 +110,8 @@ static double draw_total(const struct chart *chart, const struct series *total)
 {
 	double cores = 1;
 
-	for (size_t step = 0; step < chart->steps; step++)
-		cores = MAX(cores, ceil(cores_at(chart, total, step) - CORE_SLACK));
+	for (size_t i = 0; i < chart->columns; i++)
+		cores = MAX(cores, ceil(cores_at(chart, total, i) - CORE_SLACK));
 	cores = MIN(cores, MAX(chart->text->profile->thread_count, 1));
 	for (int line = CHART_LINES; line > 0; line--) {
 		struct figure label = line == CHART_LINES ? show_amount((uint64_t)cores, "core")

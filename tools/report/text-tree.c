@@ -141,6 +141,14 @@ static void grow_from_samples(struct tree *tree)
 	grow_from_contexts(tree, roots, count, 0);
 }
 
+/* Whether FUNCTION's weight covers all below it. One call may lead to millions, and an untimed one to hours.
+ */
+static bool is_weighed(const struct selection *selection, const struct prof_function *function)
+{
+	return selection->basis == SORT_CPU_SELF || function->callees.count == 0 ||
+	       (selection->basis == SORT_WALL_SELF && function->wall_total.known);
+}
+
 static void unfold(struct tree *tree, struct branch branch)
 {
 	const struct profile *profile = tree->text->profile;
@@ -157,11 +165,10 @@ static void unfold(struct tree *tree, struct branch branch)
 	for (uint32_t i = 0; i < arcs.count; i++) {
 		const struct prof_arc *arc = &profile->arcs[order[i]];
 
-		/* In a tree of counts, a single call may lead to millions. */
-		bool leads_on = tree->text->selection->basis == SORT_CALLS &&
-		                profile->functions[arc->callee].callees.count;
+		bool weighed = is_weighed(tree->text->selection, &profile->functions[arc->callee]);
+
 		if (is_shown(tree, arc->callee,
-		             leads_on ? UINT64_MAX : arc_weight(tree->text->selection, arc)))
+		             weighed ? arc_weight(tree->text->selection, arc) : UINT64_MAX))
 			order[count++] = order[i];
 	}
 	for (uint32_t i = 0; i < count; i++) {
@@ -207,7 +214,7 @@ static void grow_from_arcs(struct tree *tree)
 
 			if (is_root && !unfolded[functions[i]] &&
 			    is_shown(tree, functions[i],
-			             weight || !function->callees.count ? weight : UINT64_MAX))
+			             is_weighed(selection, function) ? weight : UINT64_MAX))
 				unfold(tree, (struct branch){ .function = functions[i], .weight = weight });
 		}
 	}
@@ -230,7 +237,8 @@ static void add_counted_figures(struct text *text, struct table *table, const st
 	const struct prof_function *function = &text->profile->functions[branch->function];
 	const struct prof_arc *arc = branch->arc;
 
-	table_figure(table, CPU_TOTAL, cpu_cell(text, arc ? arc->cpu_ns : function->cpu_total_ns));
+	table_figure(table, CPU_TOTAL,
+	             arc ? inherited_cpu_cell(text, arc->cpu_ns) : cpu_total_cell(text, function));
 	table_figure(table, WALL, wall_cell(text, arc ? arc->wall : function->wall_total));
 	table_figure(table, CALLS,
 	             arc ? arc_calls_cell(text, arc) : calls_cell(text, function->counted, function->calls));

@@ -34,9 +34,11 @@ static void show_key(struct text *text)
 		enum mark mark;
 		const char *sign, *meaning;
 	} key[] = {
-		{ MARK_ESTIMATED, "~", "is estimated; --format=json gives each error" },
+		{ MARK_ESTIMATED, "~", "is estimated; --format=json gives the errors" },
 		{ MARK_BOUNDED, "<", "is an upper bound: the estimate is smaller than its error" },
 		{ MARK_PARTIAL, ">=", "is a lower bound: some calls were not seen (--coverage says why)" },
+		{ MARK_ALL_PARTIAL, "calls",
+		  "are lower bounds: such a file misses some (--coverage says which)" },
 		{ MARK_UNCOUNTED, "-", "was not counted, which is not the same as 0 (--coverage says why)" },
 		{ MARK_RECURSIVE, "7+3", "is 7 calls from elsewhere and 3 recursive ones" },
 		{ MARK_TAIL_CALL, "tail", "marks a tail call, whose true caller may lie in between" },
@@ -48,7 +50,7 @@ static void show_key(struct text *text)
 		page_gap(&text->page);
 	for (size_t i = 0; i < ARRAY_SIZE(key); i++) {
 		if (text->marks & key[i].mark)
-			page_paragraph(&text->page, STYLE_FAINT, show_text("%4s ", key[i].sign).text, "%s",
+			page_paragraph(&text->page, STYLE_FAINT, show_text("%5s ", key[i].sign).text, "%s",
 			               key[i].meaning);
 	}
 }
@@ -62,13 +64,17 @@ static bool mostly_waited(const struct text *text)
 
 static void show_overview(struct text *text)
 {
-	bool waiting_first = mostly_waited(text);
+	const struct selection_rules *rules = &text->options->rules;
+	/* Whoever sorts or trims the table of functions is after that table. */
+	bool table_only = rules->top || rules->sort != SORT_DEFAULT || rules->min_percent > 0 ||
+	                  text->options->action == ACTION_WATCH;
+	bool waiting_first = !table_only && mostly_waited(text);
 
 	show_libraries(text);
 	if (waiting_first)
 		show_waiting(text);
 	show_flat(text);
-	if (text->options->action == ACTION_WATCH)
+	if (table_only)
 		return;
 	if (!waiting_first)
 		show_waiting(text);
