@@ -11,9 +11,8 @@ static const double SHARE_OF_MEAN = 0.1, SHARE_OF_JOB = 0.02;
 static bool is_message_passing(const struct prof_library *library)
 {
 	static const char *const globs[] = {
-		"libmpi*",   "libopen-pal*",    "libopen-rte*", "mca_*",     "libmca_*",
-		"libpmi*",   "libuc[mpst].so*", "libfabric*",   "libpsm*",   "libibverbs*",
-		"libhcoll*", "libnccl*",        "libevent*",    "libhwloc*",
+		"libmpi*",         "libopen-pal*", "libopen-rte*", "mca_*",       "libmca_*",  "libpmi*",
+		"libuc[mpst].so*", "libfabric*",   "libpsm*",      "libibverbs*", "libhcoll*", "libnccl*",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(globs); i++) {

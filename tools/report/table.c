@@ -113,7 +113,8 @@ static size_t widest_cell(const struct table *table, size_t column)
 	bool is_name = table->columns[column].kind == COLUMN_NAME;
 	size_t widest = 0;
 
-	for (const struct row *row = table->rows; row < table->rows + table->row_count; row++) {
+	for (size_t i = 0; i < table->row_count; i++) {
+		const struct row *row = &table->rows[i];
 		if (row->cells && row->cells[column])
 			widest = MAX(widest, text_columns(row->cells[column]) + (is_name ? row->indent : 0));
 	}

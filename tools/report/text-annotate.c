@@ -47,7 +47,8 @@ static void add_line(struct annotation *annotation, const struct prof_line *line
 
 	size_t first = annotation->count;
 	add_spot(annotation, line->file, line->line, line->cpu_ns);
-	for (const struct prof_inlined *call = line->inlined; call != line->inlined + depth; call++) {
+	for (uint32_t level = 0; level < depth; level++) {
+		const struct prof_inlined *call = &line->inlined[level];
 		bool seen = false;
 
 		/* Recursion and macros can put one line in a chain twice. */

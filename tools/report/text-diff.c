@@ -8,7 +8,8 @@
 #include "libprof/memory.h"
 
 enum {
-	UNCHANGED_SHOWN = 8
+	UNCHANGED_SHOWN = 8,
+	FACTOR_SHOWN = 10, /* from here on, in place of a percentage */
 };
 
 enum {
@@ -76,6 +77,8 @@ static void add_row(struct text *text, struct table *table, const struct diff_ro
 	if (row->noise_ns) {
 		if (!row->before.present || !row->after.present)
 			table_cell(table, PERCENT, "%s", row->after.present ? "new" : "gone");
+		else if (row->before_ns && row->after_ns / row->before_ns >= FACTOR_SHOWN)
+			table_cell(table, PERCENT, "x%s", show_count(row->after_ns / row->before_ns).text);
 		else if (row->before_ns)
 			table_cell(table, PERCENT, "%+.0f%%", row->change_percent);
 		table_cell(table, CHANGE, "%s%s",

@@ -191,13 +191,14 @@ bool show_summary(struct text *text)
 	const struct profile *profile = text->profile;
 	struct page *page = &text->page;
 	enum sort_key basis = text->selection->basis;
+	uint64_t kernel_ns = profile->user_ns + profile->system_ns;
 	AUTO_FREE char *libraries = describe_top_libraries(text);
 	AUTO_FREE char *path = shell_quoted(short_path(profile->path));
 	AUTO_FREE char *command = printable(path);
 
 	page_paragraph(page, STYLE_PLAIN, label, "%s elapsed, %s CPU, %s counted%s",
 	               show_duration(profile->elapsed_ns).text,
-	               show_duration(MAX(profile->cpu_ns, profile->user_ns + profile->system_ns)).text,
+	               show_duration(kernel_ns ? kernel_ns : profile->cpu_ns).text,
 	               show_amount(profile->calls, "call").text, profile->running ? ", still running" : "");
 	if (profile->empty)
 		page_paragraph(page, STYLE_PLAIN, label, "%s", profile->empty_message);

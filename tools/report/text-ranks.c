@@ -2,6 +2,7 @@
 #include "tools/report/sections.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "libprof/memory.h"
@@ -73,7 +74,18 @@ static struct figure spread_cell(struct text *text, const struct prof_function *
 	                                                        function->wall_total.estimated });
 }
 
-static void show_spreads(struct text *text, enum sort_key key)
+static void move_to_front(uint32_t *functions, uint32_t count, uint32_t function)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		if (functions[i] == function) {
+			memmove(functions + 1, functions, i * sizeof *functions);
+			functions[0] = function;
+		}
+	}
+}
+
+/* The function FIRST, unless it is PROF_NONE, leads whatever its size. */
+static void show_spreads(struct text *text, enum sort_key key, uint32_t first)
 {
 	const char *group = key == SORT_CALLS        ? "calls of one rank"
 	                    : key == SORT_WALL_TOTAL ? "total wall time"
@@ -97,6 +109,7 @@ static void show_spreads(struct text *text, enum sort_key key)
 	size_t shown = rows_to_show(text, count, OVERVIEW_FUNCTIONS);
 	struct table *table = table_new(columns, ARRAY_SIZE(columns));
 
+	move_to_front(functions, count, first);
 	for (size_t i = 0; i < shown; i++) {
 		const struct prof_function *function = &text->profile->functions[functions[i]];
 		const struct prof_spread *spread = spread_of(function, key);
@@ -204,9 +217,18 @@ bool show_ranks(struct text *text)
 
 	if (!text->overview)
 		show_each_rank(text);
-	show_spreads(text, key);
+	if (text->options->rules.sort != SORT_DEFAULT || key != SORT_CPU_SELF) {
+		show_spreads(text, key, PROF_NONE);
+		return true;
+	}
+
 	/* A rank that is slow because it waits has no CPU time to show for it. */
-	if (!text->overview && key == SORT_CPU_SELF && text->options->rules.sort == SORT_DEFAULT)
-		show_spreads(text, SORT_WALL_TOTAL);
+	struct slowest_rank slowest = find_slowest_rank(text->profile);
+	uint32_t culprit = slowest.rank == SP_NO_RANK ? PROF_NONE : slowest.function;
+	bool by_wall = culprit != PROF_NONE && slowest.evidence != RANK_COMPUTES_LONGEST;
+	if (!text->overview || !by_wall)
+		show_spreads(text, SORT_CPU_SELF, by_wall ? PROF_NONE : culprit);
+	if (!text->overview || by_wall)
+		show_spreads(text, SORT_WALL_TOTAL, culprit);
 	return true;
 }

@@ -261,7 +261,8 @@ static void print_tree(const struct tree *tree, bool sampled, bool compact, size
 	AUTO_FREE size_t *indents = prof_alloc(tree->deepest + 1, sizeof *indents);
 	uint64_t whole = sampled ? text->profile->cpu_ns : text->selection->whole;
 
-	for (const struct branch *branch = tree->branches; branch < tree->branches + shown; branch++) {
+	for (size_t i = 0; i < shown; i++) {
+		const struct branch *branch = &tree->branches[i];
 		AUTO_FREE char *label = function_label(text, branch->function);
 		bool chained = compact && branch->only_child;
 
