@@ -52,9 +52,8 @@ static void hint_at_waiting(struct hints *hints)
 		return;
 	AUTO_FREE char *label = function_label(text, functions[0]);
 	page_paragraph(begin_hint(hints), STYLE_PLAIN, "Hint: ",
-	               "%s mostly waits: it is off the CPU for %s of its %s. Look for I/O, a lock or a "
-	               "sleep; faster "
-	               "code will not help.",
+	               "%s mostly waits: it is off the CPU for %s of its %s. Unless its thread is "
+	               "just idle, look for I/O, a lock or a sleep.",
 	               label, show_duration(MIN(function->waiting_self.ns, function->wall_self.ns)).text,
 	               show_duration(function->wall_self.ns).text);
 }

@@ -48,7 +48,8 @@ static void add_totals(struct text *text, struct table *table, const struct prof
 	table_figure(table, SHARE, show_share(weight, text->selection->whole));
 	table_figure(table, CPU_SELF, cpu_cell(text, sum->cpu_self_ns));
 	table_figure(table, CPU_TOTAL, cpu_cell(text, sum->cpu_total_ns));
-	table_figure(table, WALL_SELF, wall_cell(text, sum->wall_self));
+	if (!text->overview || text->selection->basis == SORT_WALL_SELF)
+		table_figure(table, WALL_SELF, wall_cell(text, sum->wall_self));
 	/* The column holds the calls that were counted, and makes no claim about the rest. */
 	table_figure(table, CALLS,
 	             calls_cell(text, sum->calls ? PROF_COUNTED_EXACT : sum->counted, sum->calls));
