@@ -169,10 +169,10 @@ static enum status sort_operands(struct options *options, struct prof_error *err
 			strings_append(&options->profiles, operand);
 		} else if (is_named_like_profile(operand) && access(operand, F_OK) != 0) {
 			return no_such_profile(operand, err);
-		} else if (!library && (takes_library || is_named_like_library(operand))) {
-			options->load.library = operand;
-		} else if (!is_named_like_library(operand)) {
+		} else if (!is_named_like_library(operand) && (library || !takes_library)) {
 			return no_such_profile(operand, err);
+		} else if (!library) {
+			options->load.library = operand;
 		} else if (!is_named_like_library(library)) {
 			return no_such_profile(library, err);
 		} else {

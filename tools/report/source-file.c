@@ -52,7 +52,7 @@ struct source_file source_file_read(const char *path, struct prof_strings folder
 	struct source_file file = { 0 };
 
 	for (size_t i = 0; i < folders.count; i++) {
-		for (const char *tail = path; tail && *tail; tail = strchr(tail + 1, '/')) {
+		for (const char *tail = path; *tail; tail = strchrnul(tail + 1, '/')) {
 			if (try_path(&file, folders.at[i], tail))
 				return file;
 		}

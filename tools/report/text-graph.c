@@ -165,6 +165,9 @@ static void add_main_line(struct graph *graph, const struct prof_function *figur
 
 	add_figures(graph, figures, STYLE_BOLD);
 	table_cell(graph->table, INDEX, "[%u]", number);
+	/* The overview has just given the shares, and on a narrow page names need the room more. */
+	if (graph->text->overview && is_narrow(graph))
+		return;
 	if (selection->basis != SORT_WALL_SELF || figures->wall_total.known)
 		table_figure(graph->table, SHARE,
 		             show_share(total_weight(selection, figures), selection->whole));
