@@ -5,9 +5,7 @@ ARG BASE=debian:12-slim
 
 FROM $BASE AS build
 COPY . /soprof
-# A build on the host may have come along.
-RUN cd /soprof && rm -rf build && if [ -e config.status ]; then echo 'Run make distclean first.'; exit 1; fi \
-	&& ./bootstrap build && make -C build install-strip DESTDIR=/staged
+RUN cd /soprof && ./bootstrap build && make -C build install-strip DESTDIR=/staged
 
 FROM $BASE
 RUN apt-get update \
