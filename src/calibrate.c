@@ -72,7 +72,6 @@ static void measure(struct rig *rig, uintptr_t stub)
 	probe_costs.count = excess(median(counted), median(plain));
 	probe_costs.timed = excess(median(timed), median(plain)) >> COST_FRACTION_BITS;
 	probe_costs.inside = excess(median(inside), median(plain) >> COST_FRACTION_BITS);
-	probe_costs.uncertainty = probe_costs.inside / 4;
 }
 
 void calibrate_once(void)

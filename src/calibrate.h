@@ -10,10 +10,10 @@ enum {
 
 /* In ticks, beyond what a call of an empty function costs without the recorder. */
 extern struct probe_costs {
-	uint64_t count;       /* a call that passes untimed, with COST_FRACTION_BITS */
-	uint64_t timed;       /* a timed call, to its caller */
-	uint64_t inside;      /* the part of that between its own two clock readings */
-	uint64_t uncertainty; /* of `inside`, from one function to another */
+	uint64_t count;  /* a call that passes untimed, with COST_FRACTION_BITS */
+	uint64_t timed;  /* a timed call, to its caller */
+	uint64_t inside; /* the part of that between its own two clock readings */
+
 } probe_costs;
 
 /* Needs the lock, and takes some 50 microseconds the first time. */

@@ -137,6 +137,14 @@ static bool is_live(const struct counter *counter)
 	return counter->tag && counter->return_address != DROPPED;
 }
 
+const struct counter *counters_next(const struct counter_table *table, const struct counter *counter)
+{
+	for (counter = counter ? counter + 1 : table->entries; counter != end_of(table); counter++)
+		if (is_live(counter))
+			return counter;
+	return NULL;
+}
+
 /* NULL if that would fill the last entry, which ends every search. */
 static struct counter *insert(struct counter_table *table, const struct counter *fresh)
 {
@@ -153,8 +161,8 @@ static struct counter *insert(struct counter_table *table, const struct counter 
 
 static bool copy_into(struct counter_table *to, const struct counter_table *from)
 {
-	for (const struct counter *counter = from->entries; counter != end_of(from); counter++)
-		if (is_live(counter) && !insert(to, counter))
+	for (const struct counter *counter = NULL; (counter = counters_next(from, counter));)
+		if (!insert(to, counter))
 			return false;
 	return true;
 }

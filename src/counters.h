@@ -44,6 +44,9 @@ void counters_use(const struct counter_table *table);
 
 struct counter *counters_find(const struct counter_table *table, uintptr_t return_address, uint32_t tag);
 
+/* Goes through the entries in use, starting and ending with NULL. */
+const struct counter *counters_next(const struct counter_table *table, const struct counter *counter);
+
 /* Called by a stub that found no entry; STUB is an address in it. NULL if the call cannot be counted. */
 struct counter *counters_add(uintptr_t stub, uintptr_t return_address);
 

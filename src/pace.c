@@ -8,6 +8,7 @@
 
 enum {
 	GAP_NS = 200000,
+	LAPSE_NS = 30000,
 	BRIEF_NS = 2000,      /* a cold way through the recorder would distort a shorter call */
 	YOUTH_NS = 200000000, /* a younger thread is expected to reach this age */
 	REHEARSALS = 2,
@@ -15,7 +16,9 @@ enum {
 	LEAST_STRIDE_NS = 1000,
 	GREATEST_STRIDE_NS = 500000, /* calls this long are always timed */
 	GREATEST_VIGIL_NS = 40000000,
-	BUDGET = 200,       /* timing may take one part in this many of a thread's time */
+	BUDGET = 200, /* timing may take one part in this many of a thread's time */
+	WARM_BUDGET = 50,
+	CALM_CALLS = 65536,
 	BUDGET_CALLS = 128, /* between two checks of that */
 	WARM_UP = 4,        /* first calls, which are often slow for good and say nothing of the rest */
 	RAMP = 8,           /* a period is at most this fraction of the calls so far */
@@ -24,19 +27,20 @@ enum {
 	RESERVE = 100,      /* that may take one part in this many, */
 	DOMINANT_PARTS = 3, /* and beyond it only a site that holds one part in this many keeps its aim */
 	BLOCKED_PARTS = 16, /* blocks are looked into if they take one part in this many of the time */
+	SERIAL_WAITS = 8,
 	LOG_UNIT = 16,
 };
 
-struct pace_limits pace_limits = { .gap = UINT64_MAX };
+struct pace_limits pace_limits = { .gap = UINT64_MAX, .lapse = UINT64_MAX };
 
 void pace_start(void)
 {
-	pace_limits = (struct pace_limits){ clock_ticks_from_ns(GAP_NS),
-		                            clock_ticks_from_ns(BRIEF_NS),
-		                            clock_ticks_from_ns(YOUTH_NS),
-		                            clock_ticks_from_ns(LEAST_STRIDE_NS),
-		                            clock_ticks_from_ns(GREATEST_STRIDE_NS),
-		                            clock_ticks_from_ns(GREATEST_VIGIL_NS) };
+	pace_limits = (struct pace_limits){
+		clock_ticks_from_ns(GAP_NS),           clock_ticks_from_ns(LAPSE_NS),
+		clock_ticks_from_ns(BRIEF_NS),         clock_ticks_from_ns(YOUTH_NS),
+		clock_ticks_from_ns(LEAST_STRIDE_NS),  clock_ticks_from_ns(GREATEST_STRIDE_NS),
+		clock_ticks_from_ns(GREATEST_VIGIL_NS)
+	};
 }
 
 void pace_start_thread(struct thread_pace *pace)
@@ -100,7 +104,7 @@ static int64_t settle(const struct thread_pace *pace, int64_t credit, uint64_t p
 
 static void check_budget(struct thread_pace *pace, uint64_t now)
 {
-	int64_t credit = settle(pace, pace->credit, BUDGET, now);
+	int64_t credit = settle(pace, pace->credit, pace_stays_warm(pace) ? WARM_BUDGET : BUDGET, now);
 	uint64_t stride = larger(pace->stride, pace_limits.least_stride);
 
 	if (credit < 0 && credit <= pace->credit)
@@ -121,7 +125,7 @@ void pace_poll(struct thread_pace *pace, uint64_t now, uint64_t waits)
 
 	if (pace->polled && cpu_ns > pace->polled_cpu_ns && elapsed > on_cpu + pace_limits.gap / 2)
 		*(waits == pace->polled_waits ? &pace->preemption : &pace->block) =
-		        (struct absence){ elapsed - on_cpu, now };
+		        (struct absence){ elapsed - on_cpu, now, waits - pace->polled_waits };
 	pace->polled = now;
 	pace->polled_cpu_ns = cpu_ns;
 	pace->polled_waits = waits;
@@ -135,10 +139,37 @@ __attribute__((noinline)) static void poll_now(struct thread *thread, uint64_t n
 	thread->overhead = overhead + (clock_ticks() - now);
 }
 
-void pace_note_gap(struct thread *thread, uint64_t now)
+void pace_note_gap(struct thread *thread, uint64_t now, bool in_call)
 {
-	if (thread->pace.thinned)
+	struct thread_pace *pace = &thread->pace;
+	uint64_t length = now - thread->last_event;
+
+	if (!pace->thinned)
+		return;
+	if (length > pace_limits.gap)
 		poll_now(thread, now);
+	/* A lapse on the CPU is treated as a block, unless the sampler has already found where it went. */
+	if (!in_call && pace_stays_warm(pace) &&
+	    larger(pace->block.noticed, pace->preemption.noticed) <= thread->last_event)
+		pace->block = (struct absence){ length, now, 0 };
+}
+
+/* Whether blocks have begun to take a good part of the time. If so, the thread times every call for a while.
+ */
+static bool suspect(struct thread_pace *thread)
+{
+	uint64_t length = thread->block.length;
+
+	if (thread->suspected == thread->block.noticed)
+		return thread->recurring;
+	thread->recurring = thread->block.noticed - thread->suspected < BLOCKED_PARTS * length;
+	thread->suspected = thread->block.noticed;
+	if (thread->recurring && ++thread->suspicions >= thread->patience) {
+		thread->vigil = smaller(BLOCKED_PARTS * length, pace_limits.greatest_vigil) /
+		                larger(probe_costs.timed, 1);
+		thread->patience *= 4;
+	}
+	return thread->recurring;
 }
 
 /* The thread blocked since this site's last timed call. If the site was in use around then, an untimed call
@@ -149,28 +180,37 @@ __attribute__((noinline)) static void weigh_block(struct thread_pace *thread, st
 	struct site_pace *site = &tally->pace;
 	uint64_t length = thread->block.length, window = clock_ticks() - site->last_end;
 
-	if (site->cleared || length < 4 * site->longest || window < length ||
+	if (site->cleared || site->alarm || length < 4 * site->longest || window < length ||
 	    window > 2 * length + pace_limits.gap)
 		return;
-	if (weight == 1) {
-		if (!site->watched)
-			return;
+	if (weight > 1 && (suspect(thread) || thread->block.waits)) {
+		site->blames++;
+		site->blamed += length;
+		tally->record->doubt += length;
+	} else if (weight == 1 && site->watched && length > site->blamed / larger(site->blames, 1) / 4) {
 		site->cleared = site->blamed;
 		tally->record->doubt -= site->blamed;
-		site->blamed = 0;
-		return;
+		site->blamed = site->blames = 0;
+		thread->verdict = thread->block.noticed;
 	}
-	site->blamed += length;
-	tally->record->doubt += length;
-	if (thread->suspected == thread->block.noticed)
-		return;
-	bool recurs = thread->block.noticed - thread->suspected < BLOCKED_PARTS * length;
+}
 
-	thread->suspected = thread->block.noticed;
-	if (recurs && ++thread->suspicions >= thread->patience) {
-		thread->vigil = smaller(BLOCKED_PARTS * length, pace_limits.greatest_vigil) /
-		                larger(probe_costs.timed, 1);
-		thread->patience *= 8;
+void pace_finish(struct thread *thread)
+{
+	const struct absence *block = &thread->pace.block;
+
+	if (!thread->pace.thinned || thread->busy)
+		return;
+	poll_now(thread, clock_ticks());
+	/* One wait is the usual end of a program's work. Many may be a site that has turned to waiting. */
+	if (block->noticed <= thread->last_event || block->waits < SERIAL_WAITS)
+		return;
+	for (const struct counter *counter = NULL; (counter = counters_next(&thread->counters, counter));) {
+		struct tally *tally = counter->tally;
+
+		if (tally->pace.thinned && tally->record->calls - tally->settled >= block->waits &&
+		    thread->last_event - tally->pace.last_end < pace_limits.gap)
+			tally->record->doubt += block->length;
 	}
 }
 
@@ -182,10 +222,11 @@ static uint32_t random_below(struct thread_pace *pace, uint32_t bound)
 
 /* After many untimed calls the way through the recorder is cold, and its cache misses would count as a brief
  * callee's. So the first few timed calls stand only for themselves, and the next one for all that passed. */
-static bool rehearse(struct site_pace *site, uint64_t *weight)
+static bool rehearse(const struct thread_pace *thread, struct site_pace *site, uint64_t *weight)
 {
-	if (*weight >= REHEARSED_WEIGHT && site->sum < site->weight * pace_limits.brief)
-		site->rehearsals = site->alarmed ? 0 : REHEARSALS;
+	if (*weight >= REHEARSED_WEIGHT && !pace_stays_warm(thread) &&
+	    site->sum < site->weight * pace_limits.brief)
+		site->rehearsals = site->alarm ? 0 : REHEARSALS;
 	if (!site->rehearsals) {
 		*weight += site->put_off;
 		site->put_off = 0;
@@ -205,11 +246,14 @@ uint64_t pace_enter(struct thread *thread, struct counter *counter, uint64_t wei
 
 	if (UNLIKELY(pace->block.noticed > site->last_end))
 		weigh_block(pace, counter->tally, weight);
-	bool rehearsal = rehearse(site, &weight);
+	bool rehearsal = rehearse(pace, site, &weight);
 
 	site->watched = pace->vigil;
 	if (UNLIKELY(pace->vigil)) {
-		pace->vigil = pace->block.noticed > pace->suspected ? 0 : pace->vigil - 1;
+		/* After a verdict, the other sites need only a few calls to get theirs. */
+		pace->vigil =
+		        (pace->verdict > pace->suspected ? smaller(pace->vigil, BUDGET_CALLS) : pace->vigil) -
+		        1;
 		return weight;
 	}
 	if (period > 1 && !rehearsal)
@@ -248,7 +292,7 @@ static void learn(struct site_pace *site, uint64_t duration, uint64_t deviation,
 	site->longest = larger(site->longest, duration);
 	if (duration > site->longest / 4) {
 		site->calm = 0;
-	} else if (++site->calm * probe_costs.timed > 4 * site->longest + pace_limits.gap) {
+	} else if (++site->calm > CALM_CALLS && site->calm * probe_costs.timed > 8 * site->longest) {
 		site->calm = 0;
 		site->longest /= 2;
 		site->squares /= 4;
@@ -257,7 +301,8 @@ static void learn(struct site_pace *site, uint64_t duration, uint64_t deviation,
 
 static void thin(struct thread *thread, struct tally *tally)
 {
-	thread->pace.thinned = tally->pace.thinned = tally->callee->thinned = true;
+	thread->pace.thinned++;
+	tally->pace.thinned = tally->callee->thinned = true;
 	if (!tally->site->thinned)
 		site_thin(tally->site);
 }
@@ -268,11 +313,25 @@ static void convict(const struct frame *frame)
 	struct tally *tally = frame->tally;
 	uint64_t blamed = tally->pace.blamed;
 
-	tally->pace.blamed = 0;
+	tally->pace.squares += (unsigned __int128)blamed * (blamed / tally->pace.blames);
+	tally->pace.blamed = tally->pace.blames = 0;
 	tally->pace.sum += blamed;
+	tally->record->doubt -= blamed / 2;
 	tally->record->total += (int64_t)blamed;
 	if (frame->owner)
 		frame->owner->record->children += (int64_t)blamed;
+}
+
+/* Time lost to another process, or to a sample's signal, says nothing of the site's other calls. */
+static bool was_disturbed(struct thread *thread, const struct frame *frame, uint64_t duration, uint64_t now)
+{
+	uint64_t mean = (uint64_t)pace_mean(&frame->tally->pace);
+
+	if (duration < 2 * mean || !frame->tally->pace.thinned)
+		return false;
+	if (duration < pace_limits.gap / 2)
+		return thread->pace.sampled > frame->start;
+	return duration > 16 * mean && was_preempted(thread, frame, duration, now);
 }
 
 bool pace_observe(struct thread *thread, const struct frame *frame, int64_t signed_duration, uint64_t now)
@@ -280,46 +339,65 @@ bool pace_observe(struct thread *thread, const struct frame *frame, int64_t sign
 	struct tally *tally = frame->tally;
 	struct site_pace *site = &tally->pace;
 	uint64_t duration = signed_duration > 0 ? (uint64_t)signed_duration : 0, weight = frame->weight;
-	bool alarmed = site->alarmed;
+	bool random = true;
 
 	site->last_end = now;
-	site->alarmed = false;
 	if (site->timed < WARM_UP) {
 		site->timed++;
 		return true;
 	}
-	/* Time lost to another process says nothing of this site's other calls. */
-	if (UNLIKELY(duration > pace_limits.gap / 2 && site->thinned &&
-	             duration > 16 * (uint64_t)pace_mean(site)) &&
-	    was_preempted(thread, frame, duration, now))
+	/* The sampler has picked this call, or the blocks that it would stand for are now known. */
+	if (UNLIKELY(site->alarm)) {
+		learn(site, site->alarm, site->alarm, 1);
+		site->alarm = 0;
+		random = false;
+	} else if (UNLIKELY(was_disturbed(thread, frame, duration, now))) {
 		return false;
-	bool convicted =
-	        UNLIKELY(site->blamed) && duration > thread->pace.block.length / 2 && !frame->recursive;
-
-	if (convicted)
+	}
+	if (UNLIKELY(site->blamed) &&
+	    duration > smaller(site->blamed / site->blames, pace_limits.gap * 4) / 2 && !frame->recursive) {
+		thread->pace.verdict = now;
 		convict(frame);
-	/* The sampler's pick is no random one, and the blocks that a convict stands for are now known. */
-	if (alarmed || convicted)
-		weight = 1;
+		random = false;
+	}
 	uint64_t mean = site->weight ? (uint64_t)pace_mean(site) : duration;
 	uint64_t deviation = smaller(duration > mean ? duration - mean : mean - duration, 1ULL << 44);
 
-	if (weight > 1 && !frame->recursive)
+	if (random && weight > 1 && !frame->recursive)
 		note_spread(tally->record, weight, deviation);
-	learn(site, duration, deviation, weight);
+	learn(site, duration, deviation, random ? weight : 1);
 	site->period = choose_period(&thread->pace, site, now);
+	if (tally->record->countdown > 2 * (int32_t)site->period)
+		tally->record->countdown = (int32_t)random_below(&thread->pace, site->period);
 	if (UNLIKELY(site->period > 1 && !site->thinned))
 		thin(thread, tally);
-	return !alarmed && !convicted;
+	return random;
 }
 
-void pace_alarm(struct counter *counter, uint64_t gap)
+uint64_t pace_silence(const struct thread *thread)
 {
-	struct tally *tally = counter->tally;
+	const struct thread_pace *pace = &thread->pace;
+	uint64_t silence = pace->sampled - smaller(thread->last_event, pace->sampled);
 
-	if (!tally->pace.thinned || gap < 4 * tally->pace.longest)
-		return;
-	counter->record->countdown = 0;
-	tally->pace.alarmed = true;
-	tally->record->doubt += 2 * clock_ticks_from_ns(settings.sample_period_ns);
+	if (pace->preemption.noticed > thread->last_event)
+		silence -= smaller(pace->preemption.length, silence);
+	if (pace->block.noticed > thread->last_event)
+		silence -= smaller(pace->block.length, silence);
+	return pace->thinned && !thread->busy && silence > pace_limits.gap ? silence : 0;
+}
+
+uint64_t pace_alarm(struct tally *tally, uint64_t silence)
+{
+	struct site_pace *site = &tally->pace;
+	uint64_t period = clock_ticks_from_ns(settings.sample_period_ns), seen = smaller(silence, period);
+
+	if (!site->thinned || silence < 4 * site->longest || tally->callee->depth)
+		return 0;
+	/* The call began up to a period before its first sample, and ends up to one after its last. */
+	if (!site->alarm)
+		tally->record->doubt += 2 * period;
+	site->alarm += seen;
+	tally->record->countdown = 0;
+	tally->record->total += (int64_t)seen;
+	return seen;
 }

@@ -11,12 +11,14 @@
 #include <stdint.h>
 
 enum {
-	PACE_PERIOD_MAX = 8192
+	PACE_PERIOD_MAX = 8192,
+	PACE_WARM_SITES = 12,
 };
 
 struct thread;
 struct counter;
 struct frame;
+struct tally;
 
 /* All times are in ticks. */
 struct site_pace {
@@ -31,33 +33,39 @@ struct site_pace {
 	uint64_t last_end;         /* of its latest timed call */
 	uint32_t calm;             /* timed calls since one was near the longest */
 	bool thinned;              /* its period has been above 1 */
-	bool alarmed;              /* the sampler found an untimed call far longer than any before */
-	bool watched;              /* its latest timed call was in a vigil */
-	bool cleared;              /* the thread was seen to block outside this site */
-	uint64_t blamed;           /* the part of its doubt that came from such blocks */
+
+	bool watched;   /* its latest timed call was in a vigil */
+	bool cleared;   /* the thread was seen to block outside this site */
+	uint64_t alarm; /* what the sampler saw of an untimed call far longer than any before */
+	uint32_t blames;
+	uint64_t blamed; /* the part of its doubt that came from such blocks */
 };
 
-/* A time that a thread spent off the CPU, and when that came to light. */
+/* A time that a thread spent off the CPU or out of sight, and when that came to light. */
 struct absence {
-	uint64_t length, noticed;
+	uint64_t length, noticed, waits;
 };
 
 struct thread_pace {
 	uint64_t stride;
 	uint64_t random;
-	bool thinned;
-	uint32_t spent; /* timed calls since `checked` */
+	uint32_t thinned; /* how many of its sites are */
+	uint32_t spent;   /* timed calls since `checked` */
 	uint64_t checked, born;
+	uint64_t sampled;        /* the clock at its latest sample */
 	int64_t credit, reserve; /* what is left of the two budgets */
 	uint64_t vigil;          /* calls to time whatever their period, to find where the thread blocks */
 	uint64_t suspected;      /* when the latest block that a site was blamed for came to light */
+	uint64_t verdict;        /* when a site was last convicted or cleared */
 	uint32_t suspicions, patience;
+	bool recurring;
 	struct absence block, preemption;
 	uint64_t polled, polled_cpu_ns, polled_waits;
 };
 
 extern struct pace_limits {
-	uint64_t gap; /* a time without clock readings that is worth a look */
+	uint64_t gap;   /* a time without clock readings that is worth a look */
+	uint64_t lapse; /* the same, where few sites are hot and clock readings come close together */
 	uint64_t brief, youth;
 	uint64_t least_stride, greatest_stride, greatest_vigil;
 } pace_limits;
@@ -75,12 +83,27 @@ bool pace_observe(struct thread *thread, const struct frame *frame, int64_t dura
 
 int64_t pace_mean(const struct site_pace *pace);
 
-void pace_note_gap(struct thread *thread, uint64_t now);
+/* More than pace_limits.lapse has passed since the last clock reading. IN_CALL says that a timed call ends.
+ */
+void pace_note_gap(struct thread *thread, uint64_t now, bool in_call);
+
+/* The thread ends: its last untimed calls will never be followed by a timed one. */
+void pace_finish(struct thread *thread);
+
+/* With few hot sites the way through the recorder stays in the caches, and costs only what was calibrated. */
+static inline bool pace_stays_warm(const struct thread_pace *pace)
+{
+	return pace->thinned <= PACE_WARM_SITES;
+}
 
 /* Finds out whether the thread has been off the CPU since the last poll. WAITS is the kernel's count. */
 void pace_poll(struct thread_pace *pace, uint64_t now, uint64_t waits);
 
-/* From the sampler: an untimed call of COUNTER's is in progress, GAP after the last clock reading. */
-void pace_alarm(struct counter *counter, uint64_t gap);
+/* From the sampler: how long the thread has run since its last clock reading, if that is remarkably long. */
+uint64_t pace_silence(const struct thread *thread);
+
+/* From the sampler: an untimed call of TALLY's is in progress after that SILENCE. Returns the time that it
+ * has added to the tally. */
+uint64_t pace_alarm(struct tally *tally, uint64_t silence);
 
 #endif

@@ -45,11 +45,13 @@ static void take_sample(struct thread *thread, uint64_t periods, ucontext_t *con
 
 	if (!thread_record(thread))
 		return;
-	samples_add(thread, &sampling->space, context, periods);
+
 	uint64_t waits = thread_update(thread).waits;
 
 	if (!thread->busy && thread->pace.thinned)
 		pace_poll(&thread->pace, start, waits);
+	thread->pace.sampled = start;
+	samples_add(thread, &sampling->space, context, periods);
 	timing_refresh(thread);
 	process_update(!threads_are_several() || sampling->taken++ % UPDATES_APART == 0);
 	process_expect_end(SP_END_UNKNOWN);

@@ -5,6 +5,7 @@
 #include "src/objects.h"
 #include "src/process.h"
 #include "src/store.h"
+#include "src/tally.h"
 #include "src/thunks.h"
 
 enum {
@@ -143,16 +144,28 @@ static void add_to_timeline(struct thread *thread, struct object *object, uint64
 	*bucket = (uint32_t)smaller(*bucket + periods, UINT32_MAX);
 }
 
-/* After a long gap, an untimed call on the stack is probably a long one. */
-static void watch_call(struct thread *thread, const struct unwinder *unwinder, uint64_t gap)
+/* After a long silence, an untimed call on the stack is probably a long one. */
+struct watch {
+	uint64_t silence;
+	uint64_t inner; /* the time found for the last such call, which its owner must not count as its own */
+};
+
+static void watch_call(struct thread *thread, const struct unwinder *unwinder, struct watch *watch)
 {
 	uint32_t tag = unwinder->function->tag;
 	struct counter *counter = tag && !unwinder->thunk
 	                                  ? counters_find(&thread->counters, unwinder->registers.pc, tag)
 	                                  : NULL;
+	struct activity *owner = counter ? counter->tally->callee : NULL;
 
-	if (counter)
-		pace_alarm(counter, gap);
+	if (unwinder->thunk && thread->top > thread->frames)
+		owner = thread->top->tally->callee;
+	if (!owner)
+		return;
+	owner->record->children += (int64_t)watch->inner;
+	watch->inner = counter ? pace_alarm(counter->tally, watch->silence) : 0;
+	if (!counter)
+		watch->silence = 0;
 }
 
 /* A timed function that left by a tail call has no frame, but its thunk still names it. */
@@ -172,8 +185,8 @@ void samples_add(struct thread *thread, struct sample_space *space, const void *
                  uint64_t periods)
 {
 	struct unwinder *unwinder = &space->unwinder;
-	uint64_t gap = clock_ticks() - thread->last_event, address = 0;
-	bool watching = thread->pace.thinned && !thread->busy && gap > pace_limits.gap;
+	struct watch watch = { .silence = pace_silence(thread) };
+	uint64_t address = 0;
 	enum unwind_result result = UNWIND_MORE;
 	size_t depth = 0;
 
@@ -187,14 +200,13 @@ void samples_add(struct thread *thread, struct sample_space *space, const void *
 		/* All of the recorder is one function, and what it calls is its own time. */
 		if (unwinder->function->object == recorder_object) {
 			depth = 0;
-			watching = false;
+			watch.silence = 0;
 		}
 		if (!depth)
 			address = unwinder->function->object == recorder_object ? 0 : unwinder->function_pc;
 		space->stack[depth++] = unwinder->function;
-		if (watching && result == UNWIND_MORE && depth <= WATCHED_DEPTH)
-			watch_call(thread, unwinder, gap);
-		watching &= !unwinder->thunk;
+		if (watch.silence && result == UNWIND_MORE && depth <= WATCHED_DEPTH)
+			watch_call(thread, unwinder, &watch);
 		if (depth < SP_STACK_DEPTH_MAX && (space->stack[depth] = tail_caller(unwinder)))
 			depth++;
 	}

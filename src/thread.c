@@ -192,6 +192,7 @@ void thread_end(void)
 		return;
 	lock_take();
 	thread->ended = true;
+	pace_finish(thread);
 	thread_update(thread);
 	thread->record->end_ns = process_age_ns();
 	enqueue(thread);
@@ -202,6 +203,7 @@ void threads_finish(void)
 {
 	if (!this_thread->top)
 		return;
+	pace_finish(this_thread);
 	timing_close_all(this_thread);
 	thread_update(this_thread);
 	sampler_stop(this_thread);

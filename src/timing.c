@@ -73,6 +73,15 @@ HOT void pop(struct thread *thread)
 		frame->tally->record->open_since = 0;
 }
 
+/* Twice the error of one measurement. Without fences a callee overlaps the recorder's work, and with cold
+ * caches that work takes longer than it did in calibration. */
+HOT uint64_t uncertainty(const struct thread *thread, bool paced)
+{
+	return !paced                           ? probe_costs.inside
+	       : pace_stays_warm(&thread->pace) ? probe_costs.inside / 16
+	                                        : probe_costs.inside / 2;
+}
+
 HOT void close_top(struct thread *thread, uint64_t now, bool paced)
 {
 	const struct frame *frame = thread->top;
@@ -91,7 +100,7 @@ HOT void close_top(struct thread *thread, uint64_t now, bool paced)
 	account(frame, duration, weight);
 	tally->record->timed++;
 	if (!frame->recursive)
-		tally->record->removed += weight * (removed + probe_costs.uncertainty);
+		tally->record->removed += weight * (removed + uncertainty(thread, paced));
 	thread->overhead += probe_costs.timed;
 }
 
@@ -144,6 +153,10 @@ HOT void push(struct thread *thread, struct counter *counter, uintptr_t sp, uint
 
 	counter->record->countdown = 0;
 	if (paced) {
+		uint64_t arrival = clock_ticks();
+
+		if (UNLIKELY(arrival - thread->last_event > pace_limits.lapse))
+			pace_note_gap(thread, arrival, false);
 		weight = counter->record->calls - tally->settled;
 		tally->settled += weight;
 		weight = smaller(larger(weight, 1), 2 * PACE_PERIOD_MAX);
@@ -163,8 +176,6 @@ HOT void push(struct thread *thread, struct counter *counter, uintptr_t sp, uint
 	frame->start = now;
 	if (!recursive)
 		tally->record->open_since = now;
-	if (paced && UNLIKELY(now - thread->last_event > pace_limits.gap))
-		pace_note_gap(thread, now);
 	thread->last_event = now;
 	SIGNAL_FENCE();
 	thread->top = frame;
@@ -292,7 +303,7 @@ HOT void leave(struct thread *thread, uintptr_t sp, bool paced)
 	uint64_t now = paced ? arch_ticks_in_order() : arch_ticks();
 
 	if (paced && UNLIKELY(now - thread->last_event > pace_limits.gap))
-		pace_note_gap(thread, now);
+		pace_note_gap(thread, now, true);
 	close_top(thread, now, paced);
 	thread->last_event = now;
 	release(thread);

@@ -27,7 +27,7 @@ static inline uint64_t clock_ticks(void)
 	return LIKELY(clock_is_counter) ? arch_ticks() : clock_ns(CLOCK_MONOTONIC);
 }
 
-/* Waits for the instructions before it, and holds back those after it. */
+/* Waits for the instructions before it. */
 static inline uint64_t clock_ticks_in_order(void)
 {
 	return LIKELY(clock_is_counter) ? arch_ticks_in_order() : clock_ns(CLOCK_MONOTONIC);

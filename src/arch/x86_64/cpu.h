@@ -16,7 +16,7 @@ enum {
 	ARCH_STUBS_START = 64,
 	ARCH_SIGNAL_FRAME = 3632, /* with AVX-512 */
 	ARCH_THUNK_SIZE = 32,
-	ARCH_THUNK_RETURN = 6,
+	ARCH_THUNK_RETURN = 9,
 	ARCH_JUMP_REACH = 0x7fff0000,
 };
 
@@ -45,7 +45,7 @@ static inline uint64_t arch_ticks_in_order(void)
 {
 	uint32_t low, high;
 
-	__asm__ volatile("lfence; rdtsc; lfence" : "=a"(low), "=d"(high) : : "memory");
+	__asm__ volatile("lfence; rdtsc" : "=a"(low), "=d"(high) : : "memory");
 	return (uint64_t)high << 32 | low;
 }
 

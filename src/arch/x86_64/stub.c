@@ -4,6 +4,7 @@
 #include "src/base/string.h"
 #include "src/base/sys.h"
 #include "src/counters.h"
+#include "src/setup/settings.h"
 #include "src/thunks.h"
 
 /* clang-format off */
@@ -48,7 +49,8 @@ enum {
 	INDIRECT_SIZE = 6,
 	SLOW_PATH_AT = 0,
 	HOOK_PATH_AT = 16,
-	THUNK_PUSHED_AT = 12,
+	FENCE_SIZE = 3,
+	THUNK_PUSHED_AT = 18,
 	CALL_RIP = 0x15, /* ModRM bytes after 0xff */
 	JUMP_RIP = 0x25,
 	PUSH_RIP = 0x35,
@@ -155,10 +157,16 @@ void arch_flush_code(uintptr_t start __attribute__((unused)), uintptr_t end __at
 {
 }
 
+/* Without the fences the CPU would overlap the callee with the recorder's own work, and time it too short. */
 void arch_write_thunk(uint8_t *thunk, struct thunk *data)
 {
-	write_indirect(thunk, CALL_RIP, &data->resume);
-	write_indirect(thunk + ARCH_THUNK_RETURN, PUSH_RIP, &data->return_address);
+	static const uint8_t fence[FENCE_SIZE] = { 0x0f, 0xae, 0xe8 }, nop[FENCE_SIZE] = { 0x0f, 0x1f, 0x00 };
+	const uint8_t *separator = settings.timing == SP_TIMING_AUTO ? fence : nop;
+
+	__builtin_memcpy(thunk, separator, FENCE_SIZE);
+	write_indirect(thunk + FENCE_SIZE, CALL_RIP, &data->resume);
+	__builtin_memcpy(thunk + ARCH_THUNK_RETURN, separator, FENCE_SIZE);
+	write_indirect(thunk + ARCH_THUNK_RETURN + FENCE_SIZE, PUSH_RIP, &data->return_address);
 	write_indirect(thunk + THUNK_PUSHED_AT, JUMP_RIP, &data->leave);
 }
 

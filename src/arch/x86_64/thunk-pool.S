@@ -2,7 +2,7 @@
 #include "src/arch/layout.h"
 
 #define POOL_SIZE (THUNK_COUNT * 32)
-#define PUSHED_AT 12
+#define PUSHED_AT 18
 
 	.bss
 	.globl	arch_thunk_personality, arch_thunk_pool
