@@ -282,7 +282,7 @@ static const char *check_seal(struct recording *r)
 	const struct sp_header *h = recording_header(r);
 
 	if (!h->checksum)
-		return NULL;
+		return h->sealed_size && h->end == SP_END_EXIT ? "its checksum is missing" : NULL;
 	if (h->sealed_size < h->header_size || h->sealed_size % SP_ALIGN != 0)
 		return "its header is damaged";
 	if (h->sealed_size > r->size)

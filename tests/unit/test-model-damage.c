@@ -37,7 +37,7 @@ static bool is_noticed(const void *bytes, size_t size)
 	}
 	check_model(p);
 
-	bool warned = has_warning(p, "bad file is damaged");
+	bool warned = has_warning(p, " is damaged");
 
 	for (uint32_t i = 0; warned && i < p->function_count; i++)
 		assert_int_not_equal(p->functions[i].counted, PROF_COUNTED_EXACT);

@@ -207,7 +207,7 @@ static int lock_as_running(const char *folder, const char *name)
 static void test_a_window_leaves_out_what_came_before(void **state)
 {
 	const char *folder = *state;
-	struct writer w = writer_start(1);
+	struct writer w = writer_start(1), child = working(3, 4, SP_EXACT);
 	sp_ref work = writer_function(&w, 16, "work", SP_EXACT), serve = writer_function(&w, 32, "serve", SP_EXACT);
 	struct sp_tally *calls = writer_calls(&w, serve, work, 100, 500 * MS), *open = writer_calls(&w, w.main, serve, 0, 0);
 	struct sp_context *stack = SAMPLES(&w, 400, w.main, serve, work);
@@ -230,7 +230,8 @@ static void test_a_window_leaves_out_what_came_before(void **state)
 	stack->periods += 50;
 	w.header->elapsed_ns += 2000 * MS;
 	writer_save(&w, folder, "server.soprof");
-	save(working(3, 4, SP_EXACT), folder);
+	child.header->start_unix_ns = w.header->start_unix_ns;
+	save(child, folder);
 
 	struct profile *p = load_path(folder, &(struct prof_options){ .since = snapshot });
 
