@@ -177,6 +177,12 @@ uint32_t prof_add_calls(struct profile *p, uint32_t caller, uint32_t callee, boo
 	return arc;
 }
 
+uint32_t prof_find_context(const struct profile *p, uint32_t thread, uint32_t parent, uint32_t function,
+                           bool cut)
+{
+	return index_map_find(&p->store->contexts, index_pair(thread, parent), function << 1 | cut);
+}
+
 uint32_t prof_add_context(struct profile *p, uint32_t thread, uint32_t parent, uint32_t function, bool cut)
 {
 	uint32_t index = index_map_intern(&p->store->contexts, index_pair(thread, parent),

@@ -189,8 +189,8 @@ Elf *elf_file_debug(struct elf_file *file)
 	const char *link = dwelf_elf_gnu_debuglink(file->main.elf, &crc);
 	AUTO_FREE char *path = debug_file_find(&library, link, crc, file->search);
 
-	if (path && elf_image_open(&file->debug, path))
-		file->debug_path = pool_intern(&file->pool, path, strlen(path));
+	if (path)
+		elf_image_open(&file->debug, path);
 	return file->debug.elf;
 }
 

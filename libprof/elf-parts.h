@@ -35,7 +35,6 @@ struct elf_file {
 
 	bool debug_sought;
 	struct elf_image debug;
-	const char *debug_path;
 
 	bool functions_read;
 	bool has_symbol_table;

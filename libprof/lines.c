@@ -180,14 +180,24 @@ static Dwarf_Die *find_function(struct line_reader *reader, Dwarf_Die *unit, uin
 	return find_die(&reader->functions[index], address);
 }
 
-/* Moves DIE to its child that covers ADDRESS. */
-static bool descend(Dwarf_Die *die, uint64_t address)
+/* Finds the inlined call inside SCOPE that covers ADDRESS. gcc may give a block narrower bounds than what it
+ * holds, so blocks are entered whatever theirs are. */
+static bool find_inlined_call(Dwarf_Die *scope, uint64_t address, int depth, Dwarf_Die *call)
 {
-	int status = dwarf_child(die, die);
+	Dwarf_Die child;
 
-	while (status == 0 && dwarf_haspc(die, address) <= 0)
-		status = dwarf_siblingof(die, die);
-	return status == 0;
+	for (int end = dwarf_child(scope, &child); !end && depth < NESTING_MAX;
+	     end = dwarf_siblingof(&child, &child)) {
+		int tag = dwarf_tag(&child);
+
+		if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&child, address) > 0) {
+			*call = child;
+			return true;
+		}
+		if (tag == DW_TAG_lexical_block && find_inlined_call(&child, address, depth + 1, call))
+			return true;
+	}
+	return false;
 }
 
 static const char *name_of(struct profile *p, Dwarf_Die *die)
@@ -220,16 +230,12 @@ void lines_find_inlined(struct line_reader *reader, struct profile *p, uint64_t 
                         struct prof_line *line)
 {
 	Dwarf_Die *unit = find_die(&reader->units, address);
-	Dwarf_Die *function = unit ? find_function(reader, unit, address) : NULL;
-	Dwarf_Die calls[NESTING_MAX], die;
+	Dwarf_Die *scope = unit ? find_function(reader, unit, address) : NULL;
+	Dwarf_Die calls[NESTING_MAX];
 	uint32_t count = 0;
 
-	if (!function)
-		return;
-	die = *function;
-	for (int depth = 0; depth < NESTING_MAX && descend(&die, address); depth++)
-		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
-			calls[count++] = die;
+	while (scope && count < NESTING_MAX && find_inlined_call(scope, address, 0, &calls[count]))
+		scope = &calls[count++];
 	if (!count)
 		return;
 

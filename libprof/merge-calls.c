@@ -238,6 +238,15 @@ static void fit_into_life(const struct gathering *g, uint32_t index, struct esti
 		                                                 u64_round(time->ns - estimate_error(time))));
 }
 
+/* UINT64_MAX if that is not known. */
+static uint64_t off_cpu_ns(const struct prof_thread *thread)
+{
+	uint64_t cpu_ns = u64_sum(thread->user_ns, thread->system_ns);
+
+	return cpu_ns && thread->threads == 1 ? u64_less(thread->end_ns - thread->start_ns, cpu_ns)
+	                                      : UINT64_MAX;
+}
+
 static void add_cell(struct gathering *g, struct cell *cell, uint64_t *most_calls)
 {
 	struct profile *p = g->m->p;
@@ -259,6 +268,7 @@ static void add_cell(struct gathering *g, struct cell *cell, uint64_t *most_call
 
 	struct prof_time total = estimate_time(&cell->times.total);
 
+	u64_add(&p->store->function_sums[cell->function].off_cpu_ns, u64_min(total.ns, off_cpu_ns(thread)));
 	ranks_add(p, cell->function, RANK_CALLS, cell->calls);
 	ranks_add(p, cell->function, RANK_WALL_TOTAL, total.ns);
 	if (g->m->options->split && (cell->calls || total.ns))

@@ -19,12 +19,20 @@ struct function_sums {
 	struct spectrum *spectrum;
 	bool watched;                /* some source saw every call */
 	enum sp_scope watched_scope; /* the narrowest under which one did */
+	uint64_t off_cpu_ns;         /* the most that it can have waited, going by its threads */
 	uint64_t cpu_recorder_ns;    /* the part of cpu_total_ns that is soprof's own */
 };
 
 struct library_sums {
 	enum sp_scope scope; /* the narrowest under which it was chosen */
 	const char *spoiled; /* why none of its counts is exact, or NULL */
+};
+
+/* CPU time at one hotspot in a library's unbounded code. */
+struct stray_samples {
+	uint32_t thread; /* as in the contexts */
+	uint32_t hotspot;
+	uint64_t cpu_ns;
 };
 
 struct prof_store {
@@ -35,6 +43,10 @@ struct prof_store {
 	struct library_sums *library_sums;
 	struct function_sums *function_sums;
 	struct estimate *arc_sums;
+
+	struct stray_samples *strays;
+	uint32_t stray_count;
+	struct index_map stray_index;
 
 	struct ranks *ranks;
 	struct tree tree;      /* of the contexts, once they are complete */
@@ -52,6 +64,8 @@ uint32_t prof_add_hotspot(struct profile *p, uint32_t function, uint64_t address
 
 /* PROF_NONE if there is none. LIBRARY is as for prof_add_library. */
 uint32_t prof_find_function(struct profile *p, const struct prof_library *library, uint64_t address);
+uint32_t prof_find_context(const struct profile *p, uint32_t thread, uint32_t parent, uint32_t function,
+                           bool cut);
 uint32_t prof_find_arc(const struct profile *p, uint32_t caller, uint32_t callee, bool tail_call);
 
 const char *prof_intern_format(struct profile *p, const char *format, ...)

@@ -18,8 +18,8 @@ enum {
 
 /* The functions and hotspots of one library. */
 struct share {
-	uint32_t *functions, *hotspots;
-	uint32_t function_count, hotspot_count;
+	uint32_t *functions, *hotspots, *strays;
+	uint32_t function_count, hotspot_count, stray_count;
 	bool lacks_names;
 };
 
@@ -97,38 +97,48 @@ static void name_function(struct profile *p, struct elf_file *file, uint32_t ind
 		prof_add_name(p, index, found->names[i]);
 }
 
-/* Samples in code with no unwind data are one function to the recorder, and their stacks end there. With
- * symbols they can be given to the functions that their hotspots lie in. */
-static void divide_unbounded(struct profile *p, struct elf_file *file, const struct share *share,
-                             uint32_t whole)
+static uint32_t cut_root(const struct profile *p, uint32_t thread, uint32_t function)
 {
-	uint32_t library = p->functions[whole].library;
-	uint32_t root =
-	        index_map_find(&p->store->contexts, index_pair(PROF_NONE, PROF_NONE), whole << 1 | true);
-
-	for (uint32_t i = 0; root != PROF_NONE && i < share->hotspot_count; i++) {
-		struct prof_hotspot *hotspot = &p->hotspots[share->hotspots[i]];
-
-		if (hotspot->function != whole || hotspot->cpu_ns > p->contexts[root].self_ns ||
-		    !elf_file_function_at(file, hotspot->address))
-			continue;
-		hotspot->function = elf_file_add_function(file, p, library, hotspot->address);
-
-		uint32_t context = prof_add_context(p, PROF_NONE, PROF_NONE, hotspot->function, true);
-
-		u64_add(&p->contexts[context].self_ns, hotspot->cpu_ns);
-		p->contexts[root].self_ns -= hotspot->cpu_ns;
-	}
+	return prof_find_context(p, thread, PROF_NONE, function, true);
 }
 
-static void add_names(struct profile *p, struct elf_file *file, const struct share *share)
+/* A thread's hottest function may be the one that is being divided. */
+static void pass_on_hottest(struct profile *p, uint32_t thread, uint32_t context)
 {
-	for (uint32_t i = 0; i < share->function_count; i++) {
-		if (p->functions[share->functions[i]].flags & SP_FUNCTION_UNBOUNDED)
-			divide_unbounded(p, file, share, share->functions[i]);
-		else
-			name_function(p, file, share->functions[i]);
-	}
+	uint32_t rival = cut_root(p, thread, p->threads[thread].hottest);
+
+	if (rival != PROF_NONE && p->contexts[context].self_ns > p->contexts[rival].self_ns)
+		p->threads[thread].hottest = p->contexts[context].function;
+}
+
+/* Samples in code with no unwind data are one function to the recorder, and their stacks end there. With
+ * symbols they can be given to the functions that their hotspots lie in. */
+static void place_stray(struct profile *p, struct elf_file *file, uint32_t library,
+                        const struct stray_samples *stray)
+{
+	struct prof_hotspot *hotspot = &p->hotspots[stray->hotspot];
+	uint32_t root =
+	        cut_root(p, stray->thread, prof_add_function(p, library, 0, 0, SP_FUNCTION_UNBOUNDED));
+
+	if (root == PROF_NONE || stray->cpu_ns > p->contexts[root].self_ns ||
+	    !elf_file_function_at(file, hotspot->address))
+		return;
+	hotspot->function = elf_file_add_function(file, p, library, hotspot->address);
+
+	uint32_t context = prof_add_context(p, stray->thread, PROF_NONE, hotspot->function, true);
+
+	u64_add(&p->contexts[context].self_ns, stray->cpu_ns);
+	p->contexts[root].self_ns -= stray->cpu_ns;
+	if (stray->thread != PROF_NONE)
+		pass_on_hottest(p, stray->thread, context);
+}
+
+static void add_names(struct profile *p, struct elf_file *file, uint32_t library, const struct share *share)
+{
+	for (uint32_t i = 0; i < share->function_count; i++)
+		name_function(p, file, share->functions[i]);
+	for (uint32_t i = 0; i < share->stray_count; i++)
+		place_stray(p, file, library, &p->store->strays[share->strays[i]]);
 }
 
 static void add_hotspot_line(struct profile *p, struct line_reader *reader, struct index_map *known,
@@ -198,7 +208,7 @@ static void resolve_library(struct profile *p, const struct prof_options *option
 	if (quest.file) {
 		library->symbols =
 		        elf_file_has_symbol_table(quest.file) ? PROF_SYMBOLS_FULL : PROF_SYMBOLS_STRIPPED;
-		add_names(p, quest.file, share);
+		add_names(p, quest.file, index, share);
 	} else if (quest.other_build) {
 		prof_warn(p,
 		          "%s is now another build than the one that was profiled, so no names or lines are "
@@ -226,6 +236,12 @@ static struct share *divide_by_library(const struct profile *p)
 
 		*PROF_APPEND(share->hotspots, share->hotspot_count) = i;
 	}
+	for (uint32_t i = 0; i < p->store->stray_count; i++) {
+		const struct prof_hotspot *hotspot = &p->hotspots[p->store->strays[i].hotspot];
+		struct share *share = &shares[p->functions[hotspot->function].library];
+
+		*PROF_APPEND(share->strays, share->stray_count) = i;
+	}
 	return shares;
 }
 
@@ -241,5 +257,6 @@ void symbols_resolve(struct profile *p, const struct prof_options *options)
 		resolve_library(p, options, i, &shares[i]);
 		free(shares[i].functions);
 		free(shares[i].hotspots);
+		free(shares[i].strays);
 	}
 }

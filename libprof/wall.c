@@ -8,6 +8,15 @@
 #include "libprof/memory.h"
 #include "libprof/numbers.h"
 
+static double unclamped_self(const struct call_times *times)
+{
+	const struct estimate *total = &times->total;
+	/* Calls that were never timed are taken to divide like the rest. */
+	double stretch = 1 + fmax(total->untimed, 0) / fmax(total->covered, 1);
+
+	return (fmax(total->ns, 0) + times->recursive_ns - times->children.ns) * stretch;
+}
+
 struct prof_time wall_self(const struct call_times *times, struct prof_time total)
 {
 	if (!total.known)
@@ -15,15 +24,12 @@ struct prof_time wall_self(const struct call_times *times, struct prof_time tota
 
 	struct prof_time children = estimate_time(&times->children);
 	double measured = fmax(times->total.ns, 0);
-	double self = measured + times->recursive_ns - times->children.ns;
-	/* What was added for calls that were never timed is taken to divide like the rest. */
-	double stretch = times->total.untimed >= 1 && measured >= 1 ? (double)total.ns / measured : 1;
 	/* The file has no error for recursive calls: take them to be as well known as the outer ones. */
 	double levels = 1 + fabs(times->recursive_ns) / fmax(measured, 1);
 	double error = (double)total.error_ns * levels + (double)children.error_ns;
 
 	return (struct prof_time){
-		.ns = u64_min(u64_round(self * stretch), total.ns),
+		.ns = u64_min(u64_round(unclamped_self(times)), total.ns),
 		.error_ns = u64_min(u64_round(error), u64_sum(total.ns, total.error_ns)),
 		.known = true,
 		.estimated = total.estimated || children.estimated,
@@ -133,6 +139,33 @@ static void set_self_time(struct profile *p, uint32_t function)
 	f->wall_self.ns = u64_min(f->wall_self.ns, u64_less(f->wall_total.ns, callees_ns));
 }
 
+static uint64_t leeway_of(const struct prof_function *f)
+{
+	return f->wall_self.estimated ? u64_min(f->wall_self.ns, f->wall_self.error_ns) : 0;
+}
+
+/* Before they are clamped at 0, self times add up to the time of the outermost calls. Take what clamping
+ * added out of the others, within their errors, or together they would outlast the run. */
+static void trim_self_times(struct profile *p)
+{
+	uint64_t leeway = 0;
+	double excess = 0;
+
+	for (uint32_t i = 0; i < p->function_count; i++) {
+		const struct prof_function *f = &p->functions[i];
+
+		if (f->wall_self.known)
+			excess += (double)f->wall_self.ns - unclamped_self(&p->store->function_sums[i].times);
+		u64_add(&leeway, leeway_of(f));
+	}
+	for (uint32_t i = 0; i < p->function_count; i++) {
+		struct prof_function *f = &p->functions[i];
+		uint64_t cut = u64_min(leeway_of(f), u64_share(u64_round(excess), leeway_of(f), leeway));
+
+		f->wall_self.ns -= cut;
+	}
+}
+
 static struct prof_time waiting_of(const struct profile *p, struct prof_time wall, uint64_t cpu_ns)
 {
 	/* A stack that was cut short may have had the function in it. */
@@ -172,6 +205,8 @@ static void set_waiting_times(struct profile *p)
 		uint64_t cpu_ns = u64_less(f->cpu_total_ns, p->store->function_sums[i].cpu_recorder_ns);
 
 		f->waiting = waiting_of(p, f->wall_total, cpu_ns);
+		/* Stacks miss a function that has left by a tail call, though its time runs on. */
+		f->waiting.ns = u64_min(f->waiting.ns, p->store->function_sums[i].off_cpu_ns);
 		f->waiting_self = waiting_of(p, f->wall_self, self_cpu_ns[i]);
 		f->waiting_self.ns = u64_min(f->waiting_self.ns, f->waiting.ns);
 	}
@@ -190,6 +225,7 @@ void wall_finish(struct profile *p, const uint32_t *callees_first)
 	reconcile(p, callees_first);
 	for (uint32_t i = 0; i < p->function_count; i++)
 		set_self_time(p, i);
+	trim_self_times(p);
 	if (p->sample_period_ns && !store->partly_unsampled)
 		set_waiting_times(p);
 }

@@ -33,7 +33,8 @@ sp_ref writer_add(struct writer *w, enum sp_type type, unsigned flags, size_t si
 
 void writer_text(struct writer *w, enum sp_text_kind kind, const char *text)
 {
-	struct sp_text *record = writer_at(w, writer_add(w, SP_TEXT, kind, sizeof *record + strlen(text) + 1));
+	struct sp_text *record =
+	        writer_at(w, writer_add(w, SP_TEXT, kind, sizeof *record + strlen(text) + 1));
 
 	stpcpy(record->text, text);
 }
@@ -41,7 +42,8 @@ void writer_text(struct writer *w, enum sp_text_kind kind, const char *text)
 sp_ref writer_library(struct writer *w, const char *name, unsigned flags)
 {
 	static const char folder[] = "/nowhere/";
-	sp_ref ref = writer_add(w, SP_LIBRARY, flags, sizeof(struct sp_library) + 2 * strlen(name) + sizeof folder + 1);
+	sp_ref ref = writer_add(w, SP_LIBRARY, flags,
+	                        sizeof(struct sp_library) + 2 * strlen(name) + sizeof folder + 1);
 	struct sp_library *library = writer_at(w, ref);
 
 	library->build_id_size = 2;
@@ -108,7 +110,8 @@ void writer_free(struct writer *w)
 	free(w->header);
 }
 
-struct sp_tally *writer_calls(struct writer *w, sp_ref caller, sp_ref callee, uint64_t calls, int64_t total_ns)
+struct sp_tally *writer_calls(struct writer *w, sp_ref caller, sp_ref callee, uint64_t calls,
+                              int64_t total_ns)
 {
 	sp_ref site_ref = writer_add(w, SP_SITE, 0, sizeof(struct sp_site));
 	struct sp_site *site = writer_at(w, site_ref);

@@ -1,5 +1,5 @@
-/* tests/unit/profile-writer.h: makes *.soprof files whose right reading is known. One tick is one nanosecond, one
- * sample period a millisecond, and the process exits after ten seconds unless its header is changed. */
+/* tests/unit/profile-writer.h: makes *.soprof files whose right reading is known. One tick is one nanosecond,
+ * one sample period a millisecond, and the process exits after ten seconds unless its header is changed. */
 #ifndef TESTS_UNIT_PROFILE_WRITER_H
 #define TESTS_UNIT_PROFILE_WRITER_H
 
@@ -31,7 +31,8 @@ sp_ref writer_thread(struct writer *w, uint32_t tid, const char *name);
 sp_ref writer_function(struct writer *w, uint64_t address, const char *name, enum sp_reason reason);
 
 /* CALLS that were all timed and took TOTAL_NS together. */
-struct sp_tally *writer_calls(struct writer *w, sp_ref caller, sp_ref callee, uint64_t calls, int64_t total_ns);
+struct sp_tally *writer_calls(struct writer *w, sp_ref caller, sp_ref callee, uint64_t calls,
+                              int64_t total_ns);
 struct sp_durations *writer_children(struct writer *w, sp_ref function, int64_t children_ns);
 
 /* SAMPLES with STACK, which is outermost first and ends in 0. Returns the innermost node. */

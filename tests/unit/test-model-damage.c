@@ -14,7 +14,8 @@ static const struct prof_options options = { .profile_only = true, .split = true
 static struct writer every_kind_of_record(void)
 {
 	struct writer w = writer_start(1);
-	sp_ref outer = writer_function(&w, 16, "_ZN1a1bEv", SP_EXACT), hidden = writer_function(&w, 32, "", SP_NOT_EXPORTED);
+	sp_ref outer = writer_function(&w, 16, "_ZN1a1bEv", SP_EXACT),
+	       hidden = writer_function(&w, 32, "", SP_NOT_EXPORTED);
 
 	w.header->rank = 3;
 	writer_calls(&w, w.main, outer, 7, 900 * MS);
@@ -91,7 +92,8 @@ static void test_a_pack_reads_like_its_run(void **state)
 	struct prof_error err;
 	size_t size;
 	AUTO_FREE char *bytes = pack_of(*state, &size);
-	struct profile *p = prof_load_bytes("pack", bytes, size, &options, &err), *run = load_path(*state, &options);
+	struct profile *p = prof_load_bytes("pack", bytes, size, &options, &err),
+	               *run = load_path(*state, &options);
 	const struct prof_function *f = function_named(p, "_ZN1a1bEv");
 
 	assert_int_equal(f->calls, 18);
@@ -122,9 +124,12 @@ static void damage_at_random(const void *sound, size_t size, int rounds)
 	for (int round = 0; round < rounds; round++) {
 		memcpy(words, sound, size);
 		for (uint64_t hits = 1 + random_below(&seed, 6); hits > 0; hits--) {
-			uint32_t values[] = { 0, UINT32_MAX, INT32_MAX, (uint32_t)random_below(&seed, size / SP_ALIGN), (uint32_t)random_next(&seed) };
+			uint32_t values[] = { 0, UINT32_MAX, INT32_MAX,
+				              (uint32_t)random_below(&seed, size / SP_ALIGN),
+				              (uint32_t)random_next(&seed) };
 
-			words[random_below(&seed, size / sizeof *words)] = values[random_below(&seed, ARRAY_SIZE(values))];
+			words[random_below(&seed, size / sizeof *words)] =
+			        values[random_below(&seed, ARRAY_SIZE(values))];
 		}
 		noticed += is_noticed(words, size);
 	}
@@ -201,7 +206,8 @@ static void test_stacks_have_a_limit(UNUSED_STATE)
 {
 	static sp_ref stack[3 * SP_STACK_DEPTH_MAX + 1];
 
-	for (int depth = SP_STACK_DEPTH_MAX; depth < (int)ARRAY_SIZE(stack); depth += 2 * SP_STACK_DEPTH_MAX) {
+	for (int depth = SP_STACK_DEPTH_MAX; depth < (int)ARRAY_SIZE(stack);
+	     depth += 2 * SP_STACK_DEPTH_MAX) {
 		struct writer w = writer_start(1);
 
 		for (int i = 0; i < depth; i++)

@@ -15,7 +15,8 @@ enum {
 static void add_functions(struct writer *w, sp_ref *functions)
 {
 	for (int i = 0; i < FUNCTIONS; i++)
-		functions[i] = writer_function(w, 16 * (uint64_t)(i + 1), (char[]){ (char)('a' + i), 0 }, SP_EXACT);
+		functions[i] =
+		        writer_function(w, 16 * (uint64_t)(i + 1), (char[]){ (char)('a' + i), 0 }, SP_EXACT);
 }
 
 static const struct prof_function *function_number(const struct profile *p, int i)
@@ -42,7 +43,8 @@ static void test_each_sample_counts_once(UNUSED_STATE)
 
 		add_functions(&w, functions);
 		for (uint32_t stacks = 0; stacks < 30; stacks++) {
-			uint64_t samples = 1 + random_below(&seed, 9), depth = 1 + random_below(&seed, DEPTH), last = 0;
+			uint64_t samples = 1 + random_below(&seed, 9), depth = 1 + random_below(&seed, DEPTH),
+			         last = 0;
 			sp_ref stack[DEPTH + 1] = { 0 };
 			bool seen[FUNCTIONS] = { false };
 
@@ -114,7 +116,9 @@ static void test_cycles_are_mutual_reach(UNUSED_STATE)
 
 static void test_a_very_long_cycle(UNUSED_STATE)
 {
-	enum { LENGTH = 50000 };
+	enum {
+		LENGTH = 50000
+	};
 	struct writer w = writer_start(1);
 	sp_ref first = writer_function(&w, 16, "first", SP_EXACT), last = first;
 
@@ -140,7 +144,8 @@ static void test_a_very_long_cycle(UNUSED_STATE)
 static void test_tail_calls_keep_their_own_arc(UNUSED_STATE)
 {
 	struct writer w = writer_start(1);
-	sp_ref jumper = writer_function(&w, 16, "jumper", SP_EXACT), target = writer_function(&w, 32, "target", SP_EXACT);
+	sp_ref jumper = writer_function(&w, 16, "jumper", SP_EXACT),
+	       target = writer_function(&w, 32, "target", SP_EXACT);
 	struct sp_site *unknown = writer_at(&w, writer_calls(&w, w.main, target, 5, 10)->site);
 	struct sp_site *known = writer_at(&w, writer_calls(&w, w.main, target, 7, 10)->site);
 
@@ -187,7 +192,8 @@ static void test_nameless_functions_are_placed(UNUSED_STATE)
 	struct writer w = writer_start(1);
 	sp_ref rare = writer_function(&w, 0x10, "rare", SP_EXACT);
 	sp_ref usual = writer_function(&w, 0x20, "_ZN4Warp3runEi", SP_EXACT);
-	sp_ref middle = writer_function(&w, 0x30, "", SP_NOT_EXPORTED), hot = writer_function(&w, 0x40, "", SP_NOT_EXPORTED);
+	sp_ref middle = writer_function(&w, 0x30, "", SP_NOT_EXPORTED),
+	       hot = writer_function(&w, 0x40, "", SP_NOT_EXPORTED);
 
 	SAMPLES(&w, 5, w.main, rare, hot);
 	SAMPLES(&w, 3, w.main, usual, middle, hot);
@@ -196,7 +202,8 @@ static void test_nameless_functions_are_placed(UNUSED_STATE)
 
 	struct profile *p = writer_load(&w, NULL);
 
-	assert_string_equal(function_named(p, "libfoo.so.1+0x40")->name, "libfoo.so.1+0x40 (under Warp::run)");
+	assert_string_equal(function_named(p, "libfoo.so.1+0x40")->name,
+	                    "libfoo.so.1+0x40 (under Warp::run)");
 	assert_null(function_named(p, "libfoo.so.1+0x40")->symbol);
 	assert_string_equal(function_named(p, "libfoo.so.1+0x50")->name, "libfoo.so.1+0x50 (under rare)");
 	assert_int_equal(p->libraries[function_named(p, "rare")->library].nameless, 3);
@@ -236,7 +243,8 @@ static struct name_case {
 	{ "_ZN3foo3barEv", "foo::bar()", "foo::bar", "foo" },
 	{ "_ZN3foo3barEv.cold", "foo::bar() [clone .cold]", "foo::bar.cold", "foo" },
 	{ "_ZN3foo3barEv@plt", "foo::bar()@plt", "foo::bar@plt", "foo" },
-	{ "_ZNKSt6vectorIiSaIiEE4sizeEv", "std::vector<int, std::allocator<int> >::size() const", "std::vector::size", "std::vector" },
+	{ "_ZNKSt6vectorIiSaIiEE4sizeEv", "std::vector<int, std::allocator<int> >::size() const",
+	  "std::vector::size", "std::vector" },
 	{ "_Z3maxIiET_S0_S0_", "int max<int>(int, int)", "max", "" },
 	{ "_ZN1AltERKS_", "A::operator<(A const&)", "A::operator<", "A" },
 	{ "_ZN1AlsIiEEvT_", "void A::operator<< <int>(int)", "A::operator<<", "A" },
@@ -245,8 +253,10 @@ static struct name_case {
 	{ "_ZN1AcvN2ns1BEEv", "A::operator ns::B()", "A::operator ns::B", "A" },
 	{ "_Znam", "operator new[](unsigned long)", "operator new[]", "" },
 	{ "_ZN1A4nameB5cxx11Ev", "A::name[abi:cxx11]()", "A::name", "A" },
-	{ "_ZN12_GLOBAL__N_14hideEv", "(anonymous namespace)::hide()", "(anonymous namespace)::hide", "(anonymous namespace)" },
-	{ "_ZZ3runiENKUliE_clEi", "run(int)::{lambda(int)#1}::operator()(int) const", "run::{lambda#1}::operator()", "run::{lambda#1}" },
+	{ "_ZN12_GLOBAL__N_14hideEv", "(anonymous namespace)::hide()", "(anonymous namespace)::hide",
+	  "(anonymous namespace)" },
+	{ "_ZZ3runiENKUliE_clEi", "run(int)::{lambda(int)#1}::operator()(int) const",
+	  "run::{lambda#1}::operator()", "run::{lambda#1}" },
 	{ "_ZThn8_N1AD1Ev", "non-virtual thunk to A::~A()", "non-virtual thunk to A::~A", "A" },
 	{ "_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write", "core::fmt::write", "core::fmt" },
 	{ "_RNvCs1234_5crate3run", "crate::run", "crate::run", "crate" },
@@ -275,7 +285,8 @@ static void test_a_name_that_explodes_stays_mangled(UNUSED_STATE)
 	char symbol[512] = "_Z1f1PIiiE";
 
 	for (const char *digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWX"; *digit; digit++)
-		snprintf(symbol + strlen(symbol), sizeof symbol - strlen(symbol), "S_IS%c_S%c_E", *digit, *digit);
+		snprintf(symbol + strlen(symbol), sizeof symbol - strlen(symbol), "S_IS%c_S%c_E", *digit,
+		         *digit);
 	test_name(&(void *){ &(struct name_case){ symbol, symbol, symbol, "" } });
 }
 

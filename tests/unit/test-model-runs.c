@@ -36,7 +36,8 @@ static void write_text(const char *folder, const char *name, char *text)
 	writer_save(&(struct writer){ .header = (void *)text, .size = strlen(text) }, folder, name);
 }
 
-static void assert_work(const char *path, const struct prof_options *options, uint64_t calls, enum prof_counted counted)
+static void assert_work(const char *path, const struct prof_options *options, uint64_t calls,
+                        enum prof_counted counted)
 {
 	struct profile *p = load_path(path, options);
 
@@ -77,7 +78,8 @@ static void test_losses_are_told(void **state)
 {
 	for (int kind = 0; kind < SP_LOSS_KINDS; kind++) {
 		struct writer w = working(1, 5, SP_EXACT);
-		bool spoils = kind == SP_LOST_CALL_SITES || kind == SP_LOST_CHILDREN || kind == SP_LOST_RECORDS;
+		bool spoils =
+		        kind == SP_LOST_CALL_SITES || kind == SP_LOST_CHILDREN || kind == SP_LOST_RECORDS;
 
 		w.header->lost[kind] = 4711;
 		save(w, *state);
@@ -85,7 +87,8 @@ static void test_losses_are_told(void **state)
 		struct profile *p = load_path(*state, NULL);
 
 		assert_true(has_warning(p, "4711 "));
-		assert_int_equal(function_named(p, "work")->counted, spoils ? PROF_COUNTED_PARTIAL : PROF_COUNTED_EXACT);
+		assert_int_equal(function_named(p, "work")->counted,
+		                 spoils ? PROF_COUNTED_PARTIAL : PROF_COUNTED_EXACT);
 		prof_free(p);
 	}
 }
@@ -110,7 +113,8 @@ static void test_builds_are_kept_apart_and_copies_merged(void **state)
 		struct sp_library *copy = writer_at(&w, writer_library(&w, "libbar.so", SP_LIBRARY_CHOSEN));
 
 		copy->build_id[0] = build / 2;
-		writer_calls(&w, w.main, writer_function(&w, 16, build / 2 ? "new" : "old", SP_EXACT), 10, 10);
+		writer_calls(&w, w.main, writer_function(&w, 16, build / 2 ? "new" : "old", SP_EXACT), 10,
+		             10);
 	}
 	save(w, *state);
 
@@ -145,9 +149,11 @@ static void test_ranks(void **state)
 	assert_memory_equal(&work->calls, (&(struct prof_spread){ 10, 30, 50, 0, 2 }), sizeof work->calls);
 	assert_int_equal(work->wall_total_ns.max, 50 * MS);
 	assert_int_equal(work->cpu_total_ns.max, 52 * MS);
-	assert_memory_equal(&function_named(p, "barrier")->ranks->calls, (&(struct prof_spread){ 0, 4, 8, 1, 2 }), sizeof work->calls);
+	assert_memory_equal(&function_named(p, "barrier")->ranks->calls,
+	                    (&(struct prof_spread){ 0, 4, 8, 1, 2 }), sizeof work->calls);
 	prof_free(p);
-	assert_work(*state, &(struct prof_options){ .ranks = { (long[]){ 2, 3 }, 2 } }, 70, PROF_COUNTED_EXACT);
+	assert_work(*state, &(struct prof_options){ .ranks = { (long[]){ 2, 3 }, 2 } }, 70,
+	            PROF_COUNTED_EXACT);
 	assert_work(*state, &(struct prof_options){ .pids = { (long[]){ 4 }, 1 } }, 40, PROF_COUNTED_EXACT);
 }
 
@@ -158,8 +164,10 @@ static void test_threads(void **state)
 	writer_thread(&w, 77, "sixteen-letters!");
 	writer_calls(&w, w.main, writer_function(&w, 16, "work", SP_EXACT), 8, 10);
 	save(w, *state);
-	assert_work(*state, &(struct prof_options){ .threads = { (const char *[]){ "77" }, 1 } }, 8, PROF_COUNTED_EXACT);
-	assert_work(*state, &(struct prof_options){ .threads = { (const char *[]){ "a*" }, 1 } }, 5, PROF_COUNTED_EXACT);
+	assert_work(*state, &(struct prof_options){ .threads = { (const char *[]){ "77" }, 1 } }, 8,
+	            PROF_COUNTED_EXACT);
+	assert_work(*state, &(struct prof_options){ .threads = { (const char *[]){ "a*" }, 1 } }, 5,
+	            PROF_COUNTED_EXACT);
 
 	struct profile *p = load_path(*state, &(struct prof_options){ .split = true });
 
@@ -171,7 +179,8 @@ static void test_threads(void **state)
 	prof_free(p);
 }
 
-static void assert_empty(const char *path, struct prof_options options, enum prof_empty cause, const char *part)
+static void assert_empty(const char *path, struct prof_options options, enum prof_empty cause,
+                         const char *part)
 {
 	struct profile *p = load_path(path, &options);
 
@@ -189,10 +198,14 @@ static void test_an_empty_report_names_its_cause(void **state)
 	writer_text(&w, SP_TEXT_LIBS, "-shunned");
 	save(w, *state);
 	assert_empty(*state, (struct prof_options){ .library = "foo" }, PROF_NOT_EMPTY, "");
-	assert_empty(*state, (struct prof_options){ .library = "libfooo.so" }, PROF_EMPTY_NOT_LOADED, "closest: libfoo.so.1");
-	assert_empty(*state, (struct prof_options){ .library = "idle" }, PROF_EMPTY_NOT_CALLED, "libidle.so.2 was loaded but never called");
-	assert_empty(*state, (struct prof_options){ .library = "shunned" }, PROF_EMPTY_EXCLUDED, "SOPROF_LIBS=-shunned");
-	assert_empty(*state, (struct prof_options){ .pids = { (long[]){ 9 }, 1 } }, PROF_EMPTY_FILTERED, "no process");
+	assert_empty(*state, (struct prof_options){ .library = "libfooo.so" }, PROF_EMPTY_NOT_LOADED,
+	             "closest: libfoo.so.1");
+	assert_empty(*state, (struct prof_options){ .library = "idle" }, PROF_EMPTY_NOT_CALLED,
+	             "libidle.so.2 was loaded but never called");
+	assert_empty(*state, (struct prof_options){ .library = "shunned" }, PROF_EMPTY_EXCLUDED,
+	             "SOPROF_LIBS=-shunned");
+	assert_empty(*state, (struct prof_options){ .pids = { (long[]){ 9 }, 1 } }, PROF_EMPTY_FILTERED,
+	             "no process");
 }
 
 static int lock_as_running(const char *folder, const char *name)
@@ -208,8 +221,10 @@ static void test_a_window_leaves_out_what_came_before(void **state)
 {
 	const char *folder = *state;
 	struct writer w = writer_start(1), child = working(3, 4, SP_EXACT);
-	sp_ref work = writer_function(&w, 16, "work", SP_EXACT), serve = writer_function(&w, 32, "serve", SP_EXACT);
-	struct sp_tally *calls = writer_calls(&w, serve, work, 100, 500 * MS), *open = writer_calls(&w, w.main, serve, 0, 0);
+	sp_ref work = writer_function(&w, 16, "work", SP_EXACT),
+	       serve = writer_function(&w, 32, "serve", SP_EXACT);
+	struct sp_tally *calls = writer_calls(&w, serve, work, 100, 500 * MS),
+	                *open = writer_calls(&w, w.main, serve, 0, 0);
 	struct sp_context *stack = SAMPLES(&w, 400, w.main, serve, work);
 	struct prof_error err;
 
@@ -284,7 +299,8 @@ static void test_runs_are_laid_end_to_end(void **state)
 	save(working(1, 2, SP_EXACT), first);
 	save(late, second);
 
-	struct profile *p = prof_load((struct prof_strings){ (const char *[]){ first, second }, 2 }, &(struct prof_options){ 0 }, &err);
+	struct profile *p = prof_load((struct prof_strings){ (const char *[]){ first, second }, 2 },
+	                              &(struct prof_options){ 0 }, &err);
 
 	assert_int_equal(p->runs, 2);
 	assert_int_equal(p->elapsed_ns, 20 * NS_PER_SECOND);
@@ -295,7 +311,8 @@ static void test_runs_are_laid_end_to_end(void **state)
 static void test_collect_takes_only_what_has_ended(void **state)
 {
 	AUTO_FREE char *run = path_join(*state, "job");
-	AUTO_FREE char *own = prof_format("%s/" STAGING_USER_PREFIX "%u", (char *)*state, (unsigned)geteuid());
+	AUTO_FREE char *own =
+	        prof_format("%s/" STAGING_USER_PREFIX "%u", (char *)*state, (unsigned)geteuid());
 	struct prof_collected result;
 	struct prof_error err;
 	struct stat status;

@@ -18,18 +18,40 @@ static struct tally_case {
 	struct sp_tally tally;
 	struct prof_time time; /* at half a nanosecond to the tick */
 } tally_cases[] = {
-	{ "every call timed", { .calls = 4, .timed = 4, .weight = 4, .total = 800 }, { 400, 0, true, false } },
+	{ "every call timed",
+	  { .calls = 4, .timed = 4, .weight = 4, .total = 800 },
+	  { 400, 0, true, false } },
 	{ "no call timed", { .calls = 4 }, { 0 } },
-	{ "the untimed tail is scaled", { .calls = 150, .timed = 3, .weight = 100, .total = 2000 }, { 1500, 0, true, true } },
-	{ "spread", { .calls = 9, .timed = 3, .weight = 9, .total = 900, .spread = { 400 } }, { 450, 30, true, true } },
-	{ "spread past 64 bits", { .calls = 9, .timed = 3, .weight = 9, .total = 900, .spread = { 0, 1 } }, { 450, 3ULL << 31, true, true } },
-	{ "doubt", { .calls = 1, .timed = 1, .weight = 1, .total = 900, .doubt = 80 }, { 450, 40, true, true } },
-	{ "slight probe cost", { .calls = 1, .timed = 1, .weight = 1, .total = 4000, .removed = 40 }, { 2000, 10, true, false } },
-	{ "notable probe cost", { .calls = 1, .timed = 1, .weight = 1, .total = 4000, .removed = 400 }, { 2000, 100, true, true } },
-	{ "a negative sum is 0", { .calls = 1, .timed = 1, .weight = 1, .total = -30 }, { 0, 0, true, false } },
-	{ "an abandoned call", { .calls = 2, .timed = 2, .weight = 2, .total = 800, .abandoned = 1 }, { 400, 0, true, true } },
-	{ "an open call is not scaled for", { .calls = 3, .timed = 2, .weight = 2, .total = 800, .open_since = 1 }, { 400, 0, true, false } },
-	{ "weight ahead of the count", { .calls = 1, .timed = 2, .weight = 2, .total = 800 }, { 400, 0, true, false } },
+	{ "the untimed tail is scaled",
+	  { .calls = 150, .timed = 3, .weight = 100, .total = 2000 },
+	  { 1500, 0, true, true } },
+	{ "spread",
+	  { .calls = 9, .timed = 3, .weight = 9, .total = 900, .spread = { 400 } },
+	  { 450, 30, true, true } },
+	{ "spread past 64 bits",
+	  { .calls = 9, .timed = 3, .weight = 9, .total = 900, .spread = { 0, 1 } },
+	  { 450, 3ULL << 31, true, true } },
+	{ "doubt",
+	  { .calls = 1, .timed = 1, .weight = 1, .total = 900, .doubt = 80 },
+	  { 450, 40, true, true } },
+	{ "slight probe cost",
+	  { .calls = 1, .timed = 1, .weight = 1, .total = 4000, .removed = 40 },
+	  { 2000, 10, true, false } },
+	{ "notable probe cost",
+	  { .calls = 1, .timed = 1, .weight = 1, .total = 4000, .removed = 400 },
+	  { 2000, 100, true, true } },
+	{ "a negative sum is 0",
+	  { .calls = 1, .timed = 1, .weight = 1, .total = -30 },
+	  { 0, 0, true, false } },
+	{ "an abandoned call",
+	  { .calls = 2, .timed = 2, .weight = 2, .total = 800, .abandoned = 1 },
+	  { 400, 0, true, true } },
+	{ "an open call is not scaled for",
+	  { .calls = 3, .timed = 2, .weight = 2, .total = 800, .open_since = 1 },
+	  { 400, 0, true, false } },
+	{ "weight ahead of the count",
+	  { .calls = 1, .timed = 2, .weight = 2, .total = 800 },
+	  { 400, 0, true, false } },
 };
 
 static void test_tally(void **state)
@@ -48,7 +70,11 @@ static void test_tally(void **state)
 /* Times one call in 16 of simulated runs, whose true total is known. */
 static void test_error_covers_the_truth(UNUSED_STATE)
 {
-	enum { RUNS = 300, CALLS = 8000, WEIGHT = 16 };
+	enum {
+		RUNS = 300,
+		CALLS = 8000,
+		WEIGHT = 16
+	};
 	uint64_t seed = 1;
 	int covered = 0;
 
@@ -260,6 +286,31 @@ static void test_waiting_points_at_the_sleeper(void **state)
 	assert_int_equal(s->p->warning_count, 0);
 }
 
+static void test_a_busy_thread_did_not_wait(void **state)
+{
+	struct scene *s = *state;
+	struct sp_thread *thread = writer_at(&s->w, s->w.thread);
+
+	/* It jumped to code that is not counted, so no stack has it. */
+	thread->user_ns = 9900 * MS;
+	writer_calls(&s->w, s->w.main, s->outer, 1, 9000 * MS);
+	SAMPLES(&s->w, 9900, s->w.main, writer_function(&s->w, 0x30, "hidden", SP_NOT_EXPORTED));
+	assert_int_equal(loaded(s, "outer")->waiting.ns, 100 * MS);
+}
+
+static void test_self_times_fit_into_the_outermost_call(void **state)
+{
+	struct scene *s = *state;
+
+	writer_calls(&s->w, s->w.main, s->outer, 1, 100 * MS);
+	make_rough(writer_calls(&s->w, writer_function(&s->w, 0x30, "hidden", SP_NOT_EXPORTED), s->inner,
+	                        1000, 110 * MS),
+	           5 * MS);
+	writer_children(&s->w, s->outer, 110 * MS);
+	assert_time(loaded(s, "outer")->wall_self, 0, true);
+	assert_time(loaded(s, "inner")->wall_self, 100 * MS, true);
+}
+
 static void test_waiting_is_unknown_without_samples(void **state)
 {
 	struct scene *s = *state;
@@ -285,7 +336,9 @@ static void test_disagreements_are_told(void **state)
 /* Durations spread evenly on a logarithmic scale, against the true order statistics. */
 static void test_percentiles(void **state)
 {
-	enum { CALLS = 1000 };
+	enum {
+		CALLS = 1000
+	};
 	struct scene *s = *state;
 	struct sp_durations *durations = writer_children(&s->w, s->outer, 0);
 	uint64_t ticks[CALLS];
@@ -310,7 +363,9 @@ static void test_percentiles(void **state)
 /* Random acyclic graphs whose times contradict each other wildly. */
 static void test_callees_never_exceed_their_caller(UNUSED_STATE)
 {
-	enum { FUNCTIONS = 12 };
+	enum {
+		FUNCTIONS = 12
+	};
 
 	for (uint64_t round = 0; round < 200; round++) {
 		struct writer w = writer_start(1);
@@ -320,8 +375,9 @@ static void test_callees_never_exceed_their_caller(UNUSED_STATE)
 		for (uint64_t i = 0; i < FUNCTIONS; i++) {
 			functions[i] = writer_function(&w, 16 * (i + 1), "", SP_EXACT);
 			for (uint64_t k = 0; k < 3; k++) {
-				struct sp_tally *tally = writer_calls(&w, i ? functions[random_below(&seed, i)] : w.main, functions[i], 9,
-				                                      (int64_t)random_below(&seed, 50 * MS));
+				struct sp_tally *tally =
+				        writer_calls(&w, i ? functions[random_below(&seed, i)] : w.main,
+				                     functions[i], 9, (int64_t)random_below(&seed, 50 * MS));
 
 				if (random_below(&seed, 2))
 					make_rough(tally, random_below(&seed, 5 * MS));
@@ -361,6 +417,8 @@ int main(void)
 		SCENE_TEST(test_no_total_outlasts_its_thread),
 		SCENE_TEST(test_a_killed_process_outlives_its_last_sign),
 		SCENE_TEST(test_waiting_points_at_the_sleeper),
+		SCENE_TEST(test_a_busy_thread_did_not_wait),
+		SCENE_TEST(test_self_times_fit_into_the_outermost_call),
 		SCENE_TEST(test_waiting_is_unknown_without_samples),
 		SCENE_TEST(test_disagreements_are_told),
 		SCENE_TEST(test_percentiles),
