@@ -62,10 +62,10 @@ class KnownSplit(support.TestCase):
         self.assert_cpu(support.function(support.report_json(self.output), "main"), 1000, "cpu_total_ns")
 
     def test_threads_that_live_a_millisecond(self):
-        """Each is sampled only by chance, so this bound is five standard deviations wide."""
+        """Where ticks come faster than samples, chance decides; this bound is five standard deviations."""
         support.record([self.program, "brief"], self.tmp)
         row = support.function(support.report_json(LIBRARY, self.tmp), "in_brief_thread")
-        self.assertAlmostEqual(row["cpu_total_ns"] / MS, 1600, delta=640)
+        self.assertAlmostEqual(row["cpu_total_ns"] / MS, 1000, delta=300)
 
     def test_sampling_can_be_turned_off(self):
         support.record([self.program], self.tmp, env={"SOPROF_SAMPLE": 0})

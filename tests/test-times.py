@@ -38,10 +38,10 @@ class KnownTimes(support.TestCase):
         self.profile = support.report_json("libtimed.so", self.tmp)
         self.arcs = arcs_into(self.profile, "libtimed.so")
 
-    def check_counts(self, arcs=ARCS):
-        self.assertEqual(sum_by_pair(self.arcs, "calls"), arcs)
-        for callee in {callee for _, callee in arcs}:
-            calls = sum(count for pair, count in arcs.items() if pair[1] == callee)
+    def check_counts(self):
+        self.assertEqual(sum_by_pair(self.arcs, "calls"), ARCS)
+        for callee in {callee for _, callee in ARCS}:
+            calls = sum(count for pair, count in ARCS.items() if pair[1] == callee)
             self.assertEqual(support.function(self.profile, callee)["calls"], calls, callee)
 
     def check_times(self):
@@ -72,9 +72,9 @@ class KnownTimes(support.TestCase):
         self.assertFalse(support.function(self.profile, "spin")["wall_total_ns"])
 
     def test_bound_scope(self):
-        """gcc makes a recursive call directly, so this scope cannot see it, and must not claim to."""
+        """This scope sees every call here, but cannot know that."""
         self.record(SOPROF_SCOPE="bound")
-        self.check_counts({pair: count for pair, count in ARCS.items() if pair != ("descend", "descend")})
+        self.check_counts()
         self.check_times()
         self.assertEqual(support.function(self.profile, "descend")["counted"], "partial")
 

@@ -28,10 +28,19 @@
 	function short_jump
 	mov	%edi, %eax
 	jmp	1f
-	ud2
+	nop
 1:	add	$7, %eax
 	ret
 	endfunction short_jump
+
+/* What follows the jump is no padding, so something may reach it. */
+	function jump_over_code
+	mov	%edi, %eax
+	jmp	1f
+	ud2
+1:	add	$7, %eax
+	ret
+	endfunction jump_over_code
 
 	function tail_jump
 	{disp32} jmp add_7
