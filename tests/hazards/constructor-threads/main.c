@@ -1,0 +1,9 @@
+#include "../check.h"
+
+void finish(void);
+
+int main(void)
+{
+	finish();
+	puts("ok");
+}

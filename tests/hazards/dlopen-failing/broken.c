@@ -1,0 +1,8 @@
+#include "../check.h"
+
+long missing(long);
+
+long work(long x)
+{
+	return missing(x) + 1;
+}
