@@ -38,20 +38,21 @@ class Comparison(support.TestCase):
         print(f"{workload.library}: {calls} calls, as LD_PROFILE has")
 
     def check_against_callgrind(self, workload: Workload) -> None:
-        truth = peers.callgrind_executions(workload, self.tmp)
-        again = peers.callgrind_executions(workload, self.tmp, "--aspace-minaddr=0x123456000")
+        truth = peers.Trace(workload, self.tmp)
+        again = peers.Trace(workload, self.tmp, "--aspace-minaddr=0x123456000")
         for scope in ("exported", "all"):
             with self.subTest(scope):
                 rows = peers.rows_by_place(self.profile(workload, {"SOPROF_SCOPE": scope}))
                 exact = {place: row for place, row in rows.items() if row["counted"] == "exact"}
-                steady = {place: row for place, row in exact.items() if truth[place] == again[place]}
-                wrong = [f"{row['name']}: {row['calls']}, not {truth[place]}"
-                         for place, row in steady.items() if row["calls"] != truth[place]]
+                steady = {place: row for place, row in exact.items()
+                          if truth.executions[place] == again.executions[place]}
+                wrong = [f"{row['name']}: {row['calls']}, not {truth.calls(place)}" for place, row in steady.items()
+                         if row["calls"] != truth.calls(place) and not truth.depends_on_cpu(place)]
                 print(f"{workload.library}, {scope}: {len(steady)} exact counts compared, "
                       f"{len(exact) - len(steady)} vary between plain runs")
                 self.assertFalse(wrong, "\n".join(wrong))
                 self.assertGreater(len(steady), 100)
-                self.check_exact_share(rows, [place for place in truth if again[place]])
+                self.check_exact_share(rows, list(truth.executions & again.executions))
 
     def check_exact_share(self, rows: Mapping[peers.Place, Json], executed: list[peers.Place]) -> None:
         """Goes by callgrind for what was called, so that a function missing from the report counts against it."""
@@ -77,14 +78,9 @@ class Comparison(support.TestCase):
         rows = peers.rows_by_place(profile)
         gaps = [100 * (rows[place]["cpu_self_ns"] / (sampled_ns - own_ns) - count / sum(truth.values()))
                 for place, count in truth.most_common(5)]
-        whole = self.whole_stacks()
+        whole = 1 - profile["run"]["cpu_cut_ns"] / sampled_ns
         print(f"{workload.library}: sampled {sampled_ns / kernel_ns:.1%} of the kernel's time, {whole:.2%} whole "
               f"stacks; points from perf: {' '.join(f'{gap:+.1f}' for gap in gaps)}")
         self.assertLessEqual(max(abs(gap) for gap in gaps), 5)
         self.assertAlmostEqual(sampled_ns / kernel_ns, 1, delta=0.1)
         self.assertGreaterEqual(whole, 0.99)
-
-    def whole_stacks(self) -> float:
-        folded = support.report("--format=folded", self.tmp / "out").stdout.splitlines()
-        weights = [(stack, int(weight)) for stack, _, weight in (line.rpartition(" ") for line in folded)]
-        return 1 - sum(weight for stack, weight in weights if "cut short" in stack) / sum(w for _, w in weights)

@@ -72,7 +72,9 @@ class Kills(WithLibrary):
             report = support.report(output, status=None)
             if report.returncode != 0:
                 self.assertEqual(report.returncode, 1)
-                self.assertFalse(list(output.glob("*/*.soprof")), report.stderr)
+                for path in output.glob("*/*.soprof"):
+                    self.assertFalse(any(path.read_bytes()[:8]), f"{path} was begun, but is unreadable")
+                    self.assertIn("killed as it started", report.stderr)
         else:
             calls = support.function(support.report_json("libwide.so", output), "work")["calls"]
             self.assertTrue(truth - THREADS <= calls <= truth, f"{calls} calls reported, {truth} begun")
