@@ -4,6 +4,7 @@
 #include "src/base/memory.h"
 #include "src/objects.h"
 #include "src/thread.h"
+#include "src/thunks.h"
 
 enum {
 	ANSWER_BITS = 12,
@@ -21,26 +22,74 @@ struct ancestry_cache {
 	struct answer answers[1 << ANSWER_BITS];
 };
 
+/* A thinned site that always calls one function, which may leave by a tail call. */
+struct leaver {
+	struct trie node;
+	uint32_t tag;
+};
+
+void ancestry_note_thinned(struct thread *thread, struct tally *tally)
+{
+	const struct thunk *thunk = thunk_at(tally->thunk);
+	struct leaver *leaver = thunk && tally->site->callee->makes_tail_calls && tally->site->direct
+	                                ? memory_per_process(sizeof *leaver)
+	                                : NULL;
+
+	if (!leaver)
+		return;
+	leaver->tag = tally->record->tag;
+
+	trie_add(&thread->leavers, &leaver->node, thunk->return_address, 0);
+}
+
+struct tally *ancestry_untimed_call(struct thread *thread, const struct unwinder *unwinder)
+{
+	uintptr_t return_address = unwinder->registers.pc;
+
+	if (unwinder->thunk || unwinder->function->object == recorder_object)
+		return NULL;
+	const struct counter *counter =
+	        unwinder->function->tag
+	                ? counters_find(&thread->counters, return_address, unwinder->function->tag)
+	                : NULL;
+	const struct leaver *leaver = counter ? NULL : trie_find(&thread->leavers, return_address, 0);
+
+	if (leaver)
+		counter = counters_find(&thread->counters, return_address, leaver->tag);
+	return counter && counter->tally->pace.thinned ? counter->tally : NULL;
+}
+
+static void note_ancestor(struct ancestry *found, struct activity *ancestor, const struct tally *tally)
+{
+	if (!ancestor || !ancestor->thinned)
+		return;
+	found->owner = found->owner ? found->owner : ancestor;
+	found->recursive |= ancestor == tally->callee;
+}
+
 static struct ancestry walk(struct thread *thread, const struct tally *tally, struct unwinder *unwinder)
 {
 	const struct frame *top = thread->top;
-	struct activity *timed = top == thread->frames ? NULL : top->tally->callee;
-	struct activity *via = tally->site->via ? activity_find(thread, tally->site->via) : NULL;
-	struct ancestry found = { via && via->thinned ? via : NULL, via == tally->callee };
+	struct ancestry found = { 0 };
 
-	for (int i = 0; i < STEPS_MAX && !found.recursive; i++) {
-		enum unwind_result result = unwind_step(unwinder);
-		struct activity *activity =
-		        unwinder->function ? activity_find(thread, unwinder->function) : NULL;
+	if (tally->site->via)
+		note_ancestor(&found, activity_find(thread, tally->site->via), tally);
+	for (int i = 0; i < STEPS_MAX && !found.recursive && unwind_step(unwinder) == UNWIND_MORE; i++) {
+		const struct tally *untimed = ancestry_untimed_call(thread, unwinder);
 
-		if (activity && activity->thinned) {
-			found.owner = found.owner ? found.owner : activity;
-			found.recursive = activity == tally->callee;
-		}
-		if (result != UNWIND_MORE || unwinder->registers.value[ARCH_DWARF_SP] >= top->sp)
+		if (untimed)
+			note_ancestor(&found, untimed->callee, tally);
+		if (unwinder->registers.value[ARCH_DWARF_SP] >= top->sp) {
+			/* Under a timed call's thunk, a function that it reached by a tail call may be
+			 * untimed. */
+			if (unwinder->thunk && top != thread->frames &&
+			    unwinder->function != top->tally->site->callee)
+				note_ancestor(&found, activity_find(thread, unwinder->function), tally);
 			break;
+		}
 	}
-	found.owner = found.owner ? found.owner : timed;
+	if (!found.owner && top != thread->frames)
+		found.owner = top->tally->callee;
 	return found;
 }
 

@@ -102,7 +102,7 @@ static struct names survey_names(struct object *object, uintptr_t address, const
 			continue;
 		names.size += strlen(name) + 1;
 		/* Ties go by the alphabet, so that another build gives the same name. */
-		if (rank < least || (rank == least && strcmp(name, names.best) < 0)) {
+		if (rank < least || (rank == least && names.best && strcmp(name, names.best) < 0)) {
 			least = rank;
 			names.best = name;
 		}

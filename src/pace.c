@@ -1,5 +1,6 @@
 #include "src/pace.h"
 
+#include "src/ancestry.h"
 #include "src/base/clock.h"
 #include "src/calibrate.h"
 #include "src/setup/settings.h"
@@ -36,10 +37,14 @@ struct pace_limits pace_limits = { .gap = UINT64_MAX, .lapse = UINT64_MAX };
 void pace_start(void)
 {
 	pace_limits = (struct pace_limits){
-		clock_ticks_from_ns(GAP_NS),           clock_ticks_from_ns(LAPSE_NS),
-		clock_ticks_from_ns(BRIEF_NS),         clock_ticks_from_ns(YOUTH_NS),
-		clock_ticks_from_ns(LEAST_STRIDE_NS),  clock_ticks_from_ns(GREATEST_STRIDE_NS),
-		clock_ticks_from_ns(GREATEST_VIGIL_NS)
+		.gap = clock_ticks_from_ns(GAP_NS),
+		.lapse = clock_ticks_from_ns(LAPSE_NS),
+		.sample = clock_ticks_from_ns(settings.sample_period_ns),
+		.brief = clock_ticks_from_ns(BRIEF_NS),
+		.youth = clock_ticks_from_ns(YOUTH_NS),
+		.least_stride = clock_ticks_from_ns(LEAST_STRIDE_NS),
+		.greatest_stride = clock_ticks_from_ns(GREATEST_STRIDE_NS),
+		.greatest_vigil = clock_ticks_from_ns(GREATEST_VIGIL_NS),
 	};
 }
 
@@ -86,7 +91,8 @@ static uint32_t choose_period(const struct thread_pace *thread, const struct sit
 	if (site->sum * WEIGHTY_PARTS > age) {
 		int growth = age < pace_limits.youth ? log_of(pace_limits.youth) - log_of(age) : 0;
 
-		int aim = thread->reserve > 0 ? sum : log_of(larger(site->sum, age / DOMINANT_PARTS));
+		int aim = log_of(
+		        larger(site->sum + site->found, thread->reserve > 0 ? 0 : age / DOMINANT_PARTS));
 
 		period = smaller(period,
 		                 power_of(2 * (aim - log_of(ERROR_PARTS)) - squares + LOG_UNIT + growth));
@@ -301,6 +307,7 @@ static void learn(struct site_pace *site, uint64_t duration, uint64_t deviation,
 
 static void thin(struct thread *thread, struct tally *tally)
 {
+	ancestry_note_thinned(thread, tally);
 	thread->pace.thinned++;
 	tally->pace.thinned = tally->callee->thinned = true;
 	if (!tally->site->thinned)
@@ -334,6 +341,23 @@ static bool was_disturbed(struct thread *thread, const struct frame *frame, uint
 	return duration > 16 * mean && was_preempted(thread, frame, duration, now);
 }
 
+/* Whether the sampler would have found a call like this had it passed untimed. Then there is no need to time
+ * more calls in order to catch such ones. */
+static bool outlasts_sample(const struct thread *thread, uint64_t duration, uint64_t start)
+{
+	const struct absence *block = &thread->pace.block;
+	bool blocked = block->noticed > start && block->waits && block->length > duration / 4;
+
+	return thread->pace.sampled > start && 2 * duration > 3 * pace_limits.sample && !blocked;
+}
+
+/* Such a call stands only for itself, but the next few are timed in case they are like it. */
+static void learn_long_call(struct site_pace *site, uint64_t duration)
+{
+	site->found += duration;
+	site->recent = larger(site->recent, duration);
+}
+
 bool pace_observe(struct thread *thread, const struct frame *frame, int64_t signed_duration, uint64_t now)
 {
 	struct tally *tally = frame->tally;
@@ -348,10 +372,19 @@ bool pace_observe(struct thread *thread, const struct frame *frame, int64_t sign
 	}
 	/* The sampler has picked this call, or the blocks that it would stand for are now known. */
 	if (UNLIKELY(site->alarm)) {
-		learn(site, site->alarm, site->alarm, 1);
+		if (outlasts_sample(thread, site->alarm, 0))
+			learn_long_call(site, site->alarm);
+		else
+			learn(site, site->alarm, site->alarm, 1);
 		site->alarm = 0;
 		random = false;
 	} else if (UNLIKELY(was_disturbed(thread, frame, duration, now))) {
+		return false;
+	}
+	if (UNLIKELY(duration > pace_limits.gap) && outlasts_sample(thread, duration, frame->start)) {
+		learn_long_call(site, duration);
+		site->period = 1;
+		tally->record->countdown = 0;
 		return false;
 	}
 	if (UNLIKELY(site->blamed) &&
@@ -386,16 +419,22 @@ uint64_t pace_silence(const struct thread *thread)
 	return pace->thinned && !thread->busy && silence > pace_limits.gap ? silence : 0;
 }
 
-uint64_t pace_alarm(struct tally *tally, uint64_t silence)
+uint64_t pace_sight(struct tally *tally, uint64_t silence, uint64_t periods)
 {
 	struct site_pace *site = &tally->pace;
-	uint64_t period = clock_ticks_from_ns(settings.sample_period_ns), seen = smaller(silence, period);
+	bool again = site->sighted == tally->record->calls;
+	uint64_t seen = periods * pace_limits.sample;
 
-	if (!site->thinned || silence < 4 * site->longest || tally->callee->depth)
+	site->sighted = tally->record->calls;
+	if (!site->thinned || tally->callee->depth || (!again && (!silence || silence < 4 * site->longest)))
 		return 0;
+	if (!again)
+		seen = smaller(silence, seen);
+	else if (!site->alarm)
+		seen += pace_limits.sample;
 	/* The call began up to a period before its first sample, and ends up to one after its last. */
 	if (!site->alarm)
-		tally->record->doubt += 2 * period;
+		note_spread(tally->record, 2, pace_limits.sample / 2);
 	site->alarm += seen;
 	tally->record->countdown = 0;
 	tally->record->total += (int64_t)seen;

@@ -27,6 +27,7 @@ struct site_pace {
 	uint16_t rehearsals; /* timed calls still to come that stand only for themselves */
 	uint32_t put_off;    /* the weight that waits for the call after them */
 	uint64_t weight, sum;
+	uint64_t found; /* time in calls that are left out of those, because the sampler finds them */
 	unsigned __int128 squares; /* of the distances from the mean */
 	uint64_t longest;          /* fades if nothing near it comes again */
 	uint64_t recent;           /* fades with each timed call */
@@ -34,9 +35,10 @@ struct site_pace {
 	uint32_t calm;             /* timed calls since one was near the longest */
 	bool thinned;              /* its period has been above 1 */
 
-	bool watched;   /* its latest timed call was in a vigil */
-	bool cleared;   /* the thread was seen to block outside this site */
-	uint64_t alarm; /* what the sampler saw of an untimed call far longer than any before */
+	bool watched;     /* its latest timed call was in a vigil */
+	bool cleared;     /* the thread was seen to block outside this site */
+	uint64_t sighted; /* the number of the untimed call that the sampler last saw */
+	uint64_t alarm;   /* how much it has seen of that call, if it is a long one */
 	uint32_t blames;
 	uint64_t blamed; /* the part of its doubt that came from such blocks */
 };
@@ -64,8 +66,9 @@ struct thread_pace {
 };
 
 extern struct pace_limits {
-	uint64_t gap;   /* a time without clock readings that is worth a look */
-	uint64_t lapse; /* the same, where few sites are hot and clock readings come close together */
+	uint64_t gap;    /* a time without clock readings that is worth a look */
+	uint64_t lapse;  /* the same, where few sites are hot and clock readings come close together */
+	uint64_t sample; /* the sampler's period, or 0 */
 	uint64_t brief, youth;
 	uint64_t least_stride, greatest_stride, greatest_vigil;
 } pace_limits;
@@ -102,8 +105,8 @@ void pace_poll(struct thread_pace *pace, uint64_t now, uint64_t waits);
 /* From the sampler: how long the thread has run since its last clock reading, if that is remarkably long. */
 uint64_t pace_silence(const struct thread *thread);
 
-/* From the sampler: an untimed call of TALLY's is in progress after that SILENCE. Returns the time that it
- * has added to the tally. */
-uint64_t pace_alarm(struct tally *tally, uint64_t silence);
+/* From the sampler: an untimed call of TALLY's is in progress after that SILENCE, in a sample worth PERIODS.
+ * If the call proves long, adds its time to the tally and returns that. */
+uint64_t pace_sight(struct tally *tally, uint64_t silence, uint64_t periods);
 
 #endif

@@ -134,11 +134,22 @@ static void drop_gap(uintptr_t previous_end, struct address_range run)
  * but would undo another auditor's changes to them. */
 static void drop_unpatched_pages(const struct probe_set *set)
 {
-	struct address_range code = set->object->code;
-	uintptr_t end = round_down(code.end, startup.page_size);
+	const struct object *object = set->object;
+	uintptr_t end = round_down(object->code.end, startup.page_size);
 
-	if (!startup.other_auditors && object_segment_at(set->object, code.start, PF_X).end == code.end)
-		drop_gap(for_each_run(set, drop_gap), (struct address_range){ end, end });
+	if (startup.other_auditors ||
+	    object_segment_at(object, object->code.start, PF_X).end != object->code.end)
+		return;
+	drop_gap(for_each_run(set, drop_gap), (struct address_range){ end, end });
+	/* The constants and unwind tables that follow the code. */
+	for (size_t i = 0; i < object->segment_count; i++) {
+		const Elf64_Phdr *segment = &object->segments[i];
+		uintptr_t start = object->bias + segment->p_vaddr;
+
+		end = round_down(start + segment->p_filesz, startup.page_size);
+		if (segment->p_type == PT_LOAD && segment->p_flags == PF_R && start > object->code.end)
+			drop_gap(round_up(start, startup.page_size), (struct address_range){ end, end });
+	}
 }
 
 static void plan_entries(struct probe_set *set)

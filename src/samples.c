@@ -1,5 +1,6 @@
 #include "src/samples.h"
 
+#include "src/ancestry.h"
 #include "src/base/clock.h"
 #include "src/base/memory.h"
 #include "src/objects.h"
@@ -11,7 +12,7 @@
 enum {
 	CONTEXTS_MAX = 1 << 20,
 	FIRST_SHIFT = 23, /* 8 ms a bucket */
-	WATCHED_DEPTH = 32,
+	WATCHED_DEPTH = 64,
 };
 
 /* The low bits of a key's second word, which is otherwise a pointer. */
@@ -144,30 +145,6 @@ static void add_to_timeline(struct thread *thread, struct object *object, uint64
 	*bucket = (uint32_t)smaller(*bucket + periods, UINT32_MAX);
 }
 
-/* After a long silence, an untimed call on the stack is probably a long one. */
-struct watch {
-	uint64_t silence;
-	uint64_t inner; /* the time found for the last such call, which its owner must not count as its own */
-};
-
-static void watch_call(struct thread *thread, const struct unwinder *unwinder, struct watch *watch)
-{
-	uint32_t tag = unwinder->function->tag;
-	struct counter *counter = tag && !unwinder->thunk
-	                                  ? counters_find(&thread->counters, unwinder->registers.pc, tag)
-	                                  : NULL;
-	struct activity *owner = counter ? counter->tally->callee : NULL;
-
-	if (unwinder->thunk && thread->top > thread->frames)
-		owner = thread->top->tally->callee;
-	if (!owner)
-		return;
-	owner->record->children += (int64_t)watch->inner;
-	watch->inner = counter ? pace_alarm(counter->tally, watch->silence) : 0;
-	if (!counter)
-		watch->silence = 0;
-}
-
 /* A timed function that left by a tail call has no frame, but its thunk still names it. */
 static struct function *tail_caller(const struct unwinder *unwinder)
 {
@@ -181,11 +158,34 @@ static struct function *tail_caller(const struct unwinder *unwinder)
 	return object && LOAD(object->state) == OBJECT_OPEN ? function_at(object, callee) : NULL;
 }
 
+/* Shows the pacer the untimed calls on the stack, innermost first. */
+struct watch {
+	uint64_t silence, periods;
+	uint64_t inner; /* the time found for the last such call, which its owner must not count as its own */
+};
+
+static void watch_call(struct thread *thread, const struct unwinder *unwinder, struct watch *watch,
+                       struct tally *untimed)
+{
+	struct activity *owner = untimed ? untimed->callee : NULL;
+
+	if (unwinder->thunk) {
+		struct function *tail = tail_caller(unwinder);
+
+		owner = activity_find(thread, tail ? tail : unwinder->function);
+		watch->silence = 0;
+	}
+	if (!owner)
+		return;
+	owner->record->children += (int64_t)watch->inner;
+	watch->inner = untimed ? pace_sight(untimed, watch->silence, watch->periods) : 0;
+}
+
 void samples_add(struct thread *thread, struct sample_space *space, const void *signal_context,
                  uint64_t periods)
 {
 	struct unwinder *unwinder = &space->unwinder;
-	struct watch watch = { .silence = pace_silence(thread) };
+	struct watch watch = { .silence = pace_silence(thread), .periods = periods };
 	uint64_t address = 0;
 	enum unwind_result result = UNWIND_MORE;
 	size_t depth = 0;
@@ -200,15 +200,19 @@ void samples_add(struct thread *thread, struct sample_space *space, const void *
 		/* All of the recorder is one function, and what it calls is its own time. */
 		if (unwinder->function->object == recorder_object) {
 			depth = 0;
-			watch.silence = 0;
+			watch = (struct watch){ 0 };
 		}
 		if (!depth)
 			address = unwinder->function->object == recorder_object ? 0 : unwinder->function_pc;
 		space->stack[depth++] = unwinder->function;
-		if (watch.silence && result == UNWIND_MORE && depth <= WATCHED_DEPTH)
-			watch_call(thread, unwinder, &watch);
-		if (depth < SP_STACK_DEPTH_MAX && (space->stack[depth] = tail_caller(unwinder)))
-			depth++;
+		bool watching = result == UNWIND_MORE && thread->pace.thinned && depth <= WATCHED_DEPTH;
+		struct tally *untimed = watching ? ancestry_untimed_call(thread, unwinder) : NULL;
+		struct function *called = untimed ? untimed->site->callee : tail_caller(unwinder);
+
+		if (watching && watch.periods && !thread->busy)
+			watch_call(thread, unwinder, &watch, untimed);
+		if (called && called != unwinder->function && depth < SP_STACK_DEPTH_MAX)
+			space->stack[depth++] = called;
 	}
 	if (depth) {
 		add_stack(thread, space->stack, depth, result != UNWIND_END, periods);

@@ -138,7 +138,8 @@ static void trace_origin(struct site *site, const struct call *call)
 	const struct tail_route *route =
 	        trie_find(&known->tail_routes, place_key(call), route_key(call->callee, NULL));
 
-	if (direct && direct != call->callee)
+	site->direct = direct == call->callee;
+	if (direct && !site->direct)
 		site->via = direct;
 	else if (!direct && route && route->site->parent && route->site->parent->thinned)
 		site->via = route->site->via;

@@ -18,6 +18,7 @@ struct site {
 	struct sp_site *record;
 	sp_ref ref;
 	enum site_route route;
+	bool direct; /* the call instruction names the callee */
 	bool tail_call;
 	bool thinned; /* some thread lets calls pass untimed */
 	/* A site under a thunk is in the list of the thunk's own site. */

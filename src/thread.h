@@ -38,7 +38,7 @@ struct thread {
 	struct thread_pace pace;
 
 	struct counter_table counters;
-	struct trie *tallies, *activities, *samples;
+	struct trie *tallies, *activities, *leavers, *samples;
 	struct sp_thread *record;
 	sp_ref ref;
 	int tid;

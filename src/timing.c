@@ -93,7 +93,7 @@ HOT void close_top(struct thread *thread, uint64_t now, bool paced)
 	int64_t duration = elapsed - (int64_t)removed;
 
 	pop(thread);
-	if (paced && !pace_observe(thread, frame, duration, now)) {
+	if (paced && !pace_observe(thread, frame, duration, now) && weight > 1) {
 		account(frame, pace_mean(&tally->pace), weight - 1);
 		weight = 1;
 	}

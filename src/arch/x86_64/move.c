@@ -307,7 +307,7 @@ static void write_call(uint8_t *to, uintptr_t from, const struct x86_instruction
 		write_jump(to, x86_branch_target(instruction, from));
 	} else {
 		copy_instruction(to, from, instruction);
-		to[instruction->modrm_at] ^= (2 ^ 4) << 3; /* call to jmp */
+		to[instruction->modrm_at] ^= (0x2 ^ 0x4) << 3; /* call to jmp */
 	}
 }
 
