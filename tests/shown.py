@@ -9,7 +9,7 @@ import support
 
 LIBRARY = "libshown.so"
 FILL = "shapes::Box<int>::fill(int, char)"
-CALLS = {"on_main": 1, "on_worker": 3, "ping": 3, "pong": 2, "descend": 4, "tiny": 1_000_003}
+CALLS = {"on_main": 1, "on_worker": 3, "ping": 3, "pong": 2, "descend": 4, "landing": 1, "tiny": 1_000_003}
 
 # Symbols as they are in the library, and as every view must show them.
 ODD_NAMES = {
@@ -34,7 +34,7 @@ def build(folder: Path) -> Path:
 class Run:
     """One run of PROGRAM, and its JSON report."""
 
-    def __init__(self, program: Path, name: str, milliseconds: int = 200, **settings: Any) -> None:
+    def __init__(self, program: Path, name: str, milliseconds: int = 400, **settings: Any) -> None:
         self.folder = program.parent / name
         support.record([program, milliseconds], self.folder, env=settings)
         self.json = support.report_json(self.folder)

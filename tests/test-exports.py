@@ -101,7 +101,7 @@ class Exports(shown.TestCase):
         own, inclusive = self.annotate(path), self.annotate(path, "--inclusive=yes")
         self.assertEqual(own.pop("PROGRAM TOTALS"), self.sampled.total("cpu_self_ns"))
         self.assertEqual(sum(own.values()), self.sampled.total("cpu_self_ns"))
-        for name in [shown.FILL, "on_main", "on_worker", "ping", "pong", "descend"]:
+        for name in [shown.FILL, "on_main", "on_worker", "ping", "pong", "descend", "landing"]:
             self.assertEqual(own[name], self.sampled.function(name)["cpu_self_ns"], name)
             self.assertEqual(inclusive[name], self.sampled.function(name)["cpu_total_ns"], name)
         for name in [*shown.ODD_NAMES.values(), "namesake [shown]"]:

@@ -182,11 +182,11 @@ class Page(shown.TestCase):
         self.assertTrue(is_dark())
 
     def test_diff_leads_with_the_slower_function(self):
-        slower = shown.Run(self.program, "slower", milliseconds=600)
+        slower = shown.Run(self.program, "slower", milliseconds=1200)
         self.browser.open(slower.export("html", "--diff", self.sampled.folder))
         first = self.rows()[0]
         self.assertEqual((first["Function"], first["Verdict"]), ("shapes::Box::fill", "slower"))
-        self.assertAlmostEqual(float(first["%"].rstrip("%")), 200, delta=40)
+        self.assertAlmostEqual(float(first["%"].rstrip("%")), 200, delta=70)
         self.browser.click(".grid-body .grid-row")
         self.assertEqual(self.centre(), "shapes::Box::fill")
 

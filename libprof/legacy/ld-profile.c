@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libprof/demangle.h"
 #include "libprof/gmon-write.h"
 #include "libprof/legacy/input.h"
 #include "libprof/memory.h"
@@ -156,6 +157,27 @@ static const struct elf_function *exported_neighbour(const struct legacy_input *
 	return NULL;
 }
 
+static char *readable_name(const char *symbol)
+{
+	AUTO_FREE char *full = demangle_full(symbol);
+	size_t scope_length;
+
+	return full ? demangle_short(symbol, &scope_length) : prof_format("%s", symbol);
+}
+
+static void warn_of_merging(struct legacy_input *in, size_t merged, const char *example,
+                            const char *neighbour)
+{
+	AUTO_FREE char *example_name = readable_name(example);
+	AUTO_FREE char *neighbour_name = readable_name(neighbour);
+
+	prof_warn(in->profile,
+	          "%s: %zu %s may have been merged with a neighbour's, such as %s's with %s's: LD_PROFILE "
+	          "cannot tell calls from outside apart if their targets start in one block of %u bytes",
+	          in->path, merged, merged == 1 ? "count" : "counts", example_name, neighbour_name,
+	          merge_block_size(in));
+}
+
 /* All callers outside the library have the one return address 0, so their calls are those that merge. */
 static void mark_merged(struct legacy_input *in, const struct arc_table *table)
 {
@@ -182,12 +204,7 @@ static void mark_merged(struct legacy_input *in, const struct arc_table *table)
 		}
 	}
 	if (merged)
-		prof_warn(in->profile,
-		          "%s: LD_PROFILE has merged any calls from outside to functions that start in one "
-		          "block of "
-		          "%u bytes: %zu %s may hold a neighbour's calls, as that of %s may hold those of %s",
-		          in->path, merge_block_size(in), merged, merged == 1 ? "count" : "counts", first,
-		          first_neighbour);
+		warn_of_merging(in, merged, first, first_neighbour);
 }
 
 static void add_arcs(struct legacy_input *in, const struct arc_table *table)

@@ -30,7 +30,7 @@ extern "C" {
 #define ODD(number)                                                                                          \
 	static SEPARATE void odd_name_##number##_with_room_for_another(void)                                 \
 	{                                                                                                    \
-		spin(20 + number);                                                                           \
+		spin(40 + number);                                                                           \
 	}
 ODD(0)
 ODD(1)
@@ -40,7 +40,7 @@ ODD(3)
 // The program has one too.
 static SEPARATE void namesake(void)
 {
-	spin(30);
+	spin(40);
 }
 
 void pong(int left);
@@ -60,7 +60,7 @@ SEPARATE void pong(int left)
 
 SEPARATE void descend(int left)
 {
-	spin(10);
+	spin(left ? 10 : 40);
 	if (left)
 		descend(left - 1);
 }
@@ -77,11 +77,23 @@ SEPARATE void on_worker(void)
 	tiny();
 }
 
+SEPARATE void landing(void)
+{
+	spin(40);
+}
+
+// Leaves by a tail call, so counting and sampling see different callers of landing.
+SEPARATE __attribute__((optimize("O2"))) void hop(void)
+{
+	landing();
+}
+
 SEPARATE void on_main(int milliseconds)
 {
 	shapes::Box<int>::fill(milliseconds, 'x');
 	ping(2);
 	descend(3);
+	hop();
 	namesake();
 	odd_name_0_with_room_for_another();
 	odd_name_1_with_room_for_another();

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "libprof/memory.h"
+#include "libprof/numbers.h"
 #include "tools/export/export.h"
 #include "tools/export/labels.h"
 #include "tools/export/stacks.h"
@@ -28,6 +29,40 @@ static uint64_t self_cost(const struct callgrind *c, uint32_t function)
 	               : 0;
 }
 
+/* The format has no arc without a count: after calls=0 viewers take the cost for the caller's own. So an arc
+ * that only samples saw shows the one call that it must have had, unless that would spoil an exact count. */
+static uint64_t calls_to_show(const struct profile *p, const struct prof_arc *arc)
+{
+	const struct prof_function *callee = &p->functions[arc->callee];
+
+	return arc->calls ? arc->calls
+	                  : callee->counted != PROF_COUNTED_EXACT || callee->calls == callee->self_calls;
+}
+
+static bool is_shown(const struct callgrind *c, const struct prof_arc *arc)
+{
+	return selection_has_arc(c->selection, arc) && calls_to_show(c->profile, arc);
+}
+
+/* Samples miss a caller that left by a tail call, so they see another arc than the one that was counted.
+ * Returns the counted arc into CALLEE with the most time that samples do not explain. */
+static uint32_t likeliest_arc_into(const struct profile *p, const struct prof_function *callee)
+{
+	uint32_t best = PROF_NONE;
+	uint64_t most = 0;
+
+	for (uint32_t i = 0; i < callee->callers.count; i++) {
+		const struct prof_arc *arc = &p->arcs[callee->callers.at[i]];
+		uint64_t unexplained = arc->wall.ns > arc->cpu_ns ? arc->wall.ns - arc->cpu_ns : 0;
+
+		if (arc->calls && arc->caller != arc->callee && (best == PROF_NONE || unexplained > most)) {
+			best = callee->callers.at[i];
+			most = unexplained;
+		}
+	}
+	return best;
+}
+
 /* Viewers take a function's inclusive cost to be the sum of the arcs into it, so with recursion the arcs must
  * share out its total: first those from outside its cycle, then the others get what is left. */
 static void cost_arcs_into(struct callgrind *c, const struct prof_function *callee)
@@ -35,6 +70,7 @@ static void cost_arcs_into(struct callgrind *c, const struct prof_function *call
 	const struct profile *p = c->profile;
 	bool by_cpu = c->selection->basis == SORT_CPU_SELF;
 	uint64_t left = by_cpu ? callee->cpu_total_ns : callee->wall_total.ns;
+	uint32_t likeliest = likeliest_arc_into(p, callee);
 
 	for (int inside = 0; inside <= 1; inside++) {
 		for (uint32_t i = 0; i < callee->callers.count; i++) {
@@ -46,8 +82,11 @@ static void cost_arcs_into(struct callgrind *c, const struct prof_function *call
 
 			if (arc->caller == arc->callee || in_cycle != inside)
 				continue;
-			c->arc_costs[index] = cost < left ? cost : left;
-			left -= c->arc_costs[index];
+			if (!calls_to_show(p, arc) && likeliest != PROF_NONE)
+				index = likeliest;
+			cost = u64_min(cost, left);
+			c->arc_costs[index] += cost;
+			left -= cost;
 		}
 	}
 }
@@ -112,7 +151,7 @@ static bool has_something(const struct callgrind *c, uint32_t function)
 	const struct prof_function *f = &c->profile->functions[function];
 
 	for (uint32_t i = 0; i < f->callees.count; i++)
-		if (selection_has_arc(c->selection, &c->profile->arcs[f->callees.at[i]]))
+		if (is_shown(c, &c->profile->arcs[f->callees.at[i]]))
 			return true;
 	return c->selection->kept[function] && (f->calls || self_cost(c, function));
 }
@@ -128,11 +167,10 @@ static void write_function(struct callgrind *c, uint32_t function)
 	for (uint32_t i = 0; i < f->callees.count; i++) {
 		const struct prof_arc *arc = &p->arcs[f->callees.at[i]];
 
-		if (!selection_has_arc(c->selection, arc))
+		if (!is_shown(c, arc))
 			continue;
 		write_place(c, "c", arc->callee);
-		/* After calls=0 viewers would take the cost for the caller's own. */
-		fprintf(c->out, "calls=%" PRIu64 " %" PRIu32 "\n", arc->calls ? arc->calls : 1,
+		fprintf(c->out, "calls=%" PRIu64 " %" PRIu32 "\n", calls_to_show(p, arc),
 		        p->functions[arc->callee].line);
 		fprintf(c->out, "%" PRIu32 " %" PRIu64 "\n", f->line, c->arc_costs[f->callees.at[i]]);
 	}
@@ -147,7 +185,7 @@ static void write_header(const struct callgrind *c, uint64_t total)
 	write_field(c->out, "cmd: ", *p->command ? p->command : p->path);
 	fprintf(c->out, "desc: Cost: %s\n", measure_phrase(c->selection->basis));
 	if (p->has_stacks && p->samples)
-		fputs("desc: Calls: an arc that only samples saw has no count, and shows 1 call\n", c->out);
+		fputs("desc: Calls: where calls were not counted, 1 stands for at least 1\n", c->out);
 	for (uint32_t i = 0; i < p->warning_count; i++)
 		write_field(c->out, "desc: Warning: ", p->warnings[i]);
 	fprintf(c->out, "positions: line\nevents: %s\nsummary: %" PRIu64 "\n", event, total);

@@ -50,7 +50,7 @@ function changeColumns(largest) {
 	return [
 		{ title: "Change", width: "180px", value: (row) => row.change,
 			cell: (row) => [changeBar(row, largest), judged(row, showChange(row))] },
-		{ title: "%", width: "72px", value: (row) => row.percent, cell: (row) => judged(row, showChangePercent(row)) },
+		{ title: "%", width: "80px", value: (row) => row.percent, cell: (row) => judged(row, showChangePercent(row)) },
 		{ title: "Function", text: true, width: "minmax(200px, 1fr)", value: (row) => row.shortName.toLowerCase(),
 			cell: functionName },
 		{ title: "Library", text: true, width: "130px", value: (row) => row.library, cell: (row) => row.library },
@@ -83,7 +83,7 @@ class DiffView {
 		const count = (verdict) => showCount(this.rows.filter((row) => row.verdict === verdict).length);
 		return [
 			[`Total ${total.measure} time`, judged(total, showChangePercent(total)),
-				`${showWall(total.before)} to ${showWall(total.after)}, ${verdictOf(total)}`],
+				`${showWall(total.before)} to ${showWall(total.after)}${total.verdict === "same" ? ", noise" : ""}`],
 			["Slower functions", count("slower"), "beyond the noise"],
 			["Faster functions", count("faster"), "beyond the noise"],
 			diff.failAbove >= 0 && ["Gate", diff.failed ? "Failed" : "Passed", `at ${diff.failAbove}%`],
