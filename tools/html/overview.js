@@ -50,7 +50,8 @@ class OverviewView {
 			meter(basis.self(figures) / basis.self(all), colour),
 			el("strong", { class: "number" }, showShare(basis.self(figures), basis.self(all))),
 			el("span", { class: "number" }, time),
-			el("span", { class: "number faint" }, calls === UNKNOWN ? "not counted" : `${calls} ${calls === "1" ? "call" : "calls"}`));
+			el("span", { class: "number faint" },
+				calls === UNKNOWN ? "not counted" : `${calls} ${calls === "1" ? "call" : "calls"}`));
 	}
 
 	libraries() {
