@@ -226,6 +226,7 @@ const struct elf_function *elf_file_functions(struct elf_file *file, size_t *cou
 		add_fdes(file, &symbols);
 		merge_symbols(file, &symbols);
 		free(symbols.at);
+		elf_name_indirect_entries(file);
 	}
 	*count = file->function_count;
 	return file->functions;

@@ -63,4 +63,7 @@ char *debug_file_find(const struct prof_library *library, const char *link, uint
 /* Adds NAME@plt for each entry of the file's PLTs. */
 void elf_add_plt_entries(struct elf_file *file, struct elf_symbols *symbols);
 
+/* Once the functions are listed: names the entries for IFUNCs, which give only their resolver's address. */
+void elf_name_indirect_entries(struct elf_file *file);
+
 #endif

@@ -131,3 +131,29 @@ void elf_add_plt_entries(struct elf_file *file, struct elf_symbols *symbols)
 	else
 		add_by_bfd(file, symbols);
 }
+
+void elf_name_indirect_entries(struct elf_file *file)
+{
+	static const char prefix[] = "*ABS*+";
+
+	for (size_t i = 0; i < file->function_count; i++) {
+		struct elf_function *entry = &file->functions[i];
+
+		if (!(entry->flags & SP_FUNCTION_PLT) ||
+		    strncmp(entry->names[0], prefix, strlen(prefix)) != 0)
+			continue;
+
+		const struct elf_function *resolver =
+		        elf_file_function_at(file, strtoull(entry->names[0] + strlen(prefix), NULL, 16));
+
+		entry->name_count = resolver && resolver->name_count;
+		if (!entry->name_count)
+			continue;
+
+		AUTO_FREE char *name = prof_format("%s@plt", resolver->names[0]);
+		const char **names = pool_alloc(&file->pool, 1, sizeof *names);
+
+		names[0] = pool_intern(&file->pool, name, strlen(name));
+		entry->names = names;
+	}
+}

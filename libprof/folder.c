@@ -86,6 +86,7 @@ static void add_file(struct run_files *files, const char *path, bool named)
 		passed_over =
 		        start.running && h->pid == (uint32_t)getpid() && h->parent_pid == (uint32_t)getppid();
 	}
+	files->empty += was_read && start.size == 0;
 	recording_free(&start);
 	if (passed_over && !named)
 		return;

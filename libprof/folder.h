@@ -16,6 +16,7 @@ struct run_file {
 struct run_files {
 	struct run_file *at;
 	size_t count;
+	size_t empty; /* files that were passed over because they hold nothing yet */
 	uint64_t first_start_ns, last_start_ns;
 };
 

@@ -85,7 +85,7 @@ static uint64_t last_start_of(const char *path, uint64_t changed_ns)
 	uint64_t start_ns = 0;
 
 	run_files_add_folder(&files, path);
-	if (files.count)
+	if (files.count || files.empty)
 		start_ns = files.last_start_ns ? files.last_start_ns : u64_max(changed_ns, 1);
 	else
 		free(run_refusal(path, &start_ns));
@@ -109,7 +109,7 @@ static bool is_run(const char *path)
 
 static bool fail_for_no_run(const char *path, const struct candidates *candidates, struct prof_error *err)
 {
-	if (candidates->count && access(candidates->at[0].path, R_OK | X_OK) != 0)
+	if (candidates->at && access(candidates->at[0].path, R_OK | X_OK) != 0)
 		return prof_fail(err, candidates->at[0].path,
 		                 "cannot be read: %s; report as the user who recorded it", strerror(errno));
 	return prof_fail(err, path,

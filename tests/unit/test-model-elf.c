@@ -36,7 +36,7 @@ static void test_plt_entries(void **state)
 		char *name, *end = strstr(line, "@plt>:");
 		uint64_t address = strtoull(line, &name, 16);
 
-		if (!end || strstr(line, "*ABS*"))
+		if (!end)
 			continue;
 		end[strlen("@plt")] = '\0';
 
@@ -50,7 +50,11 @@ static void test_plt_entries(void **state)
 		}
 		assert_int_equal(past_the_end, 0);
 		assert_int_equal(entry->address, address);
-		assert_string_equal(entry->names[0], name + strlen(" <"));
+		/* objdump names the entry for an IFUNC after its resolver's address. */
+		if (strstr(name, "*ABS*"))
+			assert_true(!entry->name_count || !strchr(entry->names[0], '*'));
+		else
+			assert_string_equal(entry->names[0], name + strlen(" <"));
 		checked++;
 	}
 	elf_file_close(file);

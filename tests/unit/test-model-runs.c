@@ -289,6 +289,15 @@ static void test_the_newest_run_is_read(void **state)
 	prof_runs_free(&runs);
 }
 
+static void test_a_run_killed_as_it_started_is_still_the_newest(void **state)
+{
+	AUTO_FREE char *older = path_join(*state, "a"), *killed = path_join(*state, "b");
+
+	save(working(10, 100, SP_EXACT), older);
+	write_text(killed, "host-11.soprof", "");
+	assert_refused(*state, "killed as it started");
+}
+
 static void test_runs_are_laid_end_to_end(void **state)
 {
 	AUTO_FREE char *first = path_join(*state, "a"), *second = path_join(*state, "b");
@@ -350,6 +359,7 @@ int main(void)
 		FOLDER_TEST(test_an_empty_report_names_its_cause),
 		FOLDER_TEST(test_a_window_leaves_out_what_came_before),
 		FOLDER_TEST(test_the_newest_run_is_read),
+		FOLDER_TEST(test_a_run_killed_as_it_started_is_still_the_newest),
 		FOLDER_TEST(test_runs_are_laid_end_to_end),
 		FOLDER_TEST(test_collect_takes_only_what_has_ended),
 	};
