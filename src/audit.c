@@ -64,9 +64,9 @@ EXPORT unsigned la_version(unsigned offered)
 	if (!run_start() || !process_start())
 		return 0;
 	if (debugger_attached)
-		store_text(SP_TEXT_WARNING,
-		           TEXT_LIST("The program ran under a debugger, so it was not sampled and only calls "
-		                     "through PLT slots were counted."));
+		store_text(SP_TEXT_WARNING, TEXT_LIST("The program ran under a debugger or valgrind, so it "
+		                                      "was not sampled and only calls "
+		                                      "through PLT slots were counted."));
 	phase = STARTING;
 	return (unsigned)smaller(offered, ARCH_AUDIT_VERSION);
 }

@@ -1,5 +1,6 @@
 #include "src/debugger.h"
 
+#include "src/base/startup.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"
 #include "src/base/text.h"
@@ -17,7 +18,7 @@ static char *read_start(const char *path, char *buffer, size_t size)
 	return buffer;
 }
 
-void debugger_detect(void)
+static bool is_traced_by_debugger(void)
 {
 	static const char field[] = "\nTracerPid:\t";
 	char buffer[320], path[40];
@@ -25,10 +26,17 @@ void debugger_detect(void)
 	const char *tracer = strstr(read_start("/proc/self/status", buffer, sizeof buffer), field);
 
 	if (!tracer || *(tracer += sizeof field - 1) == '0' || !strchr(tracer, '\n'))
-		return;
+		return false;
 	TEXT_ADD(&text, "/proc/");
 	text_add_bytes(&text, tracer, (size_t)(strchr(tracer, '\n') - tracer));
 	TEXT_ADD(&text, "/comm");
 	read_start(path, buffer, sizeof buffer);
-	debugger_attached = strstr(buffer, "gdb") || strstr(buffer, "lldb");
+	return strstr(buffer, "gdb") || strstr(buffer, "lldb");
+}
+
+void debugger_detect(void)
+{
+	const char *preloaded = startup_variable("LD_PRELOAD");
+
+	debugger_attached = is_traced_by_debugger() || (preloaded && strstr(preloaded, "/vgpreload_core"));
 }

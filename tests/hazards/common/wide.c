@@ -5,6 +5,7 @@
 
 KEEP long work(long x)
 {
+	NOT_TAIL(); /* or clang drops the calls */
 	return MIX(x);
 }
 
