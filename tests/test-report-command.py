@@ -11,12 +11,13 @@ import reading
 import support
 
 WRONG_USAGE = [
-    (["--no-such-option"], "--no-such-option"), (["-Z"], "-Z"), (["--top"], "needs a value"), (["--tree=1"], "no value"),
+    (["--no-such-option"], "--no-such-option"), (["-Z"], "-Z"), (["--top"], "needs a value"),
     (["--top=-1"], "number"), (["--top=3x"], "number"), (["--format=xml"], "json"), (["--sort=size"], "cpu-self"),
     (["--min-percent=101"], "percentage"), (["--min-percent=nan"], "percentage"), (["--pid=1,,2"], "number"),
     (["--window=0"], "seconds"), (["--focus=/(/"], "regular expression"), (["--by=file"], "namespace"),
     (["--fail-above=10"], "--diff"), (["--diff", "."], "two profiles"), (["--list", "--pack"], "combined"),
     (["--watch", "--format=json"], "--window"), (["liba.so", "libb.so"], "both libraries"),
+    (["--tree=1"], "no value"),
     (["--sysroot=/no/such/folder"], "No such file"), (["--format=gmon", "-o", "x.gmon"], "LIBRARY"),
 ]
 
@@ -29,7 +30,7 @@ class Usage(support.TestCase):
             self.assertEqual(done.stdout, "")
 
     def test_a_missing_profile_is_named(self):
-        for arguments, expected in (([], "soprof.out"), (["libfoo.so", "gone"], "gone"), (["gone.soprof"], "gone.soprof")):
+        for arguments, expected in ([], "soprof.out"), (["libfoo.so", "gone"], "gone"), (["x.soprof"], "x.soprof"):
             self.assertIn(expected, support.report(*arguments, status=1, cwd=self.tmp).stderr)
 
     def test_help_and_version(self):
@@ -54,6 +55,11 @@ class Output(support.TestCase):
     def test_the_default_folder_follows_the_recorders(self):
         self.assertIn("doze", support.report(env={"SOPROF_OUTPUT": self.out}).stdout)
 
+    def test_as_in_sprof_the_profile_may_be_left_out(self):
+        support.run([self.shared / "shapes"], env={"LD_PROFILE": "libshapes.so", "LD_PROFILE_OUTPUT": self.tmp})
+        pairs = support.report(self.shared / "libshapes.so", "-c", cwd=self.tmp).stdout
+        self.assertIn(["even", "odd", "15"], [line.split() for line in pairs.splitlines()])
+
     def test_a_file_gets_the_format_of_its_name_and_keeps_its_mode(self):
         path = self.tmp / "my report.json"
         path.touch(0o640)
@@ -68,7 +74,8 @@ class Output(support.TestCase):
 
         path = self.tmp / "report"
         path.write_text("good")
-        self.assertIn(str(path), support.report(self.out, "-o", path, status=1, preexec_fn=allow_only_small_files).stderr)
+        done = support.report(self.out, "-o", path, status=1, preexec_fn=allow_only_small_files)
+        self.assertIn(str(path), done.stderr)
         support.report(self.out, "-o", path, "--callers=nobody", status=1)
         self.assertEqual((path.read_text(), list(self.tmp.iterdir())), ("good", [path]))
 

@@ -19,13 +19,15 @@ class Diff(support.TestCase):
 
     def test_a_slower_function_leads_and_trips_the_gate(self):
         done = support.report("--diff", self.old, self.new, "--fail-above=15", status=3)
-        rows = [line.split() for line in done.stdout.splitlines() if line.lower().startswith(("slower", "faster", "same"))]
+        verdicts = ("SLOWER", "slower", "faster", "same")
+        rows = [line.split() for line in done.stdout.splitlines() if line.startswith(verdicts)]
         self.assertEqual((rows[0][0], rows[0][-1]), ("SLOWER", "split_varying"))
         self.assertEqual(row(done.stdout.splitlines(), "split_child")[0], "same")
         self.assertIn("split_varying is", done.stderr)
 
         diff = support.report_json("--diff", self.old, self.new)["diff"]
-        self.assertEqual([function["symbol"] for function in diff["functions"] if function["verdict"] != "same"], ["split_varying"])
+        changed = [function["symbol"] for function in diff["functions"] if function["verdict"] != "same"]
+        self.assertEqual(changed, ["split_varying"])
         self.assertAlmostEqual(diff["functions"][0]["change_percent"], 30, delta=12)
 
     def test_two_runs_of_one_build_pass(self):
@@ -51,7 +53,8 @@ class Diff(support.TestCase):
         program = self.shared / "old-build/split"
         for mode in "slow", "quick", "lopsided":
             support.record([program, mode], self.tmp / "soprof.out")
-        rows = {function["symbol"]: function for function in support.report_json("--diff", cwd=self.tmp)["diff"]["functions"]}
+        diff = support.report_json("--diff", cwd=self.tmp)["diff"]
+        rows = {function["symbol"]: function for function in diff["functions"]}
         self.assertEqual((rows["split_child"]["old"]["calls"], rows["split_child"]["new"]), (1, None))
         self.assertEqual((rows["split_heavy"]["old"], rows["split_heavy"]["new"]["calls"]), (None, 1))
         self.assertLess(rows["split_child"]["old"]["cpu_self_ns"], 200 * reading.MS)

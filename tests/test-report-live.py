@@ -18,7 +18,8 @@ class Live(support.TestCase):
     def setUp(self):
         super().setUp()
         settings = support.environment({"LD_AUDIT": support.RECORDER, "SOPROF_OUTPUT": self.tmp})
-        self.server = subprocess.Popen([self.program, "serve"], env=settings, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.server = subprocess.Popen([self.program, "serve"], env=settings,
+                                       stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.addCleanup(self.stop_server)
         self.assertEqual(self.server.stdout.readline(), b"ready\n")
 
@@ -28,7 +29,8 @@ class Live(support.TestCase):
         self.server.wait()
 
     def start_watching(self, **streams):
-        watcher = subprocess.Popen([support.REPORT, "--watch=0.3", self.tmp], env=support.environment({"TERM": "xterm"}), **streams)
+        watcher = subprocess.Popen([support.REPORT, "--watch=0.3", self.tmp],
+                                   env=support.environment({"TERM": "xterm"}), **streams)
         self.addCleanup(watcher.wait)
         self.addCleanup(watcher.kill)
         return watcher

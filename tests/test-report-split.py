@@ -51,8 +51,9 @@ class Split(support.TestCase):
 
     def check_split(self, profile):
         for name, ms in ("hidden_heavy", 600), ("hidden_light", 200):
-            self.assert_ms(self.hidden(profile, name)["cpu_self_ns"], ms)
-            self.assertEqual((self.hidden(profile, name)["calls"], self.hidden(profile, name)["counted"]), (None, "none"))
+            function = self.hidden(profile, name)
+            self.assert_ms(function["cpu_self_ns"], ms)
+            self.assertEqual((function["calls"], function["counted"]), (None, "none"))
         for name, calls, own, total in (("split_heavy", 3, 0, 600), ("split_light", 1, 0, 200),
                                         ("split_child", 1, 400, 400), ("split_nap", 1, 0, 0)):
             function = support.function(profile, name)
@@ -106,16 +107,20 @@ class Split(support.TestCase):
             self.assertEqual((thread["pid"], thread["hottest"]), (self.parent, hottest))
             first = next(part for part in profile["thread_functions"] if part["thread"] == index)
             self.assertEqual(first["function"], hottest)
-            self.assertIn(hottest, row(section(self.text("--threads", self.debug), "Top functions"), str(thread["tid"])))
+            top_functions = section(self.text("--threads", self.debug), "Top functions")
+            self.assertIn(hottest, row(top_functions, str(thread["tid"])))
         lines = section(self.text("--threads"), "CPU time by thread")
         self.assertEqual(lines[2].split()[-1], "heavy")
-        self.assertAlmostEqual(float(re.search(r"used ([0-9.]+) times the mean", lines[-1])[1]), 600 / (1200 / 4), delta=0.2)
+        imbalance = float(re.search(r"used ([0-9.]+) times the mean", lines[-1])[1])
+        self.assertAlmostEqual(imbalance, 600 / (1200 / 4), delta=0.2)
 
     def test_processes_and_their_endings(self):
         processes = {process["pid"]: process for process in self.json()["processes"]}
-        self.assertEqual({pid: process["exit_status"] for pid, process in processes.items()}, {self.parent: 0, self.child: 7})
+        statuses = {pid: process["exit_status"] for pid, process in processes.items()}
+        self.assertEqual(statuses, {self.parent: 0, self.child: 7})
         self.assert_ms(processes[self.child]["cpu_ns"], 400)
-        self.assertIn("status 7", " ".join(row(section(self.text("--processes"), "CPU time by process"), str(self.child))))
+        lines = section(self.text("--processes"), "CPU time by process")
+        self.assertIn("status 7", " ".join(row(lines, str(self.child))))
         self.assertIn("1 exited with status 7", self.text())
 
     def test_filters(self):
@@ -128,9 +133,10 @@ class Split(support.TestCase):
 
     def test_timeline(self):
         profile = self.json("--timeline")
-        self.assert_ms(sum(sum(series["cpu_ns"]) for series in profile["timeline"] if series["library"] == "libsplit.so"), 1200)
+        ours = [series for series in profile["timeline"] if series["library"] == "libsplit.so"]
+        self.assert_ms(sum(sum(series["cpu_ns"]) for series in ours), 1200)
         strips = section(self.text("--timeline"), "By thread")
-        drawn = {name: next(line for line in strips if line.split()[0] == name).split("|") for name in ("heavy", "light")}
+        drawn = {line.split()[0]: line.split("|") for line in strips}
         self.assert_ms(nanoseconds(drawn["heavy"][2].strip()), 600)
         self.assertGreater(len(drawn["heavy"][1].replace(" ", "")), len(drawn["light"][1].replace(" ", "")))
 

@@ -36,7 +36,8 @@ class Views(support.TestCase):
                          ("geo::Circle::edge(int)", "libshapes.so", 1234, "exact"))
         self.assertEqual({function["library"] for function in profile["functions"]}, {"libshapes.so"})
         arcs = {(arc["caller"], arc["callee"]): arc["calls"] for arc in profile["arcs"]}
-        self.assertEqual((arcs["main", "even"], arcs["even", "odd"], arcs["odd", "even"], arcs["fib", "fib"]), (3, 15, 15, 176))
+        known = {("main", "even"): 3, ("even", "odd"): 15, ("odd", "even"): 15, ("fib", "fib"): 176}
+        self.assertEqual({pair: arcs[pair] for pair in known}, known)
         self.assertEqual(sum(arcs.values()), sum(CALLS.values()))
 
     def test_what_was_not_measured_is_null(self):
@@ -53,7 +54,8 @@ class Views(support.TestCase):
 
     def test_options_go_before_or_after_the_files(self):
         expected = self.text("-p", "-q", "-c")
-        for words in (["-pqc", "libshapes.so", self.out], [self.out, "--flat-profile", "libshapes", "--graph", "--call-pairs"]):
+        for words in (["-pqc", "libshapes.so", self.out],
+                      [self.out, "--flat-profile", "libshapes", "--graph", "--call-pairs"]):
             self.assertEqual(support.report(*words, env={"POSIXLY_CORRECT": 1}).stdout, expected)
 
     def test_call_graph(self):
@@ -61,7 +63,8 @@ class Views(support.TestCase):
         entries = re.split(r"^-+$", "\n".join(section(text, "Call graph")[2:]), flags=re.MULTILINE)
 
         def entry(name):
-            lines = next(e for e in entries if re.search(rf"^\[\d+\].*  {name}", e, re.MULTILINE)).strip("\n").splitlines()
+            found = next(each for each in entries if re.search(rf"^\[\d+\].*  {name}", each, re.MULTILINE))
+            lines = found.strip("\n").splitlines()
             at = next(index for index, line in enumerate(lines) if line.startswith("["))
             return lines[:at], lines[at].split(), lines[at + 1:]
 
@@ -101,7 +104,8 @@ class Views(support.TestCase):
     def test_callers_and_callees(self):
         callers = section(self.text("--callers", "even"), "Callers of even")
         self.assertEqual((row(callers, "odd")[-2], row(callers, "main")[-3]), ("15", "3"))
-        self.assertEqual(row(section(self.text("--callees=survey"), "Callees of survey"), "geo::Circle::edge")[-2], "1,234")
+        callees = section(self.text("--callees=survey"), "Callees of survey")
+        self.assertEqual(row(callees, "geo::Circle::edge")[-2], "1,234")
         done = support.report(self.out, "--callers=nobody", status=1)
         self.assertEqual((done.stdout, "nobody" in done.stderr), ("", True))
 
@@ -109,11 +113,12 @@ class Views(support.TestCase):
         groups = {group["name"]: group["calls"] for group in support.report_json(self.out, "--by=class")["groups"]}
         self.assertEqual((groups["geo::Circle"], groups["geo::Square"]), (2488, 7))
         self.assertIn("2,495", row(section(self.text("--by=namespace"), "Wall time by namespace"), "geo"))
-        self.assertIn(f"{sum(CALLS.values()):,}", row(section(self.text("--by=library"), "Wall time by library"), "libshapes.so"))
+        libraries = section(self.text("--by=library"), "Wall time by library")
+        self.assertIn(f"{sum(CALLS.values()):,}", row(libraries, "libshapes.so"))
 
     def test_tree_without_samples_follows_the_calls(self):
         lines = section(self.text("--tree", "--all"), "Call tree")
-        survey, square = (next(line for line in lines if line.endswith(name)) for name in ("survey", "geo::Square::area"))
+        survey, square = (next(line for line in lines if line.endswith(name)) for name in ("survey", "Square::area"))
         self.assertEqual((square.index("geo::"), square.split()[-2]), (survey.index("survey") + 2, "7"))
 
     def test_percentiles_show_the_one_slow_call(self):

@@ -187,6 +187,17 @@ static enum status sort_operands(struct options *options, struct prof_error *err
 	return STATUS_OK;
 }
 
+/* With no profile named, sprof reads SONAME.profile in the current folder. So do we, if there is no run. */
+static void fall_back_on_ld_profile(struct options *options)
+{
+	if (options->profiles.count || !options->load.library || options->action != ACTION_REPORT ||
+	    access(prof_default_folder(), F_OK) == 0)
+		return;
+	options->implied_profile = prof_format("%s.profile", basename(options->load.library));
+	if (prof_is_profile(options->implied_profile))
+		strings_append(&options->profiles, options->implied_profile);
+}
+
 static const struct view *view_for_file(const char *path)
 {
 	const struct view *best = views;
@@ -275,6 +286,7 @@ enum status options_parse(struct options *options, int argc, char **argv, struct
 	enum status status = sort_operands(options, err);
 	if (status != STATUS_OK)
 		return status;
+	fall_back_on_ld_profile(options);
 	if (options->action != ACTION_PACK && options->output_path && strcmp(options->output_path, "-") == 0)
 		options->output_path = NULL;
 	if (!check_action(options, err) || !check_view(options, err))
@@ -286,9 +298,11 @@ enum status options_parse(struct options *options, int argc, char **argv, struct
 void options_free(struct options *options)
 {
 	const void *arrays[] = {
-		options->operands.at,     options->profiles.at,    options->rules.focus.at,
-		options->rules.ignore.at, options->source_dirs.at, options->load.threads.at,
-		options->load.pids.at,    options->load.ranks.at,  options->load.search.debug_dirs.at,
+		options->operands.at,     options->implied_profile,
+		options->profiles.at,     options->rules.focus.at,
+		options->rules.ignore.at, options->source_dirs.at,
+		options->load.threads.at, options->load.pids.at,
+		options->load.ranks.at,   options->load.search.debug_dirs.at,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(arrays); i++)

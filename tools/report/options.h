@@ -52,6 +52,7 @@ struct options {
 	const char *action_option; /* the option that chose it */
 	struct prof_strings operands;
 	struct prof_strings profiles; /* the operands less load.library */
+	char *implied_profile;        /* a name that was tried for lack of one, or NULL */
 	struct prof_options load;
 	struct selection_rules rules;
 	bool all_rows;
