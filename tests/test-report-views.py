@@ -1,7 +1,10 @@
 """The text views and the JSON, on a program whose calls follow from its source."""
 
+import json
+import random
 import re
 import shlex
+import struct
 import unittest
 
 import reading
@@ -12,6 +15,7 @@ CALLS = {"geo::Circle::area(int)": 1234, "geo::Circle::edge": 1234, "fib": 177, 
          "geo::Circle::area(double)": 20, "even": 18, "odd": 15, "geo::Square::area": 7, "survey": 1}
 VIEWS = ["-p", "-q", "-c", "--libraries", "--by=class", "--tree", "--callers=fib", "--callees=survey", "--percentiles",
          "--waiting", "--lines", "--annotate=fib", "--threads", "--processes", "--ranks", "--timeline", "--coverage"]
+DAMAGE_ROUNDS = 25
 
 
 class Views(support.TestCase):
@@ -168,6 +172,29 @@ class Views(support.TestCase):
                 self.assertIsNone(re.search("[\x00-\x09\x0b-\x1f\x7f]", text))
         self.assertIn(r'\x1b[2J\x0a\xff"</b>', self.text("--threads"))
         self.assertEqual(support.report_json(self.out)["threads"][0]["name"], '\x1b[2J\n\ufffd"</b>')
+
+    def test_every_view_bears_absurd_figures(self):
+        """A killed process's file has no checksum, so any number may reach the views."""
+        support.record([self.program], self.tmp / "out", env={"SOPROF_SAMPLE": 1000})
+        sound = next(self.tmp.glob("out/*/*.soprof"))
+        original = bytearray(sound.read_bytes())
+        original[16:32] = bytes(16)  # checksum and sealed_size
+        used = len(original.rstrip(b"\0")) // 8
+        chance, damaged, reports = random.Random(1), self.tmp / "damaged.soprof", 0
+        for _ in range(DAMAGE_ROUNDS):
+            data = original.copy()
+            for word in chance.randrange(4, 16), *chance.sample(range(4, used), 6):
+                value = chance.choice([0, 1, 2**32, 2**53, 2**63 - 1, 2**63, 2**64 - 1])
+                struct.pack_into("<Q", data, 8 * word, value)
+            damaged.write_bytes(data)
+            views = [view for view in VIEWS if not view.startswith(("--call", "--annotate"))]
+            for arguments in ["-w80"], ["-w80", *views], ["-fjson", *views], ["--diff", sound]:
+                done = support.report(*arguments, damaged, status=None, timeout=30)
+                self.assertIn(done.returncode, (0, 1), done.stderr)
+                self.assertRegex(done.stderr, r"\A(soprof-report: .*\n)*\Z")
+                if done.returncode == 0 and "-fjson" in arguments:
+                    reports += json.loads(done.stdout)["schema"]
+        self.assertGreater(reports, DAMAGE_ROUNDS // 4)
 
     def test_colour_is_for_terminals(self):
         self.assertIn("\x1b[1m", reading.on_terminal(80, self.out))
