@@ -89,7 +89,7 @@ static struct ancestry walk(struct thread *thread, const struct tally *tally, st
 		}
 	}
 	if (!found.owner && top != thread->frames)
-		found.owner = top->tally->callee;
+		found.owner = top->callee;
 	return found;
 }
 
@@ -113,10 +113,10 @@ struct ancestry ancestry_of(struct thread *thread, const struct tally *tally, ui
 
 	/* The caller is the timed function itself, which is never in progress untimed. */
 	if (top != thread->frames && top->tally->site->callee == tally->site->caller &&
-	    !top->tally->callee->thinned && !tally->site->via)
-		return (struct ancestry){ top->tally->callee, false };
+	    !top->callee->thinned && !tally->site->via)
+		return (struct ancestry){ top->callee, false };
 	if (UNLIKELY(!thread->ancestry) && !(thread->ancestry = memory_per_process(sizeof *thread->ancestry)))
-		return (struct ancestry){ top == thread->frames ? NULL : top->tally->callee, false };
+		return (struct ancestry){ top->callee, false };
 	uint64_t question = sp_checksum_step(sp_checksum_step((uintptr_t)tally << 16, (uintptr_t)top->tally),
 	                                     top->sp - sp);
 	struct answer *answer = &thread->ancestry->answers[question >> (64 - ANSWER_BITS)];

@@ -17,20 +17,6 @@ enum {
 	DROPPED = 1, /* a return address that no call has */
 };
 
-#define LIES_AT(type, member, offset)                                                                        \
-	_Static_assert(offsetof(struct type, member) == (offset), "see src/arch/layout.h")
-LIES_AT(counter, tag, COUNTER_TAG);
-LIES_AT(counter, record, COUNTER_RECORD);
-LIES_AT(shortcut, record, SHORTCUT_RECORD);
-LIES_AT(counter_table, shortcuts, TABLE_SHORTCUTS);
-LIES_AT(counter_table, entries, TABLE_ENTRIES);
-LIES_AT(counter_table, mask, TABLE_MASK);
-LIES_AT(sp_tally, calls, TALLY_CALLS);
-LIES_AT(sp_tally, countdown, TALLY_COUNTDOWN);
-LIES_AT(sp_tally, tag, TALLY_TAG);
-_Static_assert(sizeof(struct counter) == COUNTER_SIZE && sizeof(struct shortcut) == SHORTCUT_SIZE,
-               "see src/arch/layout.h");
-
 static struct counter no_counters[1];
 static struct shortcut no_shortcuts[SHORTCUT_BYTES / SHORTCUT_SIZE];
 

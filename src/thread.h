@@ -19,6 +19,7 @@ struct frame {
 	uint64_t start;    /* the clock */
 	uint64_t overhead; /* the thread's, at the start */
 	struct tally *tally;
+	struct activity *callee;
 	struct activity *owner; /* the nearest counted ancestor */
 	uint32_t weight;
 	bool recursive;

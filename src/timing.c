@@ -15,7 +15,6 @@ enum {
 	REFRESHED_FRAMES = 64,
 };
 
-#define HOT static inline __attribute__((always_inline))
 #define COLD static __attribute__((noinline, cold))
 
 static bool is_paced(void)
@@ -24,9 +23,9 @@ static bool is_paced(void)
 }
 
 /* Where few calls are timed, it pays to keep the CPU from running the clock ahead of a short one. */
-HOT uint64_t read_clock(bool paced)
+static inline uint64_t read_clock(void)
 {
-	return paced ? clock_ticks_in_order() : clock_ticks();
+	return is_paced() ? clock_ticks_in_order() : clock_ticks();
 }
 
 void timing_start_thread(struct thread *thread)
@@ -37,7 +36,7 @@ void timing_start_thread(struct thread *thread)
 	thread->top = thread->frames;
 }
 
-HOT void note_duration(struct sp_durations *record, int64_t duration, uint64_t weight)
+static inline void note_duration(struct sp_durations *record, int64_t duration, uint64_t weight)
 {
 	uint64_t ticks = duration > 0 ? (uint64_t)duration : 0;
 
@@ -49,7 +48,7 @@ HOT void note_duration(struct sp_durations *record, int64_t duration, uint64_t w
 		record->longest = ticks;
 }
 
-HOT void account(const struct frame *frame, int64_t duration, uint64_t weight)
+static inline void account(const struct frame *frame, int64_t duration, uint64_t weight)
 {
 	struct sp_tally *record = frame->tally->record;
 	int64_t time = duration * (int64_t)weight;
@@ -61,28 +60,28 @@ HOT void account(const struct frame *frame, int64_t duration, uint64_t weight)
 	record->weight += weight;
 	if (frame->owner)
 		frame->owner->record->children += time;
-	note_duration(frame->tally->callee->record, duration, weight);
+	note_duration(frame->callee->record, duration, weight);
 }
 
-HOT void pop(struct thread *thread)
+static inline void pop(struct thread *thread)
 {
 	const struct frame *frame = thread->top--;
 
-	frame->tally->callee->depth--;
+	frame->callee->depth--;
 	if (!frame->recursive)
 		frame->tally->record->open_since = 0;
 }
 
 /* Twice the error of one measurement. Without fences a callee overlaps the recorder's work, and with cold
  * caches that work takes longer than it did in calibration. */
-HOT uint64_t uncertainty(const struct thread *thread, bool paced)
+static inline uint64_t uncertainty(const struct thread *thread)
 {
-	return !paced                           ? probe_costs.inside
+	return !is_paced()                      ? probe_costs.inside
 	       : pace_stays_warm(&thread->pace) ? probe_costs.inside / 16
 	                                        : probe_costs.inside / 2;
 }
 
-HOT void close_top(struct thread *thread, uint64_t now, bool paced)
+static void close_top(struct thread *thread, uint64_t now)
 {
 	const struct frame *frame = thread->top;
 	struct tally *tally = frame->tally;
@@ -93,20 +92,15 @@ HOT void close_top(struct thread *thread, uint64_t now, bool paced)
 	int64_t duration = elapsed - (int64_t)removed;
 
 	pop(thread);
-	if (paced && !pace_observe(thread, frame, duration, now) && weight > 1) {
+	if (is_paced() && !pace_observe(thread, frame, duration, now) && weight > 1) {
 		account(frame, pace_mean(&tally->pace), weight - 1);
 		weight = 1;
 	}
 	account(frame, duration, weight);
 	tally->record->timed++;
 	if (!frame->recursive)
-		tally->record->removed += weight * (removed + uncertainty(thread, paced));
+		tally->record->removed += weight * (removed + uncertainty(thread));
 	thread->overhead += probe_costs.timed;
-}
-
-COLD void close_top_slowly(struct thread *thread, uint64_t now)
-{
-	close_top(thread, now, is_paced());
 }
 
 /* The call ended unseen, some time after the thread's last event; or a coroutine has been left in it. */
@@ -117,7 +111,7 @@ static void abandon_top(struct thread *thread, uint64_t now)
 	record->abandoned++;
 	if (!thread->top->recursive)
 		record->doubt += now - smaller(thread->last_event, now);
-	close_top_slowly(thread, larger(thread->last_event, thread->top->start));
+	close_top(thread, larger(thread->last_event, thread->top->start));
 }
 
 /* A signal handler's alternate stack may lie above the calls that it interrupts. */
@@ -137,22 +131,21 @@ static bool claim(struct thread *thread, uintptr_t sp)
 	return true;
 }
 
-HOT void release(struct thread *thread)
+static inline void release(struct thread *thread)
 {
 	SIGNAL_FENCE();
 	thread->busy = 0;
 }
 
-HOT void push(struct thread *thread, struct counter *counter, uintptr_t sp, uintptr_t fp, bool paced)
+static void push(struct thread *thread, struct counter *counter, uintptr_t sp, uintptr_t fp)
 {
 	struct tally *tally = counter->tally;
 	struct frame *frame = thread->top + 1;
-	struct ancestry ancestry = { thread->top == thread->frames ? NULL : thread->top->tally->callee,
-		                     false };
+	struct ancestry ancestry = { thread->top->callee, false };
 	uint64_t weight = 1;
 
 	counter->record->countdown = 0;
-	if (paced) {
+	if (is_paced()) {
 		uint64_t arrival = clock_ticks();
 
 		if (UNLIKELY(arrival - thread->last_event > pace_limits.lapse))
@@ -169,9 +162,10 @@ HOT void push(struct thread *thread, struct counter *counter, uintptr_t sp, uint
 	}
 	bool recursive = tally->callee->depth++ || ancestry.recursive;
 
-	*frame =
-	        (struct frame){ sp, 0, thread->overhead, tally, ancestry.owner, (uint32_t)weight, recursive };
-	uint64_t now = read_clock(paced);
+	*frame = (struct frame){
+		sp, 0, thread->overhead, tally, tally->callee, ancestry.owner, (uint32_t)weight, recursive
+	};
+	uint64_t now = read_clock();
 
 	frame->start = now;
 	if (!recursive)
@@ -227,17 +221,9 @@ COLD uintptr_t enter_carefully(struct counter *counter, uintptr_t *return_addres
 		release(thread);
 		return let_pass(thread, counter, REFUSED_STRIDE);
 	}
-	push(thread, counter, sp, fp, is_paced());
+	push(thread, counter, sp, fp);
 	release(thread);
 	return tally->thunk;
-}
-
-static __attribute__((noinline)) uintptr_t enter_paced(struct thread *thread, struct counter *counter,
-                                                       uintptr_t sp, uintptr_t fp)
-{
-	push(thread, counter, sp, fp, true);
-	release(thread);
-	return counter->tally->thunk;
 }
 
 uintptr_t timing_enter(struct counter *counter, uintptr_t *return_address, uintptr_t sp, uintptr_t fp)
@@ -245,14 +231,11 @@ uintptr_t timing_enter(struct counter *counter, uintptr_t *return_address, uintp
 	struct thread *thread = this_thread;
 	uintptr_t thunk = counter->tally->thunk;
 
-	if (UNLIKELY(!thunk || thread->busy || thread->top->sp <= sp || thread->top == thread->last_frame ||
-	             !clock_is_counter))
+	if (UNLIKELY(!thunk || thread->busy || thread->top->sp <= sp || thread->top == thread->last_frame))
 		return enter_carefully(counter, return_address, sp, fp);
 	thread->busy = sp;
 	SIGNAL_FENCE();
-	if (is_paced())
-		return enter_paced(thread, counter, sp, fp);
-	push(thread, counter, sp, fp, false);
+	push(thread, counter, sp, fp);
 	release(thread);
 	return thunk;
 }
@@ -271,7 +254,7 @@ static void close_chain(struct thread *thread, uintptr_t sp, uint64_t now)
 	uint64_t overhead = thread->overhead, later = 0;
 
 	while (thread->top->sp == sp) {
-		close_top_slowly(thread, now);
+		close_top(thread, now);
 		/* Of an inner call's cost, only the half that went before its start lies within the outer
 		 * ones. */
 		thread->overhead = overhead += probe_costs.timed / 2;
@@ -281,11 +264,8 @@ static void close_chain(struct thread *thread, uintptr_t sp, uint64_t now)
 	thread->last_event = now;
 }
 
-COLD void leave_carefully(uintptr_t sp)
+COLD void leave_carefully(struct thread *thread, uintptr_t sp, uint64_t now)
 {
-	uint64_t now = read_clock(is_paced());
-	struct thread *thread = this_thread;
-
 	if (!claim(thread, sp))
 		return;
 	if (has_frame(thread, sp)) {
@@ -296,35 +276,23 @@ COLD void leave_carefully(uintptr_t sp)
 	release(thread);
 }
 
-HOT void leave(struct thread *thread, uintptr_t sp, bool paced)
-{
-	thread->busy = sp;
-	SIGNAL_FENCE();
-	uint64_t now = paced ? arch_ticks_in_order() : arch_ticks();
-
-	if (paced && UNLIKELY(now - thread->last_event > pace_limits.gap))
-		pace_note_gap(thread, now, true);
-	close_top(thread, now, paced);
-	thread->last_event = now;
-	release(thread);
-}
-
-static __attribute__((noinline)) void leave_paced(struct thread *thread, uintptr_t sp)
-{
-	leave(thread, sp, true);
-}
-
 void timing_leave(uintptr_t sp)
 {
+	uint64_t now = read_clock();
 	struct thread *thread = this_thread;
 	const struct frame *top = thread->top;
 
-	if (UNLIKELY(!top || top->sp != sp || top[-1].sp == sp || thread->busy || !clock_is_counter))
-		leave_carefully(sp);
-	else if (is_paced())
-		leave_paced(thread, sp);
-	else
-		leave(thread, sp, false);
+	if (UNLIKELY(!top || top->sp != sp || top[-1].sp == sp || thread->busy)) {
+		leave_carefully(thread, sp, now);
+		return;
+	}
+	thread->busy = sp;
+	SIGNAL_FENCE();
+	if (is_paced() && UNLIKELY(now - thread->last_event > pace_limits.gap))
+		pace_note_gap(thread, now, true);
+	close_top(thread, now);
+	thread->last_event = now;
+	release(thread);
 }
 
 void timing_unwound(void)
@@ -346,7 +314,7 @@ void timing_jumped(uintptr_t from, uintptr_t to)
 		return;
 	thread->last_event = clock_ticks();
 	while (thread->top->sp <= to)
-		close_top_slowly(thread, thread->last_event);
+		close_top(thread, thread->last_event);
 	release(thread);
 }
 
@@ -381,7 +349,7 @@ void timing_close_all(struct thread *thread)
 	uint64_t now = clock_ticks();
 
 	while (!thread->busy && thread->top > thread->frames)
-		close_top_slowly(thread, now);
+		close_top(thread, now);
 }
 
 void timing_abandon_all(struct thread *thread)

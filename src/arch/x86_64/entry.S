@@ -2,33 +2,7 @@
  * any register across a call to a function that it can see. The C that it calls uses no vector registers. */
 #include "src/arch/layout.h"
 #include "src/arch/x86_64/stub.h"
-
-	.macro	function name
-	.globl	\name
-	.hidden	\name
-	.type	\name, @function
-	.p2align 4
-\name:	.cfi_startproc
-	.endm
-
-	.macro	end name
-	.cfi_endproc
-	.size	\name, . - \name
-	.endm
-
-	.macro	save registers:vararg
-	.irp	register, \registers
-	push	\register
-	.cfi_adjust_cfa_offset 8
-	.endr
-	.endm
-
-	.macro	restore registers:vararg
-	.irp	register, \registers
-	pop	\register
-	.cfi_adjust_cfa_offset -8
-	.endr
-	.endm
+#include "src/arch/x86_64/macros.h"
 
 	.text
 
@@ -75,6 +49,9 @@
 	jmp	.Lback
 
 .Ldue:
+	cmpb	$0, arch_times_every_call(%rip)
+	jne	arch_enter_every
+	label	arch_enter_in_c
 	save	%rsi, %rdi, %r8, %r9, %r10, %r11
 	mov	%rax, %rdi
 	lea	STUB_FRAME + 64(%rsp), %rsi
@@ -85,12 +62,7 @@
 	test	%rax, %rax
 	jz	.Lback
 
-	/* The thunk's call takes the place of the program's, so calls and returns stay paired. */
-	mov	%rax, STUB_FRAME + 16(%rsp)
-	restore	%rdx, %rcx, %rcx, %rax
-	lea	RED_ZONE + 8(%rsp), %rsp
-	.cfi_def_cfa_offset 0
-	notrack jmp *-8(%rsp)
+	go_through_thunk
 	end	arch_count_slowly
 
 /* From a thunk, as if called by the program. Assembly functions may return a result in the flags. */
@@ -100,16 +72,15 @@
 	save	%rax
 	lahf
 	seto	%al
-	save	%rax, %rcx, %rdx, %rsi, %rdi, %r8, %r9, %r10, %r11
+	save	%rax, %rcx, %rdx, %rsi, %rdi
+	cmpb	$0, arch_times_every_call(%rip)
+	jne	arch_leave_every
+	label	arch_leave_in_c
+	save	%r8, %r9, %r10, %r11
 	lea	RED_ZONE + 88(%rsp), %rdi
 	call	timing_leave
-	restore	%r11, %r10, %r9, %r8, %rdi, %rsi, %rdx, %rcx, %rax
-	add	$127, %al
-	sahf
-	restore	%rax
-	lea	RED_ZONE(%rsp), %rsp
-	.cfi_adjust_cfa_offset -RED_ZONE
-	ret
+	restore	%r11, %r10, %r9, %r8
+	return_to_program
 	end	arch_leave
 
 /* From a stub: %eax is the hook, and %rcx the way back. The last pushes make a struct hooked_call. */
@@ -129,9 +100,7 @@
 
 	function arch_call_repeatedly
 1:	call	*%rdi
-	.globl	arch_repeated_call_return
-	.hidden	arch_repeated_call_return
-arch_repeated_call_return:
+	label	arch_repeated_call_return
 	dec	%rsi
 	jnz	1b
 	ret
@@ -143,9 +112,7 @@ arch_repeated_call_return:
 
 /* Unwinders and debuggers know a signal's frame by these very bytes, as long as no FDE covers them. */
 	nop
-	.globl	arch_signal_return
-	.hidden	arch_signal_return
-arch_signal_return:
+	label	arch_signal_return
 	mov	$15, %rax
 	syscall
 

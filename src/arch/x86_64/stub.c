@@ -1,6 +1,7 @@
 /* Writes stubs and thunks, and finds the way out of them for the unwinder. */
 #include "src/arch/x86_64/stub.h"
 
+#include "src/base/clock.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"
 #include "src/counters.h"
@@ -57,6 +58,9 @@ enum {
 };
 
 extern const char arch_count_slowly[], arch_run_hook[];
+
+/* Selects every.S. */
+bool arch_times_every_call;
 
 uint8_t *write_jump(uint8_t *at, uintptr_t target)
 {
@@ -163,6 +167,7 @@ void arch_write_thunk(uint8_t *thunk, struct thunk *data)
 	static const uint8_t fence[FENCE_SIZE] = { 0x0f, 0xae, 0xe8 }, nop[FENCE_SIZE] = { 0x0f, 0x1f, 0x00 };
 	const uint8_t *separator = settings.timing == SP_TIMING_AUTO ? fence : nop;
 
+	arch_times_every_call = settings.timing == SP_TIMING_EVERY && clock_is_counter;
 	__builtin_memcpy(thunk, separator, FENCE_SIZE);
 	write_indirect(thunk + FENCE_SIZE, CALL_RIP, &data->resume);
 	__builtin_memcpy(thunk + ARCH_THUNK_RETURN, separator, FENCE_SIZE);
