@@ -29,6 +29,8 @@ enum {
 	DOMINANT_PARTS = 3, /* and beyond it only a site that holds one part in this many keeps its aim */
 	BLOCKED_PARTS = 16, /* blocks are looked into if they take one part in this many of the time */
 	SERIAL_WAITS = 8,
+	SHARE_UNIT = 4096,
+	DOUBTED_PARTS = 8,
 	LOG_UNIT = 16,
 };
 
@@ -104,7 +106,7 @@ static int64_t settle(const struct thread_pace *pace, int64_t credit, uint64_t p
 {
 	int64_t limit = (int64_t)(pace_limits.youth / parts);
 
-	credit += (int64_t)((now - pace->checked) / parts - pace->spent * probe_costs.timed);
+	credit += (int64_t)((now - smaller(pace->checked, now)) / parts - pace->spent * probe_costs.timed);
 	return credit > limit ? limit : credit < -limit ? -limit : credit;
 }
 
@@ -129,9 +131,14 @@ void pace_poll(struct thread_pace *pace, uint64_t now, uint64_t waits)
 	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	uint64_t elapsed = now - pace->polled, on_cpu = clock_ticks_from_ns(cpu_ns - pace->polled_cpu_ns);
 
-	if (pace->polled && cpu_ns > pace->polled_cpu_ns && elapsed > on_cpu + pace_limits.gap / 2)
-		*(waits == pace->polled_waits ? &pace->preemption : &pace->block) =
-		        (struct absence){ elapsed - on_cpu, now, waits - pace->polled_waits };
+	if (pace->polled && cpu_ns > pace->polled_cpu_ns && elapsed > on_cpu + pace_limits.gap / 2) {
+		struct absence absence = { elapsed - on_cpu, now, waits - pace->polled_waits };
+
+		*(absence.waits ? &pace->block : &pace->preemption) = absence;
+		pace->preempted += absence.waits ? 0 : absence.length;
+		/* The budgets are shares of the time on the CPU. */
+		pace->checked = smaller(pace->checked + absence.length, now);
+	}
 	pace->polled = now;
 	pace->polled_cpu_ns = cpu_ns;
 	pace->polled_waits = waits;
@@ -314,6 +321,35 @@ static void thin(struct thread *thread, struct tally *tally)
 		site_thin(tally->site);
 }
 
+/* Adds time that the site's untimed calls took, which was found by other means than timing. */
+static void credit(const struct frame *frame, uint64_t time)
+{
+	frame->tally->record->total += (int64_t)time;
+	if (frame->owner)
+		frame->owner->record->children += (int64_t)time;
+}
+
+/* Another process may take the CPU during any call alike. So of the time lost that way since the site's last
+ * timed call, its untimed calls get the share that they had of the rest. */
+static void share_preemption(struct thread *thread, const struct frame *frame)
+{
+	const struct absence *latest = &thread->pace.preemption;
+	struct site_pace *site = &frame->tally->pace;
+	uint64_t lost = thread->pace.preempted - site->preempted, window = frame->start - site->last_end;
+	uint64_t calls = frame->weight - 1 + site->put_off;
+
+	site->preempted = thread->pace.preempted;
+	lost -= latest->noticed > frame->start ? smaller(latest->length, lost) : 0;
+	if (!calls || frame->recursive || !site->last_end || site->last_end > frame->start)
+		return;
+	uint64_t running = larger(window - smaller(lost, window), 1),
+	         own = smaller(calls * (uint64_t)pace_mean(site), running);
+	uint64_t share = smaller(lost, window) * (own * SHARE_UNIT / running) / SHARE_UNIT;
+
+	credit(frame, share);
+	frame->tally->record->doubt += share / DOUBTED_PARTS;
+}
+
 /* The site has been caught blocking, so the blocks that it was blamed for were most likely its own. */
 static void convict(const struct frame *frame)
 {
@@ -324,9 +360,7 @@ static void convict(const struct frame *frame)
 	tally->pace.blamed = tally->pace.blames = 0;
 	tally->pace.sum += blamed;
 	tally->record->doubt -= blamed / 2;
-	tally->record->total += (int64_t)blamed;
-	if (frame->owner)
-		frame->owner->record->children += (int64_t)blamed;
+	credit(frame, blamed);
 }
 
 /* Time lost to another process, or to a sample's signal, says nothing of the site's other calls. */
@@ -365,6 +399,8 @@ bool pace_observe(struct thread *thread, const struct frame *frame, int64_t sign
 	uint64_t duration = signed_duration > 0 ? (uint64_t)signed_duration : 0, weight = frame->weight;
 	bool random = true;
 
+	if (UNLIKELY(site->preempted != thread->pace.preempted))
+		share_preemption(thread, frame);
 	site->last_end = now;
 	if (site->timed < WARM_UP) {
 		site->timed++;

@@ -32,6 +32,7 @@ struct site_pace {
 	uint64_t longest;          /* fades if nothing near it comes again */
 	uint64_t recent;           /* fades with each timed call */
 	uint64_t last_end;         /* of its latest timed call */
+	uint64_t preempted;        /* the thread's, then */
 	uint32_t calm;             /* timed calls since one was near the longest */
 	bool thinned;              /* its period has been above 1 */
 
@@ -62,6 +63,7 @@ struct thread_pace {
 	uint32_t suspicions, patience;
 	bool recurring;
 	struct absence block, preemption;
+	uint64_t preempted; /* in all */
 	uint64_t polled, polled_cpu_ns, polled_waits;
 };
 
