@@ -103,7 +103,7 @@ __attribute__((noinline)) static void work_out(struct thread *thread, const stru
 
 	objects_release();
 	answer->owner_and_recursive = (uintptr_t)found.owner | found.recursive;
-	thread->overhead = overhead + (clock_ticks() - start);
+	thread->overhead = overhead + own_time_since(start);
 }
 
 struct ancestry ancestry_of(struct thread *thread, const struct tally *tally, uintptr_t return_address,

@@ -130,7 +130,8 @@ static void watch(struct object *object)
 {
 	lock_take();
 	struct thread *thread = thread_attach();
-	uint64_t start = clock_ticks();
+	bool timing = thread && thread->top != thread->frames;
+	uint64_t start_ns = timing ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
 
 	patch_object(object);
 	old_loader_object_opened(object);
@@ -140,8 +141,8 @@ static void watch(struct object *object)
 		library_record(object);
 		functions_record_unpatched(object);
 	}
-	if (thread)
-		thread->overhead += clock_ticks() - start;
+	if (timing)
+		thread->overhead += clock_ticks_from_ns(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
 	lock_release();
 }
 

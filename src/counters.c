@@ -208,7 +208,7 @@ struct counter *counters_add(uintptr_t stub, uintptr_t return_address)
 		counter = add(thread, objects_place_at(stub), stub, return_address);
 		sampler_keep_signal();
 		lock_release();
-		thread->overhead = overhead + (clock_ticks() - start);
+		thread->overhead = overhead + own_time_since(start);
 	} else {
 		lock_release();
 	}

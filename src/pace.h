@@ -2,8 +2,8 @@
  *
  * A site times one call in `period`, at random, and that call stands for those since the last. The period
  * is the thread's stride divided by the site's root-mean-square duration, which gives the least variance
- * for a given number of timed calls; the stride keeps that number within a budget. A long call that passes
- * untimed leaves only a gap between clock readings, so gaps make a thread look closer. */
+ * for a given number of timed calls; the stride keeps that number within a budget. Long calls that pass
+ * untimed are the business of src/strays.h. */
 #ifndef SRC_PACE_H
 #define SRC_PACE_H
 
@@ -18,7 +18,6 @@ enum {
 struct thread;
 struct counter;
 struct frame;
-struct tally;
 
 /* All times are in ticks. */
 struct site_pace {
@@ -33,6 +32,7 @@ struct site_pace {
 	uint64_t recent;           /* fades with each timed call */
 	uint64_t last_end;         /* of its latest timed call */
 	uint64_t preempted;        /* the thread's, then */
+	uint64_t spacing;          /* from one of its calls to the next, lately */
 	uint32_t calm;             /* timed calls since one was near the longest */
 	bool thinned;              /* its period has been above 1 */
 
@@ -88,27 +88,10 @@ bool pace_observe(struct thread *thread, const struct frame *frame, int64_t dura
 
 int64_t pace_mean(const struct site_pace *pace);
 
-/* More than pace_limits.lapse has passed since the last clock reading. IN_CALL says that a timed call ends.
- */
-void pace_note_gap(struct thread *thread, uint64_t now, bool in_call);
-
-/* The thread ends: its last untimed calls will never be followed by a timed one. */
-void pace_finish(struct thread *thread);
-
 /* With few hot sites the way through the recorder stays in the caches, and costs only what was calibrated. */
 static inline bool pace_stays_warm(const struct thread_pace *pace)
 {
 	return pace->thinned <= PACE_WARM_SITES;
 }
-
-/* Finds out whether the thread has been off the CPU since the last poll. WAITS is the kernel's count. */
-void pace_poll(struct thread_pace *pace, uint64_t now, uint64_t waits);
-
-/* From the sampler: how long the thread has run since its last clock reading, if that is remarkably long. */
-uint64_t pace_silence(const struct thread *thread);
-
-/* From the sampler: an untimed call of TALLY's is in progress after that SILENCE, in a sample worth PERIODS.
- * If the call proves long, adds its time to the tally and returns that. */
-uint64_t pace_sight(struct tally *tally, uint64_t silence, uint64_t periods);
 
 #endif

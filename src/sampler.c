@@ -1,5 +1,6 @@
 #include "src/sampler.h"
 
+#include "src/absence.h"
 #include "src/base/clock.h"
 #include "src/base/memory.h"
 #include "src/base/startup.h"
@@ -49,7 +50,7 @@ static void take_sample(struct thread *thread, uint64_t periods, ucontext_t *con
 	uint64_t waits = thread_update(thread).waits;
 
 	if (!thread->busy && thread->pace.thinned)
-		pace_poll(&thread->pace, start, waits);
+		absence_poll(&thread->pace, start, waits);
 	thread->pace.sampled = start;
 	samples_add(thread, &sampling->space, context, periods);
 	timing_refresh(thread);
@@ -59,7 +60,7 @@ static void take_sample(struct thread *thread, uint64_t periods, ucontext_t *con
 	if (context->uc_stack.ss_flags & SS_DISABLE && sampling->signal_stack.ss_sp)
 		context->uc_stack = sampling->signal_stack;
 	if (!thread->busy)
-		thread->overhead += clock_ticks() - start;
+		thread->overhead += own_time_since(start);
 }
 
 static void on_signal(int signal, siginfo_t *info, void *context)

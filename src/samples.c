@@ -1,6 +1,8 @@
 #include "src/samples.h"
 
 #include "src/ancestry.h"
+#include "src/absence.h"
+#include "src/strays.h"
 #include "src/base/clock.h"
 #include "src/base/memory.h"
 #include "src/objects.h"
@@ -178,14 +180,14 @@ static void watch_call(struct thread *thread, const struct unwinder *unwinder, s
 	if (!owner)
 		return;
 	owner->record->children += (int64_t)watch->inner;
-	watch->inner = untimed ? pace_sight(untimed, watch->silence, watch->periods) : 0;
+	watch->inner = untimed ? strays_sight(untimed, watch->silence, watch->periods) : 0;
 }
 
 void samples_add(struct thread *thread, struct sample_space *space, const void *signal_context,
                  uint64_t periods)
 {
 	struct unwinder *unwinder = &space->unwinder;
-	struct watch watch = { .silence = pace_silence(thread), .periods = periods };
+	struct watch watch = { .silence = absence_silence(thread), .periods = periods };
 	uint64_t address = 0;
 	enum unwind_result result = UNWIND_MORE;
 	size_t depth = 0;

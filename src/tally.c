@@ -69,3 +69,19 @@ bool tally_involves(const struct tally *tally, const struct object *object)
 	return site->caller->object == object || site->callee->object == object ||
 	       (site->via && site->via->object == object);
 }
+
+void tally_add_spread(struct sp_tally *record, uint64_t weight, uint64_t deviation)
+{
+	unsigned __int128 spread = (unsigned __int128)record->spread[1] << 64 | record->spread[0];
+
+	spread += (unsigned __int128)(deviation * weight) * (deviation * (weight - 1));
+	record->spread[1] = (uint64_t)(spread >> 64);
+	record->spread[0] = (uint64_t)spread;
+}
+
+void tally_add_time(struct tally *tally, struct activity *owner, uint64_t time)
+{
+	tally->record->total += (int64_t)time;
+	if (owner)
+		owner->record->children += (int64_t)time;
+}

@@ -33,6 +33,12 @@ struct tally *tally_for_call(struct thread *thread, const struct probe_set *set,
 /* NULL if THREAD has not made a timed call of FUNCTION. Needs no lock. */
 struct activity *activity_find(struct thread *thread, const struct function *function);
 
+/* Adds time that untimed calls took, found by other means than timing. OWNER may be NULL. */
+void tally_add_time(struct tally *tally, struct activity *owner, uint64_t time);
+
+/* Adds the variance of a call that stands for WEIGHT and lies DEVIATION from the mean. */
+void tally_add_spread(struct sp_tally *record, uint64_t weight, uint64_t deviation);
+
 bool tally_involves(const struct tally *tally, const struct object *object);
 
 #endif

@@ -1,5 +1,6 @@
 #include "src/thread.h"
 
+#include "src/strays.h"
 #include "src/base/clock.h"
 #include "src/base/lock.h"
 #include "src/base/memory.h"
@@ -50,6 +51,11 @@ struct cpu_time cpu_time_of(int who)
 	SYS(getrusage, who, &usage);
 	return (struct cpu_time){ ns_of(usage.ru_utime), ns_of(usage.ru_stime), (uint64_t)usage.ru_nvcsw,
 		                  (uint64_t)usage.ru_nivcsw };
+}
+
+uint64_t own_time_since(uint64_t start)
+{
+	return smaller(clock_ticks() - start, pace_limits.gap);
 }
 
 static void enqueue(struct thread *thread)
@@ -192,7 +198,7 @@ void thread_end(void)
 		return;
 	lock_take();
 	thread->ended = true;
-	pace_finish(thread);
+	strays_finish(thread);
 	thread_update(thread);
 	thread->record->end_ns = process_age_ns();
 	enqueue(thread);
@@ -203,7 +209,7 @@ void threads_finish(void)
 {
 	if (!this_thread->top)
 		return;
-	pace_finish(this_thread);
+	strays_finish(this_thread);
 	timing_close_all(this_thread);
 	thread_update(this_thread);
 	sampler_stop(this_thread);

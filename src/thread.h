@@ -80,6 +80,10 @@ bool threads_are_several(void);
 /* The first of all threads, live or not. */
 struct thread *threads_first(void);
 
+/* The ticks since START, to add to a thread's overhead. Beyond a limit they were lost to another process, as
+ * they might have been anyway. */
+uint64_t own_time_since(uint64_t start);
+
 /* WHO is RUSAGE_SELF or RUSAGE_THREAD. */
 struct cpu_time cpu_time_of(int who);
 

@@ -1,6 +1,7 @@
 #include "src/timing.h"
 
 #include "src/ancestry.h"
+#include "src/absence.h"
 #include "src/base/clock.h"
 #include "src/calibrate.h"
 #include "src/setup/settings.h"
@@ -149,7 +150,7 @@ static void push(struct thread *thread, struct counter *counter, uintptr_t sp, u
 		uint64_t arrival = clock_ticks();
 
 		if (UNLIKELY(arrival - thread->last_event > pace_limits.lapse))
-			pace_note_gap(thread, arrival, false);
+			absence_note_gap(thread, arrival, false);
 		weight = counter->record->calls - tally->settled;
 		tally->settled += weight;
 		weight = smaller(larger(weight, 1), 2 * PACE_PERIOD_MAX);
@@ -289,7 +290,7 @@ void timing_leave(uintptr_t sp)
 	thread->busy = sp;
 	SIGNAL_FENCE();
 	if (is_paced() && UNLIKELY(now - thread->last_event > pace_limits.gap))
-		pace_note_gap(thread, now, true);
+		absence_note_gap(thread, now, true);
 	close_top(thread, now);
 	thread->last_event = now;
 	release(thread);
