@@ -98,6 +98,15 @@ class Fixtures(support.TestCase):
                     self.assertEqual(times_of(copy), times_of(original))
                     self.assertEqual(support.function(copy, "tiny_fib")["library"], LIBRARY.name)
 
+    def test_own_gmon_keeps_its_names_after_a_rebuild(self):
+        support.report(LIBRARY, PROFILE, "-o", self.tmp / "tiny.gmon")
+        support.compile_library(self.tmp / LIBRARY.name, FIXTURES / "src/tiny.c")
+        for library in [[], [LIBRARY.name], [self.tmp / LIBRARY.name]]:
+            with self.subTest(library):
+                self.assertEqual(arcs_of(support.report_json(*library, "tiny.gmon", cwd=self.tmp)), PLT_ARCS)
+                lines = support.report(*library, "tiny.gmon", "--format=callgrind", cwd=self.tmp).stdout
+                self.assertNotIn("tiny.c", lines)
+
 
 class Fresh(support.TestCase):
     def ld_profile(self, program, library, runs):

@@ -51,7 +51,7 @@ static bool add_library(struct own_file *file, const struct histogram *first)
 	if (!file->syms.count)
 		return false;
 	const struct prof_library library = { .name = file->syms.library,
-		                              .path = file->syms.library,
+		                              .path = "",
 		                              .build_id = "",
 		                              .code_end = first->low,
 		                              .flags = SP_LIBRARY_CHOSEN };

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "libprof/demangle.h"
+#include "libprof/file.h"
 #include "libprof/gmon-write.h"
 #include "libprof/legacy/input.h"
 #include "libprof/memory.h"
@@ -48,8 +49,7 @@ static bool has_these_bounds(struct elf_file *binary, const struct histogram *h)
 /* The loader calls the file SONAME.profile. Returns that soname, to be freed, or NULL. */
 static char *soname_of(const char *path)
 {
-	const char *slash = strrchr(path, '/');
-	const char *name = slash ? slash + 1 : path;
+	const char *name = path_name(path);
 	const char *suffix = strstr(name, SUFFIX);
 
 	return suffix && suffix > name ? prof_format("%.*s", (int)(suffix - name), name) : NULL;

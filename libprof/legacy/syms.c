@@ -1,11 +1,11 @@
 #include "libprof/legacy/syms.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "libprof/file.h"
 #include "libprof/gmon-write.h"
 #include "libprof/memory.h"
 
@@ -96,19 +96,16 @@ char *syms_path(const char *gmon_path)
 struct syms syms_beside(const char *gmon_path)
 {
 	AUTO_FREE char *path = syms_path(gmon_path);
+	struct recording file = { 0 };
+	struct prof_error ignored;
 	struct stat status;
+	struct syms syms = { 0 };
 
-	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > FILE_SIZE_LIMIT)
-		return (struct syms){ 0 };
-	FILE *file = fopen(path, "re");
-
-	if (!file)
-		return (struct syms){ 0 };
-	AUTO_FREE char *text = prof_alloc((size_t)status.st_size + 1, 1);
-	size_t size = fread(text, 1, (size_t)status.st_size, file);
-
-	fclose(file);
-	return syms_parse(text, size);
+	if (stat(path, &status) == 0 && status.st_size <= FILE_SIZE_LIMIT &&
+	    file_read_start(path, (size_t)status.st_size, &file, &ignored))
+		syms = syms_parse((const char *)file.bytes, file.size);
+	recording_free(&file);
+	return syms;
 }
 
 const struct sym *syms_find(const struct syms *syms, uint64_t address)
