@@ -32,14 +32,24 @@ size_t arch_resolver_choices(uintptr_t start, uintptr_t end, uintptr_t *choices,
 	return count;
 }
 
-/* ROW is NULL for code without unwind data, where only the two usual forms can be told. */
+/* The bytes by which a push or a subtraction lowers the stack pointer. */
+static int64_t frame_growth(const struct x86_instruction *instruction)
+{
+	if (instruction->map)
+		return 0;
+	if ((instruction->opcode & 0xf8) == 0x50)
+		return 8;
+	return (instruction->opcode | 2) == 0x83 && instruction->modrm == 0xec ? instruction->immediate : 0;
+}
+
+/* ROW is NULL for code without unwind data. There FRAME, what the prologue has pushed, must serve. */
 static bool touches_return_address(const struct x86_instruction *instruction, const struct eh_row *row,
-                                   bool pushed)
+                                   int64_t frame)
 {
 	bool pops = !instruction->map && (instruction->opcode & 0xf8) == 0x58;
 	bool on_top =
 	        row ? !row->cfa_is_expression && row->cfa_register == ARCH_DWARF_SP && row->cfa_value == 8
-	            : !pushed;
+	            : !frame;
 
 	if (pops)
 		return on_top;
@@ -49,7 +59,7 @@ static bool touches_return_address(const struct x86_instruction *instruction, co
 		return false;
 	if (!row || row->cfa_is_expression)
 		return (instruction->base == X86_RBP && instruction->displacement == 8) ||
-		       (on_top && instruction->base == X86_RSP && !instruction->displacement);
+		       (!row && instruction->base == X86_RSP && instruction->displacement == frame);
 	return instruction->displacement == row->cfa_value - 8 &&
 	       ((instruction->base == X86_RSP && row->cfa_register == ARCH_DWARF_SP) ||
 	        (instruction->base == X86_RBP && row->cfa_register == ARCH_DWARF_FP));
@@ -62,7 +72,8 @@ unsigned arch_inspect_code(struct inspection *inspection, struct address_range c
 	uintptr_t limit = object_segment_at(object, code.start, PF_R | PF_X).end;
 	struct x86_instruction instruction;
 	unsigned found = 0;
-	bool pushed = false;
+	int64_t frame = 0;
+	bool has_called = false;
 
 	for (uintptr_t at = code.start; at < code.end && decode_original(probe, at, limit, &instruction);
 	     at += instruction.length) {
@@ -71,10 +82,12 @@ unsigned arch_inspect_code(struct inspection *inspection, struct address_range c
 		                        ? instruction.base == X86_RSP || instruction.base == X86_RBP
 		                        : (instruction.opcode & 0xf8) == 0x58;
 
-		if (on_stack && touches_return_address(&instruction, inspection_row(inspection, at), pushed))
+		if (on_stack && touches_return_address(&instruction, inspection_row(inspection, at), frame))
 			return found | ARCH_READS_RETURN_ADDRESS;
-		pushed |= !instruction.map &&
-		          ((instruction.opcode & 0xf8) == 0x50 || instruction.modrm == 0xec);
+		/* Later pushes are arguments, which are popped again. */
+		has_called |= instruction.flow == X86_CALL || instruction.flow == X86_CALL_INDIRECT;
+		if (!has_called || !frame)
+			frame += frame_growth(&instruction);
 		if (instruction.flow == X86_JUMP_INDIRECT)
 			found |= ARCH_MAKES_TAIL_CALLS;
 		if ((instruction.flow == X86_JUMP || instruction.flow == X86_JUMP_IF) &&
