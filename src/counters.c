@@ -217,6 +217,19 @@ struct counter *counters_add(uintptr_t stub, uintptr_t return_address)
 	return counter;
 }
 
+/* No search has to pass a dropped entry that an empty one follows. */
+static void free_dropped(struct counter_table *table)
+{
+	for (size_t i = table->entries ? homes(table) + OVERRUN - 1 : 0; i-- > 0;) {
+		struct counter *counter = &table->entries[i];
+
+		if (counter->tag && !is_live(counter) && !counter[1].tag) {
+			PUBLISH(counter->tag, 0);
+			table->used--;
+		}
+	}
+}
+
 void counters_forget(struct counter_table *table, const struct object *object)
 {
 	for (struct counter *counter = table->entries; counter != end_of(table); counter++) {
@@ -226,4 +239,5 @@ void counters_forget(struct counter_table *table, const struct object *object)
 			PUBLISH(shortcut_for(table, counter)->return_address, DROPPED);
 		PUBLISH(counter->return_address, DROPPED);
 	}
+	free_dropped(table);
 }

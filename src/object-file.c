@@ -2,6 +2,7 @@
  * or out of reach by the time a name is needed. Runs under the recorder's lock. */
 #include "src/object.h"
 
+#include "src/base/memory.h"
 #include "src/base/startup.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"
@@ -30,6 +31,23 @@ static const void *map_section(const struct object *object, int fd, const Elf64_
 	                            section->sh_offset - skipped);
 
 	return pages ? pages + skipped : NULL;
+}
+
+static void unmap_section(const void *bytes, size_t size)
+{
+	size_t skipped = (uintptr_t)bytes % startup.page_size;
+
+	if (bytes)
+		memory_unmap((char *)bytes - skipped, skipped + size);
+}
+
+void object_release_file(struct object *object)
+{
+	struct symbol_table *table = &object->file_symbols;
+
+	unmap_section(table->symbols, table->count * sizeof *table->symbols);
+	unmap_section(table->strings, table->strings_size);
+	*table = (struct symbol_table){ .by_address = table->by_address };
 }
 
 static void map_symbols(struct object *object, int fd, const Elf64_Shdr *symbols, const Elf64_Shdr *strings)

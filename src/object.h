@@ -94,6 +94,9 @@ int object_open_file(struct object *object, const char *path);
 /* Adds .symtab and the PLT sections. */
 void object_read_sections(struct object *object, int fd);
 
+/* Unmaps .symtab, which would keep the file in use after dlclose. */
+void object_release_file(struct object *object);
+
 /* The first dynamic entry with TAG, or NULL. */
 Elf64_Dyn *object_entry(const struct object *object, Elf64_Sxword tag);
 /* That entry's value, or the run-time address that it names; 0 or NULL if there is none. */

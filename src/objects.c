@@ -53,11 +53,12 @@ struct place objects_place_at(uintptr_t address)
 	return (struct place){ 0 };
 }
 
+/* Call sites remember whether they may be timed, and in a dlmopen namespace none may. */
 static struct object *find_earlier_load(const struct object *fresh)
 {
 	for (struct object *object = objects; object && fresh->file_identity; object = object->next)
 		if (object->state == OBJECT_GONE && object->file_identity == fresh->file_identity &&
-		    strcmp(object->path, fresh->path) == 0)
+		    !object->namespace == !fresh->namespace && strcmp(object->path, fresh->path) == 0)
 			return object;
 	return NULL;
 }
@@ -68,14 +69,13 @@ static struct object *load_again(struct object *object, struct object *fresh)
 	fresh->number = object->number;
 	fresh->name = object->name;
 	fresh->path = object->path;
-	fresh->file_symbols = object->file_symbols;
+	fresh->file_symbols.by_address = object->file_symbols.by_address;
 	fresh->dynamic_symbols.by_address = object->dynamic_symbols.by_address;
-	memcpy(fresh->plt, object->plt, sizeof fresh->plt);
 	*object = *fresh;
 	return object;
 }
 
-static struct object *load_first(struct object *fresh, const char *loaded_as, int fd)
+static struct object *load_first(struct object *fresh, const char *loaded_as)
 {
 	struct object *object = memory_inherited(sizeof *object);
 
@@ -85,8 +85,6 @@ static struct object *load_first(struct object *fresh, const char *loaded_as, in
 	fresh->path = memory_copy_string(fresh->path);
 	if (!object || !fresh->name || !fresh->path)
 		return NULL;
-	if (fd >= 0)
-		object_read_sections(fresh, fd);
 	fresh->number = ++object_count;
 	*object = *fresh;
 	PUBLISH(*last_link, object);
@@ -98,9 +96,11 @@ static struct object *enter(struct object *fresh, const char *loaded_as, int fd)
 {
 	struct object *earlier = find_earlier_load(fresh);
 
+	if (fd >= 0)
+		object_read_sections(fresh, fd);
 	fresh->state = OBJECT_GONE;
 	fresh->unpatched_reason = SP_LIBRARY_NOT_CHOSEN;
-	struct object *object = earlier ? load_again(earlier, fresh) : load_first(fresh, loaded_as, fd);
+	struct object *object = earlier ? load_again(earlier, fresh) : load_first(fresh, loaded_as);
 
 	if (!object || !objects_add_place(object->image, (struct place){ object, NULL }))
 		return NULL;
@@ -163,7 +163,8 @@ bool objects_start(uintptr_t *vdso_clock)
 bool objects_locate_recorder(struct object *loader)
 {
 	const Elf64_Sym *symbol = symbol_find(loader, "_dl_find_dso_for_object");
-	const struct link_map *(*find)(const void *) = symbol ? (void *)(loader->bias + symbol->st_value) : NULL;
+	const struct link_map *(*find)(const void *) =
+	        symbol ? (void *)(loader->bias + symbol->st_value) : NULL;
 	const struct link_map *map = find ? find(&own_header) : NULL;
 
 	if (!map || SYS(faccessat, AT_FDCWD, map->l_name, R_OK) != 0)
@@ -208,4 +209,5 @@ void objects_remove(struct object *object)
 			PUBLISH(ranges[i].end, 0);
 	PUBLISH(object->state, OBJECT_GONE);
 	ADD(objects_epoch, 1);
+	object_release_file(object);
 }

@@ -99,7 +99,7 @@ static const struct symbol_index *index_of(struct symbol_table *table)
 	size_t size = 16;
 
 	if (index || !table->count)
-		return index;
+		return table->count ? index : NULL;
 	while (size < table->count + table->count / 2)
 		size *= 2;
 	index = memory_inherited(sizeof *index + size * sizeof *index->slots);
