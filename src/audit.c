@@ -82,9 +82,10 @@ static void retire(struct object *object)
 	closing_count--;
 }
 
-/* The loader closes objects one by one while others' destructors may still call them, and does not say when
- * it has unmapped them. That shows when their code is gone, or when NEWCOMER lies in their place. */
-static void retire_unmapped(const struct link_map *newcomer)
+/* The loader closes objects one by one while others' destructors may still call them. They are unmapped once
+ * it has DELETED some, though at exit it says that of dlmopen namespaces and leaves them. Otherwise it shows
+ * when their code is gone, or when NEWCOMER lies in their place. */
+static void retire_unmapped(bool deleted, const struct link_map *newcomer)
 {
 	for (struct object *object = objects; object && closing_count; object = object->next) {
 		if (object->state != OBJECT_CLOSING)
@@ -92,7 +93,8 @@ static void retire_unmapped(const struct link_map *newcomer)
 		bool replaced = newcomer && (range_holds(object->image, (uintptr_t)newcomer->l_ld) ||
 		                             range_holds(object->image, newcomer->l_addr));
 
-		if (replaced || (!sys_forbidden && !sys_readable(object->image.start)))
+		if (replaced || (deleted && object->namespace == LM_ID_BASE) ||
+		    (!sys_forbidden && !sys_readable(object->image.start)))
 			retire(object);
 	}
 }
@@ -100,7 +102,7 @@ static void retire_unmapped(const struct link_map *newcomer)
 static struct object *open_object(struct link_map *map, Lmid_t namespace)
 {
 	lock_take();
-	retire_unmapped(map);
+	retire_unmapped(false, map);
 	struct object *object = objects_open(map, namespace);
 
 	lock_release();
@@ -158,6 +160,7 @@ EXPORT unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *co
 	if (!object)
 		return 0;
 	*cookie = (uintptr_t)object;
+	object->due_at_exit = phase != EXITING;
 	if (phase == STARTING)
 		note_start_up_object(object);
 	watch(object);
@@ -191,12 +194,16 @@ static void finish_start_up(void)
 
 EXPORT void la_activity(uintptr_t *cookie __attribute__((unused)), unsigned flag)
 {
-	if (flag != LA_ACT_CONSISTENT || phase == EXITING)
+	static unsigned previous;
+	bool deleted = previous == LA_ACT_DELETE && phase != EXITING;
+
+	previous = flag;
+	if (flag != LA_ACT_CONSISTENT || (phase == EXITING && !closing_count))
 		return;
 	if (phase == STARTING)
 		finish_start_up();
 	lock_take();
-	retire_unmapped(NULL);
+	retire_unmapped(deleted, NULL);
 	memory_free_scratch();
 	process_update(false);
 	lock_release();
@@ -235,10 +242,15 @@ EXPORT unsigned la_objclose(uintptr_t *cookie)
 	/* The cookie of an object that was never announced is not the recorder's. */
 	while (object && (uintptr_t)object != *cookie)
 		object = object->next;
-	/* At exit every object is closed, and none is unmapped. */
-	if (object && object == program)
+	if (!object)
+		return 0;
+	if (object == program)
 		phase = EXITING;
-	if (object && phase != EXITING && object->state == OBJECT_OPEN) {
+	/* At exit every object is closed once, and stays. A destructor's dlclose may yet close it for good.
+	 */
+	if (phase == EXITING && object->due_at_exit) {
+		object->due_at_exit = false;
+	} else if (object->state == OBJECT_OPEN) {
 		closing_count++;
 		objects_close(object);
 	}

@@ -37,6 +37,7 @@ struct object {
 	struct link_map *map;
 	Lmid_t namespace;
 	enum object_state state;
+	bool due_at_exit;        /* the loader's round of closing at exit has yet to reach it */
 	unsigned flags;          /* enum sp_library_flag */
 	const char *name, *path; /* the soname (else the file's name), and the real path */
 
