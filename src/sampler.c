@@ -2,6 +2,7 @@
 
 #include "src/absence.h"
 #include "src/base/clock.h"
+#include "src/base/lock.h"
 #include "src/base/memory.h"
 #include "src/base/startup.h"
 #include "src/faults/faults.h"
@@ -34,6 +35,8 @@ struct sampling {
 	int timer;
 	unsigned taken;
 	stack_t signal_stack;
+	const void *program_stack; /* the alternate stack that the program has set, or NULL */
+	stack_t set_aside;         /* that stack, while the recorder's stands in for it */
 	struct sample_space space;
 };
 
@@ -96,11 +99,21 @@ void sampler_keep_signal(void)
 		take_signal();
 }
 
+static void install_stack(struct sampling *sampling)
+{
+	if (!sampling->signal_stack.ss_sp)
+		sampling->signal_stack = (stack_t){ .ss_sp = memory_inherited(SIGNAL_STACK_SIZE),
+			                            .ss_size = SIGNAL_STACK_SIZE - 1 };
+	if (sampling->signal_stack.ss_sp)
+		SYS(sigaltstack, &sampling->signal_stack, NULL);
+}
+
 /* A thread may have too little of its own stack left for a signal's frame. */
 static void provide_stack(struct sampling *sampling)
 {
 	stack_t found = { 0 };
 
+	sampling->program_stack = sampling->set_aside.ss_sp = NULL;
 	if (SYS(sigaltstack, NULL, &found) != 0)
 		return;
 	if (!(found.ss_flags & SS_DISABLE)) {
@@ -109,11 +122,7 @@ static void provide_stack(struct sampling *sampling)
 			sampling->signal_stack = (stack_t){ .ss_sp = found.ss_sp, .ss_size = found.ss_size };
 		return;
 	}
-	if (!sampling->signal_stack.ss_sp)
-		sampling->signal_stack = (stack_t){ .ss_sp = memory_inherited(SIGNAL_STACK_SIZE),
-			                            .ss_size = SIGNAL_STACK_SIZE - 1 };
-	if (sampling->signal_stack.ss_sp)
-		SYS(sigaltstack, &sampling->signal_stack, NULL);
+	install_stack(sampling);
 }
 
 static struct timespec timespec_of(uint64_t ns)
@@ -171,21 +180,62 @@ void sampler_stop(struct thread *thread)
 	}
 }
 
-void sampler_yield_stack(const stack_t *wanted)
+static void give_up(struct thread *thread)
 {
-	struct thread *thread = this_thread;
+	if (thread->sampling->running)
+		store_lose(SP_LOST_TIMERS);
+	sampler_stop(thread);
+}
+
+/* A sample may arrive while one of the program's handlers runs there. */
+static bool is_too_small(const stack_t *stack)
+{
 	size_t frame =
 	        smaller(larger(startup_value(AT_MINSIGSTKSZ), ARCH_SIGNAL_FRAME / 2), ARCH_SIGNAL_FRAME);
+
+	return stack->ss_size < 2 * frame + HANDLER_STACK_USE;
+}
+
+/* One stack for all threads will do for a crash handler, but not for two samples at once. */
+static void give_up_on_sharers(struct thread *thread)
+{
+	lock_take();
+	for (struct thread *other = threads_first(); other; other = other->next) {
+		if (other != thread && !other->ended && other->sampling &&
+		    other->sampling->program_stack == thread->sampling->program_stack) {
+			give_up(other);
+			give_up(thread);
+		}
+	}
+	lock_release();
+}
+
+void sampler_yield_stack(const stack_t *wanted)
+{
+	struct sampling *sampling = this_thread->sampling;
+	const stack_t none = { .ss_flags = SS_DISABLE };
 	stack_t found = { 0 };
 
-	if (!thread->sampling || SYS(sigaltstack, NULL, &found) != 0)
+	if (!sampling || SYS(sigaltstack, NULL, &found) != 0)
 		return;
-	if (found.ss_sp && found.ss_sp == thread->sampling->signal_stack.ss_sp)
-		SYS(sigaltstack, (&(stack_t){ .ss_flags = SS_DISABLE }), NULL);
-	/* A sample may arrive while one of the program's handlers runs there. */
-	if (sys_readable((uintptr_t)wanted) && !(wanted->ss_flags & SS_DISABLE) &&
-	    wanted->ss_size < 2 * frame + HANDLER_STACK_USE && thread->sampling->running) {
-		sampler_stop(thread);
-		store_lose(SP_LOST_TIMERS);
-	}
+	if (found.ss_sp && found.ss_sp == sampling->signal_stack.ss_sp)
+		SYS(sigaltstack, sampling->set_aside.ss_sp ? &sampling->set_aside : &none, NULL);
+	sampling->set_aside.ss_sp = NULL;
+	if (!sys_readable((uintptr_t)wanted))
+		return;
+	sampling->program_stack = wanted->ss_flags & SS_DISABLE ? NULL : wanted->ss_sp;
+	if (!sampling->program_stack)
+		return;
+	if (is_too_small(wanted))
+		give_up(this_thread);
+	give_up_on_sharers(this_thread);
+}
+
+void sampler_leave_program_stack(struct thread *thread)
+{
+	struct sampling *sampling = thread->sampling;
+
+	if (sampling && sampling->program_stack && sampling->running && !sampling->set_aside.ss_sp &&
+	    SYS(sigaltstack, NULL, &sampling->set_aside) == 0)
+		install_stack(sampling);
 }

@@ -19,4 +19,8 @@ void sampler_keep_signal(void);
 /* The program is calling sigaltstack, to set WANTED or only to ask. It must not find the recorder's stack. */
 void sampler_yield_stack(const stack_t *wanted);
 
+/* THREAD, the calling one, is ending or in exit(). Programs free their alternate stacks about then, and often
+ * leave them set: samples go to the recorder's from now on. */
+void sampler_leave_program_stack(struct thread *thread);
+
 #endif

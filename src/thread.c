@@ -194,6 +194,7 @@ void thread_end(void)
 {
 	struct thread *thread = this_thread;
 
+	sampler_leave_program_stack(thread);
 	if (!thread->top || !thread->record || thread->ended || thread == threads->main)
 		return;
 	lock_take();
