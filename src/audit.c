@@ -105,6 +105,13 @@ static struct object *open_object(struct link_map *map, Lmid_t namespace)
 	retire_unmapped(false, map);
 	struct object *object = objects_open(map, namespace);
 
+	/* One that is known already is the loader, seen from another namespace. */
+	if (!object && !sys_forbidden && !objects_place_at((uintptr_t)map->l_ld).object) {
+		process_open_profile();
+		store_text(SP_TEXT_WARNING, TEXT_LIST(map->l_name[0] ? map->l_name : "The program",
+		                                      " was loaded but not watched: its headers could not be "
+		                                      "read, or memory ran out."));
+	}
 	lock_release();
 	return object;
 }

@@ -20,6 +20,20 @@ static bool read_at(int fd, void *buffer, size_t size, uint64_t offset)
 	return SYS(pread64, fd, buffer, size, offset) == (long)size;
 }
 
+const Elf64_Phdr *object_copy_segments(const char *path, const Elf64_Ehdr *header)
+{
+	size_t size = header->e_phnum * sizeof(Elf64_Phdr);
+	int fd = sys_open(path, O_RDONLY | O_NONBLOCK, 0);
+
+	if (fd < 0)
+		return NULL;
+	Elf64_Phdr *segments = memory_inherited(size);
+	bool copied = segments && read_at(fd, segments, size, header->e_phoff);
+
+	SYS(close, fd);
+	return copied ? segments : NULL;
+}
+
 static const void *map_section(const struct object *object, int fd, const Elf64_Shdr *section)
 {
 	size_t skipped = section->sh_offset % startup.page_size;

@@ -111,16 +111,16 @@ static bool is_readable(uintptr_t start, size_t size)
 	return true;
 }
 
-bool object_read_image(struct object *object, const Elf64_Ehdr *header, Elf64_Dyn *dynamic)
+static bool is_elf(const Elf64_Ehdr *header)
 {
-	if (!sys_readable((uintptr_t)header) || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
-		return false;
-	const Elf64_Phdr *segments = (const Elf64_Phdr *)((uintptr_t)header + header->e_phoff);
-	size_t size = header->e_phnum * sizeof *segments;
+	return header && sys_readable((uintptr_t)header) && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0;
+}
+
+static bool read_with_segments(struct object *object, const Elf64_Ehdr *header, const Elf64_Phdr *segments,
+                               const Elf64_Dyn *dynamic)
+{
 	uintptr_t bias = 0, dynamic_address = 0;
 
-	if (header->e_phoff + size > startup.page_size && !is_readable((uintptr_t)segments, size))
-		return false;
 	for (size_t i = header->e_phnum; i-- > 0;) {
 		if (segments[i].p_type == PT_LOAD)
 			bias = (uintptr_t)header - (segments[i].p_vaddr - segments[i].p_offset);
@@ -146,6 +146,28 @@ bool object_read_image(struct object *object, const Elf64_Ehdr *header, Elf64_Dy
 	return true;
 }
 
+bool object_read_image(struct object *object, const Elf64_Ehdr *header, Elf64_Dyn *dynamic)
+{
+	if (!is_elf(header))
+		return false;
+	const Elf64_Phdr *segments = (const Elf64_Phdr *)((uintptr_t)header + header->e_phoff);
+	size_t size = header->e_phnum * sizeof *segments;
+
+	return (header->e_phoff + size <= startup.page_size || is_readable((uintptr_t)segments, size)) &&
+	       read_with_segments(object, header, segments, dynamic);
+}
+
+/* Tools that edit ELF files move the program headers to the end, where their offset is not their address. */
+static bool read_edited(struct object *object, const struct link_map *map)
+{
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)map->l_addr;
+	const Elf64_Phdr *segments =
+	        is_elf(header) ? object_copy_segments(map->l_name[0] ? map->l_name : "/proc/self/exe", header)
+	                       : NULL;
+
+	return segments && read_with_segments(object, header, segments, map->l_ld);
+}
+
 bool object_read_map(struct object *object, struct link_map *map)
 {
 	enum {
@@ -158,7 +180,7 @@ bool object_read_map(struct object *object, struct link_map *map)
 	if (!map->l_ld)
 		return false;
 	if (object_read_image(object, (const Elf64_Ehdr *)map->l_addr, map->l_ld) ||
-	    object_read_image(object, (const Elf64_Ehdr *)program, map->l_ld))
+	    object_read_image(object, (const Elf64_Ehdr *)program, map->l_ld) || read_edited(object, map))
 		return true;
 	/* It was linked for an address other than 0. */
 	for (size_t i = 0; i < SEARCHED_PAGES && page; i++, page -= startup.page_size)

@@ -92,6 +92,9 @@ bool object_read_map(struct object *object, struct link_map *map);
 /* Sets the file_* fields and the real path, which lasts until the next call. Returns a descriptor, or -1. */
 int object_open_file(struct object *object, const char *path);
 
+/* A lasting copy of the program headers that HEADER names in the file at PATH, or NULL. */
+const Elf64_Phdr *object_copy_segments(const char *path, const Elf64_Ehdr *header);
+
 /* Adds .symtab and the PLT sections. */
 void object_read_sections(struct object *object, int fd);
 
