@@ -216,7 +216,13 @@ void functions_record_unpatched(struct object *object)
 {
 	const struct probe_set *set = object->patches;
 
-	for (size_t i = 0; set && i < set->count; i++)
-		if (set->probes[i].reason >= SP_FIRST_PATCH_FAILURE)
-			function_of_probe(object, &set->probes[i]);
+	for (size_t i = 0; set && i < set->count; i++) {
+		const struct probe *probe = &set->probes[i];
+		struct function *function =
+		        probe->reason >= SP_FIRST_PATCH_FAILURE ? function_of_probe(object, probe) : NULL;
+
+		/* An earlier load of the file may have been patched. */
+		if (function)
+			function->record->reason = probe->reason;
+	}
 }
