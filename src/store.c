@@ -31,7 +31,7 @@ static struct {
 	struct sp_header *header;
 	const char *path;
 	uint64_t device, inode;
-	bool sealed;
+	bool sealed, lost;
 } * store;
 
 /* A forked child inherits this, and notes there if it cannot make a file of its own. */
@@ -48,10 +48,19 @@ struct sp_header *store_header(void)
 	return LOAD(store->header);
 }
 
+static void lose_this_process(void)
+{
+	if (!store->lost && ancestor && !LOAD(ancestor->checksum))
+		ADD(ancestor->lost[SP_LOST_CHILDREN], 1);
+	store->lost = true;
+}
+
 void store_lose(enum sp_loss loss)
 {
 	if (store->header && !store->sealed)
 		ADD(store->header->lost[loss], 1);
+	else if (!store->header && loss == SP_LOST_CALL_SITES)
+		lose_this_process();
 }
 
 /* Without blocks behind it, a write to the mapping would raise SIGBUS on a full disk. */
@@ -167,8 +176,7 @@ bool store_open(const struct sp_header *header)
 	chunk->size = round_up(FIRST_CHUNK, startup.page_size);
 	chunk->cursor = sizeof *header;
 	if (!create_file(chunk, header)) {
-		if (ancestor && !LOAD(ancestor->checksum))
-			ADD(ancestor->lost[SP_LOST_CHILDREN], 1);
+		lose_this_process();
 		store->path = NULL;
 		if (!(chunk->bytes = memory_per_process(chunk->size)))
 			return false;
