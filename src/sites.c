@@ -102,7 +102,9 @@ static struct function *direct_callee(const struct call *call)
 
 	if (place.stubs)
 		return function_of_probe(place.object, probe_of_stub(place.stubs, target));
-	return place.object ? function_at(place.object, target) : NULL;
+	/* A program at a fixed address gives out its PLT entry as a function's address. */
+	return place.object && !object_plt_at(place.object, target) ? function_at(place.object, target)
+	                                                            : NULL;
 }
 
 static void mark_as_tail_call(struct site *site)
