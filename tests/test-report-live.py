@@ -45,6 +45,16 @@ class Live(support.TestCase):
         self.assertLess(support.function(window, "split_heavy")["cpu_total_ns"], window["run"]["elapsed_ns"] * 1.2)
         self.assertEqual(support.function(support.report_json(self.tmp), "split_light")["calls"], 1)
 
+    def test_progress_is_shown_on_a_terminal_alone(self):
+        ours, theirs = reading.open_terminal(80)
+        self.addCleanup(os.close, ours)
+        support.report("--window=1.5", self.tmp, stderr=theirs, env={"TERM": "xterm"})
+        os.close(theirs)
+        shown = b"".join(iter(lambda: reading.read_terminal(ours), b""))
+        self.assertRegex(shown, rb"\rWatching the program: \d+%")
+        self.assertTrue(shown.endswith(b"\r\x1b[K"))
+        self.assertEqual(support.report("--window=1", self.tmp, env={"TERM": "xterm"}).stderr, "")
+
     def test_a_window_needs_a_running_program(self):
         self.stop_server()
         for option in "--window=1", "--watch":

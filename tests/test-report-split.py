@@ -171,13 +171,14 @@ class Split(support.TestCase):
         inlined = self.text("--annotate=burn", self.debug)
         self.assertIn("the hot loop", inlined)
         self.assert_ms(nanoseconds(section(inlined, "Source of burn")[0].split()[0]), 1200)
-        self.assertIn("no function", support.report(self.out, "--annotate=nothing", status=1).stderr)
+        done = support.report(self.out, "--annotate=nothing", status=1)
+        self.assertEqual((done.stdout, "no function" in done.stderr), ("", True))
 
     def test_coverage_gives_the_reason(self):
         text = self.text("--coverage", "libsplit.so", self.debug)
         reason = self.hidden(self.json(), "hidden_heavy")["reason"]
         self.assertIn("hidden_heavy", next(block for block in text.split("\n\n") if reason in block))
-        self.assertEqual(row(section(text, "Coverage"), "libsplit.so")[:4], ["100%", "5", "0", "4"])
+        self.assertEqual(row(section(text, "Coverage"), "libsplit.so")[:4], ["100%", "6", "0", "4"])
 
     def test_a_pack_reads_like_its_run(self):
         support.report("--pack", self.out, self.debug, cwd=self.tmp)
@@ -206,6 +207,10 @@ class Jobs(support.TestCase):
         self.assertIn("The slowest is rank 2", text)
         self.assertIn("rank 2", " ".join(row(section(text, "Functions over 4 ranks"), "split_child")))
         self.assertEqual(support.function(support.report_json(self.tmp, "--rank=0,3"), "split_child")["calls"], 2)
+
+    def test_tiny_calls_get_a_hint(self):
+        support.record([self.program, "chatter"], self.tmp)
+        self.assertIn("split_tiny is called 20,000,000 times from outside libsplit.so", support.report(self.tmp).stdout)
 
     def test_a_lone_worker_gets_a_hint(self):
         support.record([self.program, "lopsided"], self.tmp / "lopsided")

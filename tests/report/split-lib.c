@@ -56,6 +56,11 @@ long split_nap(long ms)
 	return nanosleep(&time, NULL) + ms;
 }
 
+long split_tiny(long number)
+{
+	return number * 3 + 1;
+}
+
 /* What --diff compares: EXTRA_PERCENT makes one function slower. */
 #ifndef EXTRA_PERCENT
 #define EXTRA_PERCENT 0

@@ -82,6 +82,15 @@ static int lopsided(void)
 	return 0;
 }
 
+static int chatter(void)
+{
+	long split_tiny(long number), sum = 0;
+
+	for (long i = 0; i < 20000000; i++)
+		sum += split_tiny(i);
+	return sum == 0;
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
@@ -92,6 +101,8 @@ int main(int argc, char **argv)
 		return serve();
 	if (strcmp(mode, "lopsided") == 0)
 		return lopsided();
+	if (strcmp(mode, "chatter") == 0)
+		return chatter();
 	if (strcmp(mode, "compare") == 0)
 		return split_child(600) + split_varying(400) != 1000;
 	if (strcmp(mode, "quick") == 0)

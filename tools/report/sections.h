@@ -78,6 +78,9 @@ uint64_t library_weight(const struct text *text, const struct prof_library *libr
 /* Whether FUNCTION waited for longer than the error of that figure. */
 bool waits(const struct prof_function *function);
 
+/* Whether the run spent most of its time blocked in one function, and little on a CPU. */
+bool waiting_is_the_answer(const struct text *text);
+
 /* Cells. Each is empty where the profile has no such figure at all. */
 struct figure cpu_cell(const struct text *text, uint64_t ns);
 /* For time in callees, which without stacks is a guess from the numbers of calls. */
@@ -124,6 +127,9 @@ bool require_samples(struct text *text);
 /* Returns the active functions that PATTERN matches, the busiest first, to be freed. Those of LIBRARY hide
  * any others. With none it fills text->err. */
 uint32_t *find_functions(struct text *text, const char *pattern, uint32_t *count);
+
+/* Whether samples fell in an inlined function with NAME in its name. */
+bool was_inlined(const struct profile *profile, const char *name);
 
 /* COMMAND without the folder of its program, if that is an absolute one. */
 const char *short_command(const char *command);

@@ -184,6 +184,25 @@ static void annotate_function(struct text *text, uint32_t index)
 	show_annotation(text, &annotation, label);
 }
 
+/* How many inlined calls lie between LINE and the function NAME; all of them if it is not in that. */
+static uint32_t depth_within(const struct prof_line *line, const char *name)
+{
+	uint32_t depth = 0;
+
+	while (depth < line->inlined_count && !strstr(line->inlined[depth].name, name))
+		depth++;
+	return depth;
+}
+
+bool was_inlined(const struct profile *profile, const char *name)
+{
+	for (uint32_t i = 0; i < profile->line_count; i++) {
+		if (depth_within(&profile->lines[i], name) < profile->lines[i].inlined_count)
+			return true;
+	}
+	return false;
+}
+
 /* A function that the compiler inlined everywhere is known only to the lines. */
 static bool annotate_inlined(struct text *text, const char *name)
 {
@@ -192,10 +211,8 @@ static bool annotate_inlined(struct text *text, const char *name)
 
 	for (uint32_t i = 0; i < profile->line_count; i++) {
 		const struct prof_line *line = &profile->lines[i];
-		uint32_t depth = 0;
+		uint32_t depth = depth_within(line, name);
 
-		while (depth < line->inlined_count && !strstr(line->inlined[depth].name, name))
-			depth++;
 		if (depth < line->inlined_count) {
 			add_line(&annotation, line, depth);
 			annotation.library = &profile->libraries[profile->functions[line->function].library];

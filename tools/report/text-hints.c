@@ -11,6 +11,7 @@ enum {
 	NOTABLE_NS = 50 * 1000 * 1000,
 	NOTABLE_PERCENT = 20,
 	MOSTLY_PERCENT = 90,
+BLOCKED_PERCENT = 95,
 	MANY_CALLS = 1000 * 1000,
 	TINY_CALL_NS = 50,
 	CROSSING_NS = 2, /* about what a call through the PLT costs, with the inlining that it prevents */
@@ -36,21 +37,37 @@ static struct page *begin_hint(struct hints *hints)
 static bool mostly_waits(const struct prof_function *function)
 {
 	return waits(function) && function->waiting_self.ns >= NOTABLE_NS &&
-	       percent_of(function->waiting_self.ns, function->wall_self.ns) >= MOSTLY_PERCENT;
+	       percent_of(function->waiting_self.ns, function->wall_self.ns) >= BLOCKED_PERCENT;
+}
+
+/* Of the functions that block. On a crowded machine all wait for a core, but still get a part of one. */
+static uint32_t longest_waiter(const struct text *text)
+{
+	uint32_t count;
+	AUTO_FREE uint32_t *functions = functions_ranked_by(text, SORT_WAITING, mostly_waits, &count);
+
+	return count ? functions[0] : PROF_NONE;
+}
+
+bool waiting_is_the_answer(const struct text *text)
+{
+	const struct profile *profile = text->profile;
+	uint32_t waiter = longest_waiter(text);
+
+	return text->selection->sort == SORT_CPU_SELF && waiter != PROF_NONE && profile->cpu_ns < profile->elapsed_ns / 4 && profile->functions[waiter].waiting_self.ns > profile->elapsed_ns / 2;
 }
 
 static void hint_at_waiting(struct hints *hints)
 {
 	struct text *text = hints->text;
-	uint32_t count;
-	AUTO_FREE uint32_t *functions = functions_ranked_by(text, SORT_WAITING, mostly_waits, &count);
-	const struct prof_function *function = count ? &text->profile->functions[functions[0]] : NULL;
+	uint32_t waiter = longest_waiter(text);
+	const struct prof_function *function = waiter == PROF_NONE ? NULL : &text->profile->functions[waiter];
 
 	uint64_t scale = MAX(MIN(text->profile->elapsed_ns, text->profile->cpu_ns), 1);
 
 	if (!function || percent_of(function->waiting_self.ns, scale) < NOTABLE_PERCENT)
 		return;
-	AUTO_FREE char *label = function_label(text, functions[0]);
+	AUTO_FREE char *label = function_label(text, waiter);
 	page_paragraph(begin_hint(hints), STYLE_PLAIN, "Hint: ",
 	               "%s mostly waits: it is off the CPU for %s of its %s. Unless its thread is "
 	               "just idle, look for I/O, a lock or a sleep.",
@@ -93,11 +110,20 @@ static uint64_t calls_from_other_libraries(const struct profile *profile,
 	return calls;
 }
 
-static bool is_tiny_and_frequent(const struct prof_function *function)
+static bool is_frequent(const struct prof_function *function)
+{
+	return function->calls >= MANY_CALLS;
+}
+
+/* Samples judge this best: one timed call that lost its CPU would stand for hundreds. */
+static bool is_tiny(const struct profile *profile, const struct prof_function *function)
 {
 	struct prof_time each = time_per_call(function);
 
-	return function->calls >= MANY_CALLS && each.known && each.ns <= TINY_CALL_NS;
+	if (profile->cpu_ns && profile->has_stacks)
+		return function->cpu_total_ns / function->calls < TINY_CALL_NS &&
+		       function->durations.median_ns < 2 * TINY_CALL_NS;
+	return each.known && each.ns < TINY_CALL_NS;
 }
 
 static void hint_at_tiny_calls(struct hints *hints)
@@ -105,14 +131,14 @@ static void hint_at_tiny_calls(struct hints *hints)
 	struct text *text = hints->text;
 	const struct profile *profile = text->profile;
 	uint32_t count, worst = PROF_NONE;
-	AUTO_FREE uint32_t *functions = functions_ranked_by(text, SORT_CALLS, is_tiny_and_frequent, &count);
+	AUTO_FREE uint32_t *functions = functions_ranked_by(text, SORT_CALLS, is_frequent, &count);
 	uint64_t most = MAX(MANY_CALLS - 1,
 	                    (profile->user_ns + profile->system_ns) / 100 * CROSSINGS_PERCENT / CROSSING_NS);
 
 	for (uint32_t i = 0; i < count; i++) {
 		uint64_t calls = calls_from_other_libraries(profile, &profile->functions[functions[i]]);
 
-		if (calls > most) {
+		if (calls > most && is_tiny(profile, &profile->functions[functions[i]])) {
 			most = calls;
 			worst = functions[i];
 		}
@@ -122,10 +148,10 @@ static void hint_at_tiny_calls(struct hints *hints)
 	AUTO_FREE char *label = function_label(text, worst);
 	page_paragraph(
 	        begin_hint(hints), STYLE_PLAIN, "Hint: ",
-	        "%s is called %s times from outside %s, for about %s each. Such tiny calls cannot be inlined "
+	        "%s is called %s times from outside %s, for under %s each. Such tiny calls cannot be inlined "
 	        "across a library's boundary: batch them, or move the function into a header.",
 	        label, show_count(most).text, profile->libraries[profile->functions[worst].library].name,
-	        show_duration(MAX(time_per_call(&profile->functions[worst]).ns, 1)).text);
+	        show_duration(TINY_CALL_NS).text);
 }
 
 static void hint_at_own_cost(struct hints *hints)

@@ -128,8 +128,10 @@ bool show_libraries(struct text *text)
 		const struct prof_library *library = &text->profile->libraries[order[i]];
 		struct prof_function sum = library_sum(library);
 
-		if (!is_large_enough(text, library_weight(text, library)))
-			continue;
+		/* The overview has no room for libraries that stacks only pass through. */
+bool idle = text->overview && !library->calls && !library->cpu_self_ns && !text->report->library;
+if (idle || !is_large_enough(text, library_weight(text, library)))
+continue;
 		add_totals(text, table, &sum, library->name);
 		if (library->calls && !text->overview)
 			table_figure(table, EXTRA, count_cell(text, library->entries));

@@ -55,20 +55,13 @@ static void show_key(struct text *text)
 	}
 }
 
-/* Where the program mostly waited, that is the answer, and it comes before the use of the CPU. */
-static bool mostly_waited(const struct text *text)
-{
-	return text->selection->sort == SORT_CPU_SELF &&
-	       text->profile->cpu_ns < text->profile->elapsed_ns / 4;
-}
-
 static void show_overview(struct text *text)
 {
 	const struct selection_rules *rules = &text->options->rules;
 	/* Whoever sorts or trims the table of functions is after that table. */
 	bool table_only = rules->top || rules->sort != SORT_DEFAULT || rules->min_percent > 0 ||
 	                  text->options->action == ACTION_WATCH;
-	bool waiting_first = !table_only && mostly_waited(text);
+	bool waiting_first = !table_only && waiting_is_the_answer(text);
 
 	show_libraries(text);
 	if (waiting_first)
@@ -121,7 +114,9 @@ static bool show_report(struct text *text)
 /* Fails before a line is written, so that an error never follows half a report. */
 static bool check_named_functions(struct text *text)
 {
-	const char *patterns[] = { text->options->callers_of, text->options->callees_of };
+	const char *annotated = text->options->annotated;
+	const char *patterns[] = { text->options->callers_of, text->options->callees_of,
+		                   annotated && !was_inlined(text->profile, annotated) ? annotated : NULL };
 
 	for (size_t i = 0; i < ARRAY_SIZE(patterns) && !text->profile->empty; i++) {
 		uint32_t count = 1;
