@@ -61,6 +61,8 @@ bool show_coverage(struct text *text);
 bool show_hints(struct text *text);
 bool show_diff(struct text *text);
 
+void show_warning(struct text *text, const char *lead, const char *sentence);
+
 /* The warnings that the header had no room for. */
 void show_later_warnings(struct text *text);
 

@@ -175,9 +175,8 @@ bool show_diff(struct text *text)
 	if (diff->warning_count || diff->after->warning_count)
 		page_gap(&text->page);
 	for (uint32_t i = 0; i < diff->warning_count; i++)
-		page_paragraph(&text->page, STYLE_WARNING, "Warning: ", "%s.", diff->warnings[i]);
+		show_warning(text, "", diff->warnings[i]);
 	for (uint32_t i = 0; i < diff->after->warning_count; i++)
-		page_paragraph(&text->page, STYLE_WARNING, "Warning: ", "in the new run, %s.",
-		               diff->after->warnings[i]);
+		show_warning(text, "in the new run, ", diff->after->warnings[i]);
 	return true;
 }

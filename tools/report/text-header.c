@@ -111,10 +111,18 @@ static void show_filters(struct text *text)
 		page_paragraph(&text->page, STYLE_PLAIN, "", "Only %s", sentence);
 }
 
+void show_warning(struct text *text, const char *lead, const char *sentence)
+{
+	bool has_stop = *sentence && sentence[strlen(sentence) - 1] == '.';
+
+	page_paragraph(&text->page, STYLE_WARNING, "Warning: ", "%s%s%s", lead, sentence,
+	               has_stop ? "" : ".");
+}
+
 static void show_warnings(struct text *text, uint32_t first, uint32_t end)
 {
 	for (uint32_t i = first; i < MIN(end, text->profile->warning_count); i++)
-		page_paragraph(&text->page, STYLE_WARNING, "Warning: ", "%s.", text->profile->warnings[i]);
+		show_warning(text, "", text->profile->warnings[i]);
 }
 
 static uint32_t warnings_at_top(const struct text *text)

@@ -11,7 +11,7 @@ enum {
 	NOTABLE_NS = 50 * 1000 * 1000,
 	NOTABLE_PERCENT = 20,
 	MOSTLY_PERCENT = 90,
-BLOCKED_PERCENT = 95,
+	BLOCKED_PERCENT = 95,
 	MANY_CALLS = 1000 * 1000,
 	TINY_CALL_NS = 50,
 	CROSSING_NS = 2, /* about what a call through the PLT costs, with the inlining that it prevents */
@@ -54,7 +54,9 @@ bool waiting_is_the_answer(const struct text *text)
 	const struct profile *profile = text->profile;
 	uint32_t waiter = longest_waiter(text);
 
-	return text->selection->sort == SORT_CPU_SELF && waiter != PROF_NONE && profile->cpu_ns < profile->elapsed_ns / 4 && profile->functions[waiter].waiting_self.ns > profile->elapsed_ns / 2;
+	return text->selection->sort == SORT_CPU_SELF && waiter != PROF_NONE &&
+	       profile->cpu_ns < profile->elapsed_ns / 4 &&
+	       profile->functions[waiter].waiting_self.ns > profile->elapsed_ns / 2;
 }
 
 static void hint_at_waiting(struct hints *hints)

@@ -129,9 +129,10 @@ bool show_libraries(struct text *text)
 		struct prof_function sum = library_sum(library);
 
 		/* The overview has no room for libraries that stacks only pass through. */
-bool idle = text->overview && !library->calls && !library->cpu_self_ns && !text->report->library;
-if (idle || !is_large_enough(text, library_weight(text, library)))
-continue;
+		bool idle =
+		        text->overview && !library->calls && !library->cpu_self_ns && !text->report->library;
+		if (idle || !is_large_enough(text, library_weight(text, library)))
+			continue;
 		add_totals(text, table, &sum, library->name);
 		if (library->calls && !text->overview)
 			table_figure(table, EXTRA, count_cell(text, library->entries));
