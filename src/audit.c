@@ -41,7 +41,7 @@ static bool start_parts(void)
 		return false;
 	clock_start(vdso_clock);
 	counters_start();
-	return store_start() && functions_start() && sites_start() && threads_start() && samples_start() &&
+	return store_start() && functions_start() && threads_start() && samples_start() &&
 	       unwind_cache_start();
 }
 

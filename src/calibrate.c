@@ -94,7 +94,7 @@ void calibrate_once(void)
 		rig->tally = (struct tally){ .record = &rig->tally_record,
 			                     .callee = &rig->activity,
 			                     .site = &rig->site,
-			                     .thunk = thunk_for(from, arch_stub_resume(area, probe),
+			                     .thunk = thunk_for(0, from, arch_stub_resume(area, probe),
 			                                        probe->address) };
 		rig->counters[0] = (struct counter){ from, probe->tag, &rig->tally_record, &rig->tally };
 		rig->tally_record.tag = probe->tag;

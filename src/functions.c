@@ -18,7 +18,7 @@ struct library {
 
 static struct {
 	struct trie *libraries, *functions;
-	uint32_t count;
+
 } * known;
 
 bool functions_start(void)
@@ -165,7 +165,7 @@ static struct function *intern(struct object *object, struct address_range code,
 	*function = (struct function){ .object = object,
 		                       .address = address,
 		                       .size = (uint32_t)(code.end - code.start) };
-	function->number = ADD(known->count, 1) + 1;
+
 	if (!write_record(function, probe ? probe->reason : object->unpatched_reason, alias))
 		return NULL;
 	return trie_add(&known->functions, &function->node, (uintptr_t)object, address);

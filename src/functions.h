@@ -11,10 +11,12 @@ struct function {
 	struct object *object;
 	uintptr_t address; /* link-time; 0 for all code of the object that has no bounds */
 	uint32_t size;
-	uint32_t number; /* unlike `ref`, never 0 */
+
 	sp_ref ref;
 	struct sp_function *record;
 	/* These are set at its first counted call. */
+	struct trie *sites, *tail_routes; /* that lead to it */
+	struct trie *activities;          /* by thread */
 	uint32_t tag;
 	bool sees_caller, makes_tail_calls;
 };

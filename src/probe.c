@@ -13,17 +13,17 @@ uint32_t probe_new_tag(void)
 
 size_t probe_rank(const struct probe_set *set, uintptr_t address)
 {
-	size_t low = 0, high = set->count;
+	const struct probe *low = set->probes;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (set->probes[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
+	if (!set->count)
+		return 0;
+	/* Without a branch, and fetching both of the next steps: it runs for every binding. */
+	for (size_t count = set->count, half; (half = count / 2); count -= half) {
+		__builtin_prefetch(low + half / 2);
+		__builtin_prefetch(low + half + half / 2);
+		low += (low[half].address <= address) * half;
 	}
-	return low;
+	return (size_t)(low - set->probes) + (low->address <= address);
 }
 
 struct probe *probe_covering(const struct object *object, uintptr_t address)

@@ -217,7 +217,10 @@ void samples_add(struct thread *thread, struct sample_space *space, const void *
 			space->stack[depth++] = called;
 	}
 	if (depth) {
-		add_stack(thread, space->stack, depth, result != UNWIND_END, periods);
+		/* The recorder starts work on the program before it knows the loader that called it. */
+		bool cut = result != UNWIND_END && space->stack[0]->object != recorder_object;
+
+		add_stack(thread, space->stack, depth, cut, periods);
 		add_hotspot(thread, space->stack[0], address, periods);
 		add_to_timeline(thread, space->stack[0]->object, periods);
 	} else {

@@ -21,16 +21,6 @@ struct tail_route {
 	struct site *site;
 };
 
-static struct {
-	struct trie *sites, *tail_routes;
-} * known;
-
-bool sites_start(void)
-{
-	known = memory_per_process(sizeof *known);
-	return known;
-}
-
 static struct object *object_or_anonymous(uintptr_t address)
 {
 	struct place place = objects_place_at(address);
@@ -38,7 +28,7 @@ static struct object *object_or_anonymous(uintptr_t address)
 	return place.object && !place.stubs ? place.object : &anonymous_object;
 }
 
-/* Two words that no other call has. All generated code counts as one place, so that the profile stays
+/* A word that no other place has. All generated code counts as one place, so that the profile stays
  * bounded. */
 static uint64_t place_key(const struct call *call)
 {
@@ -48,9 +38,10 @@ static uint64_t place_key(const struct call *call)
 	return (uint64_t)call->object->number << 40 | offset;
 }
 
-static uint64_t route_key(const struct function *callee, const struct function *timed)
+/* Each callee has its own small map of sites, which is quicker to search than one for all. */
+static struct site *find_site(struct function *callee, uint64_t place, const struct function *timed)
 {
-	return (uint64_t)callee->number << 32 | (timed ? timed->number : 0);
+	return trie_find(&callee->sites, place, (uintptr_t)timed);
 }
 
 static void inspect(struct function *function, const struct probe *probe)
@@ -117,7 +108,7 @@ static void mark_as_tail_call(struct site *site)
  * direct calls. That can happen once another link of the chain makes tail calls itself. */
 static void suspect_return_trip(const struct site *site, const struct call *call)
 {
-	struct site *first = trie_find(&known->sites, place_key(call), route_key(site->via, NULL));
+	struct site *first = find_site(site->via, place_key(call), NULL);
 	const struct function *callee = site->callee;
 	uintptr_t start = callee->object->bias + callee->address;
 
@@ -133,12 +124,11 @@ static void trace_origin(struct site *site, const struct call *call)
 	if (call->timed) {
 		site->via = call->timed;
 		site->tail_call = true;
-		site->parent = trie_find(&known->sites, place_key(call), route_key(call->timed, NULL));
+		site->parent = find_site(call->timed, place_key(call), NULL);
 		return;
 	}
 	struct function *direct = direct_callee(call);
-	const struct tail_route *route =
-	        trie_find(&known->tail_routes, place_key(call), route_key(call->callee, NULL));
+	const struct tail_route *route = trie_find(&call->callee->tail_routes, place_key(call), 0);
 
 	site->direct = direct == call->callee;
 	if (direct && !site->direct)
@@ -157,7 +147,7 @@ static void note_tail_route(struct site *site, const struct call *call)
 	if (!route)
 		return;
 	route->site = site;
-	trie_add(&known->tail_routes, &route->node, place_key(call), route_key(call->callee, NULL));
+	trie_add(&call->callee->tail_routes, &route->node, place_key(call), 0);
 	if (site->parent) {
 		site->next_sibling = site->parent->tail_sites;
 		site->parent->tail_sites = site;
@@ -169,8 +159,7 @@ void site_thin(struct site *site)
 	site->thinned = true;
 	/* Tail calls that were told apart by this site's thunk will now be counted with the direct calls. */
 	for (const struct site *tail = site->tail_sites; tail; tail = tail->next_sibling) {
-		struct site *direct =
-		        trie_find(&known->sites, site->node.key[0], route_key(tail->callee, NULL));
+		struct site *direct = find_site(tail->callee, site->node.key[0], NULL);
 
 		if (direct)
 			mark_as_tail_call(direct);
@@ -197,7 +186,7 @@ static struct site *new_site(const struct call *call)
 	        site->record, SP_SITE,
 	        (site->tail_call ? SP_SITE_TAIL_CALL : 0) |
 	                (site->route == SITE_UNTIMED || site->route == SITE_RELEASING ? SP_SITE_UNTIMED : 0));
-	trie_add(&known->sites, &site->node, place_key(call), route_key(call->callee, call->timed));
+	trie_add(&call->callee->sites, &site->node, place_key(call), (uintptr_t)call->timed);
 	if (call->timed)
 		note_tail_route(site, call);
 	if (site->parent && site->parent->thinned)
@@ -205,8 +194,7 @@ static struct site *new_site(const struct call *call)
 	return site;
 }
 
-struct site *site_for_call(const struct probe_set *set, const struct probe *probe, uintptr_t return_address,
-                           uintptr_t *thunk)
+struct site *site_for_call(const struct probe_set *set, const struct probe *probe, uintptr_t return_address)
 {
 	struct call call = { .return_address = return_address,
 		             .callee = function_of_probe(set->object, probe) };
@@ -221,13 +209,12 @@ struct site *site_for_call(const struct probe_set *set, const struct probe *prob
 	call.object = object_or_anonymous(call.return_address);
 	inspect(call.callee, probe);
 
-	struct site *site = trie_find(&known->sites, place_key(&call), route_key(call.callee, call.timed));
+	struct site *site = find_site(call.callee, place_key(&call), call.timed);
 
 	if (!site && !(site = new_site(&call)))
 		return NULL;
-	*thunk = site->route == SITE_OWN_THUNK
-	                 ? thunk_for(return_address, arch_stub_resume((uintptr_t)set->area, probe),
-	                             probe->address)
-	                 : 0;
+	if (site->route == SITE_OWN_THUNK)
+		site->thunk = thunk_for(site->thunk, return_address,
+		                        arch_stub_resume((uintptr_t)set->area, probe), probe->address);
 	return site;
 }

@@ -16,6 +16,8 @@ struct site {
 	struct trie node;
 	struct function *caller, *callee, *via;
 	struct sp_site *record;
+	uintptr_t thunk;      /* for SITE_OWN_THUNK, unless none was left */
+	struct trie *tallies; /* by thread */
 	sp_ref ref;
 	enum site_route route;
 	bool direct; /* the call instruction names the callee */
@@ -25,11 +27,8 @@ struct site {
 	struct site *parent, *tail_sites, *next_sibling;
 };
 
-bool sites_start(void);
-
-/* The site of a call through PROBE. Sets *THUNK for SITE_OWN_THUNK. NULL if memory is short. */
-struct site *site_for_call(const struct probe_set *set, const struct probe *probe, uintptr_t return_address,
-                           uintptr_t *thunk);
+/* The site of a call through PROBE.  NULL if memory is short. */
+struct site *site_for_call(const struct probe_set *set, const struct probe *probe, uintptr_t return_address);
 
 /* From now on some of SITE's calls pass untimed. Takes no lock. */
 void site_thin(struct site *site);

@@ -5,12 +5,12 @@
 #include "src/store.h"
 #include "src/thread.h"
 
-struct activity *activity_find(struct thread *thread, const struct function *function)
+struct activity *activity_find(struct thread *thread, struct function *function)
 {
-	return trie_find(&thread->activities, (uintptr_t)function, 0);
+	return trie_find(&function->activities, (uintptr_t)thread, 0);
 }
 
-static struct activity *activity_for(struct thread *thread, const struct function *function)
+static struct activity *activity_for(struct thread *thread, struct function *function)
 {
 	struct activity *activity = activity_find(thread, function);
 	sp_ref ref;
@@ -23,7 +23,7 @@ static struct activity *activity_for(struct thread *thread, const struct functio
 	activity->record->function = function->ref;
 	activity->record->shortest = UINT64_MAX;
 	store_finish(activity->record, SP_DURATIONS, 0);
-	return trie_add(&thread->activities, &activity->node, (uintptr_t)function, 0);
+	return trie_add(&function->activities, &activity->node, (uintptr_t)thread, 0);
 }
 
 static struct tally *new_tally(struct thread *thread, struct site *site)
@@ -40,25 +40,23 @@ static struct tally *new_tally(struct thread *thread, struct site *site)
 	tally->record->thread = thread->ref;
 	tally->record->site = site->ref;
 	store_finish(tally->record, SP_TALLY, 0);
-	trie_add(&thread->tallies, &tally->node, (uintptr_t)site, 0);
+	trie_add(&site->tallies, &tally->node, (uintptr_t)thread, 0);
 	return tally;
 }
 
 struct tally *tally_for_call(struct thread *thread, const struct probe_set *set, const struct probe *probe,
                              uintptr_t return_address)
 {
-	uintptr_t thunk = 0;
-
 	calibrate_once();
-	struct site *site = site_for_call(set, probe, return_address, &thunk);
-	char *node = site ? trie_find(&thread->tallies, (uintptr_t)site, 0) : NULL;
+	struct site *site = site_for_call(set, probe, return_address);
+	char *node = site ? trie_find(&site->tallies, (uintptr_t)thread, 0) : NULL;
 	struct tally *tally = node ? (struct tally *)(node - offsetof(struct tally, node)) : NULL;
 
 	if (site && !tally)
 		tally = new_tally(thread, site);
 	/* A library that is loaded again may lie elsewhere. */
 	if (tally)
-		tally->thunk = thunk;
+		tally->thunk = site->thunk;
 	return tally;
 }
 

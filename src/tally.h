@@ -31,7 +31,7 @@ struct tally *tally_for_call(struct thread *thread, const struct probe_set *set,
                              uintptr_t return_address);
 
 /* NULL if THREAD has not made a timed call of FUNCTION. Needs no lock. */
-struct activity *activity_find(struct thread *thread, const struct function *function);
+struct activity *activity_find(struct thread *thread, struct function *function);
 
 /* Adds time that untimed calls took, found by other means than timing. OWNER may be NULL. */
 void tally_add_time(struct tally *tally, struct activity *owner, uint64_t time);

@@ -39,7 +39,7 @@ struct thread {
 	struct thread_pace pace;
 
 	struct counter_table counters;
-	struct trie *tallies, *activities, *leavers, *samples;
+	struct trie *leavers, *samples;
 	struct sp_thread *record;
 	sp_ref ref;
 	int tid;

@@ -62,23 +62,40 @@ bool thunks_prepare(size_t count)
 	return true;
 }
 
-uintptr_t thunk_for(uintptr_t return_address, uintptr_t resume, uintptr_t callee)
+static uintptr_t new_thunk(void)
+{
+	if (used == written && !thunks_prepare(smaller(written + 1, LARGEST_BATCH) / ARCH_THUNK_SIZE + 1)) {
+		store_lose(SP_LOST_THUNKS);
+		return 0;
+	}
+	used += ARCH_THUNK_SIZE;
+	return thunk_pool + used - ARCH_THUNK_SIZE;
+}
+
+/* A library that is loaded again and again tends to come back to a few addresses. */
+static uintptr_t thunk_after_reload(uintptr_t return_address, uintptr_t resume)
 {
 	struct known_thunk *thunk = trie_find(&known, return_address, resume);
 
-	if (!thunk) {
-		bool ready = used < written ||
-		             thunks_prepare(smaller(written + 1, LARGEST_BATCH) / ARCH_THUNK_SIZE + 1);
-
-		if (!ready || !(thunk = memory_inherited(sizeof *thunk))) {
-			store_lose(SP_LOST_THUNKS);
-			return 0;
-		}
-		thunk->code = thunk_pool + used;
-		used += ARCH_THUNK_SIZE;
-	}
-	*(struct thunk *)(thunk->code + THUNK_POOL_SIZE) =
-	        (struct thunk){ return_address, resume, (uintptr_t)arch_leave, callee };
+	if (thunk)
+		return thunk->code;
+	if (!(thunk = memory_inherited(sizeof *thunk)) || !(thunk->code = new_thunk()))
+		return 0;
 	trie_add(&known, &thunk->node, return_address, resume);
 	return thunk->code;
+}
+
+uintptr_t thunk_for(uintptr_t earlier, uintptr_t return_address, uintptr_t resume, uintptr_t callee)
+{
+	const struct thunk *data = thunk_at(earlier);
+	uintptr_t code = earlier;
+
+	if (!data)
+		code = new_thunk();
+	else if (data->return_address != return_address || data->resume != resume)
+		code = thunk_after_reload(return_address, resume);
+	if (code)
+		*(struct thunk *)(code + THUNK_POOL_SIZE) =
+		        (struct thunk){ return_address, resume, (uintptr_t)arch_leave, callee };
+	return code;
 }

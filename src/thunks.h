@@ -29,8 +29,9 @@ bool thunks_available(void);
 /* Writes the code of COUNT more thunks ahead of need. */
 bool thunks_prepare(size_t count);
 
-/* Thunks are never freed: one may be on some coroutine's stack. 0 if none is left. Needs the lock. */
-uintptr_t thunk_for(uintptr_t return_address, uintptr_t resume, uintptr_t callee);
+/* Thunks are never freed: one may be on some coroutine's stack. EARLIER is the site's last, or 0.
+ * Returns 0 if none is left. Needs the lock. */
+uintptr_t thunk_for(uintptr_t earlier, uintptr_t return_address, uintptr_t resume, uintptr_t callee);
 
 /* The thunk whose code holds ADDRESS, or NULL. */
 static inline const struct thunk *thunk_at(uintptr_t address)
