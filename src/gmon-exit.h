@@ -2,7 +2,7 @@
 #ifndef SRC_GMON_EXIT_H
 #define SRC_GMON_EXIT_H
 
-#include "src/object.h"
+#include "src/objects/object.h"
 #include "src/store.h"
 
 /* One pair beside the profile for each chosen library that was called or sampled. Runs with all signals

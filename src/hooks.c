@@ -5,16 +5,16 @@
 #include "src/base/startup.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"
-#include "src/interrupted.h"
-#include "src/objects.h"
+#include "src/objects/objects.h"
+#include "src/objects/symbols.h"
 #include "src/process.h"
-#include "src/sampler.h"
+#include "src/sampling/interrupted.h"
+#include "src/sampling/sampler.h"
 #include "src/sandbox.h"
 #include "src/setup/run.h"
 #include "src/setup/settings.h"
 #include "src/store.h"
-#include "src/symbols.h"
-#include "src/timing.h"
+#include "src/timing/timing.h"
 
 #include <linux/prctl.h>
 #include <linux/seccomp.h>

@@ -3,7 +3,7 @@
 #ifndef SRC_HOOKS_H
 #define SRC_HOOKS_H
 
-#include "src/object.h"
+#include "src/objects/object.h"
 
 /* A hook's number is its row in the table, from 1. These rows are asked about. */
 enum {

@@ -5,13 +5,13 @@
 #include "src/base/memory.h"
 #include "src/base/startup.h"
 #include "src/base/text.h"
-#include "src/calibrate.h"
-#include "src/functions.h"
 #include "src/gmon-exit.h"
-#include "src/objects.h"
+#include "src/objects/functions.h"
+#include "src/objects/objects.h"
 #include "src/setup/run.h"
 #include "src/setup/settings.h"
 #include "src/thread.h"
+#include "src/timing/calibrate.h"
 
 static struct {
 	struct sp_header start;  /* the header as it is first written */

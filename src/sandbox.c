@@ -4,11 +4,11 @@
 #include "src/base/memory.h"
 #include "src/base/sys.h"
 #include "src/base/text.h"
-#include "src/calibrate.h"
 #include "src/process.h"
-#include "src/sampler.h"
+#include "src/sampling/sampler.h"
 #include "src/store.h"
-#include "src/thunks.h"
+#include "src/timing/calibrate.h"
+#include "src/timing/thunks.h"
 
 enum {
 	SPARE_MEMORY = 32 << 20,

@@ -1,6 +1,5 @@
 #include "src/thread.h"
 
-#include "src/strays.h"
 #include "src/base/clock.h"
 #include "src/base/lock.h"
 #include "src/base/memory.h"
@@ -8,9 +7,10 @@
 #include "src/base/string.h"
 #include "src/hooks.h"
 #include "src/process.h"
-#include "src/sampler.h"
+#include "src/sampling/sampler.h"
 #include "src/store.h"
-#include "src/timing.h"
+#include "src/timing/strays.h"
+#include "src/timing/timing.h"
 
 #include <linux/prctl.h>
 

@@ -3,9 +3,9 @@
 #ifndef SRC_THREAD_H
 #define SRC_THREAD_H
 
-#include "src/counters.h"
-#include "src/pace.h"
-#include "src/unwind.h"
+#include "src/counting/counters.h"
+#include "src/sampling/unwind.h"
+#include "src/timing/pace.h"
 
 #include <sys/resource.h>
 

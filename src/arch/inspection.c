@@ -1,7 +1,7 @@
 #include "src/arch/inspection.h"
 
 #include "src/base/sys.h"
-#include "src/probe.h"
+#include "src/probes/probe.h"
 
 /* A counted function looks after its own return address; another sees that of the one that jumps to it. */
 void inspection_follow(struct inspection *inspection, uintptr_t target)

@@ -3,7 +3,7 @@
 #ifndef SRC_ARCH_INSPECTION_H
 #define SRC_ARCH_INSPECTION_H
 
-#include "src/object.h"
+#include "src/objects/object.h"
 
 enum {
 	TAIL_CALLS_FOLLOWED = 4

@@ -1,8 +1,8 @@
 #include "src/arch/layout.h"
 
-#include "src/calibrate.h"
-#include "src/tally.h"
+#include "src/counting/tally.h"
 #include "src/thread.h"
+#include "src/timing/calibrate.h"
 
 #define HOLDS(condition) _Static_assert(condition, "src/arch/layout.h is out of step")
 #define LIES_AT(type, member, offset) HOLDS(offsetof(struct type, member) == (offset))

@@ -3,7 +3,7 @@
 #ifndef SRC_FAULTS_FAULTS_H
 #define SRC_FAULTS_FAULTS_H
 
-#include "src/object.h"
+#include "src/objects/object.h"
 
 /* static-tls.c. From la_version, before the environment is read: hides the traces of a restart. */
 void static_tls_start(const struct object *recorder);
@@ -30,7 +30,7 @@ void old_loader_detect(struct object *loader);
 /* If set, every object needs LA_FLG_BINDFROM and LA_FLG_BINDTO. */
 extern bool old_loader;
 /* From la_objopen. Where the loader will bind OBJECT's slots at once, passes each through bind_target()
- * (src/bind.h) between relocation and the first constructor. */
+ * (src/probes/bind.h) between relocation and the first constructor. */
 void old_loader_object_opened(struct object *object);
 void old_loader_object_gone(struct object *object);
 /* From la_symbind, on any thread, under the recorder's lock: writes TARGET to CALLER's slot for NAME. */

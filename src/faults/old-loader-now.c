@@ -6,8 +6,8 @@
 #include "src/base/lock.h"
 #include "src/base/memory.h"
 #include "src/base/sys.h"
-#include "src/bind.h"
 #include "src/faults/relocations.h"
+#include "src/probes/bind.h"
 
 enum {
 	GOT_RESOLVER = 2

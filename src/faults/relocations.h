@@ -2,8 +2,8 @@
 #ifndef SRC_FAULTS_RELOCATIONS_H
 #define SRC_FAULTS_RELOCATIONS_H
 
-#include "src/object.h"
-#include "src/symbols.h"
+#include "src/objects/object.h"
+#include "src/objects/symbols.h"
 
 struct relocations {
 	const Elf64_Rela *at;

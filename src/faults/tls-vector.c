@@ -4,7 +4,7 @@
 #include "src/faults/faults.h"
 
 #include "src/base/sys.h"
-#include "src/symbols.h"
+#include "src/objects/symbols.h"
 
 static void *first_vector;
 

@@ -2,7 +2,7 @@
 #ifndef SRC_SETUP_SETTINGS_H
 #define SRC_SETUP_SETTINGS_H
 
-#include "src/object.h"
+#include "src/objects/object.h"
 
 struct settings {
 	enum sp_scope scope;

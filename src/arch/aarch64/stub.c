@@ -3,7 +3,7 @@
 
 #include "src/arch/aarch64/encode.h"
 #include "src/base/sys.h"
-#include "src/thunks.h"
+#include "src/timing/thunks.h"
 
 enum {
 	COUNT_PATH_AT = 0,

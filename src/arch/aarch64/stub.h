@@ -37,7 +37,7 @@
 
 #ifndef __ASSEMBLER__
 #include "src/arch/aarch64/decode.h"
-#include "src/probe.h"
+#include "src/probes/probe.h"
 
 enum a64_probe_flag {
 	/* The instruction before the patch signs the return address. */

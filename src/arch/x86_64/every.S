@@ -1,4 +1,4 @@
-/* SOPROF_TIMING=every: the common case of push() and close_top() in src/timing.c, with five registers to save
+/* SOPROF_TIMING=every: the common case of push() and close_top() in src/timing/timing.c, with five registers to save
  * in place of fifteen. A recursive call, a tail call, a signal handler's call and any doubt go to the C. */
 #include "src/arch/layout.h"
 #include "src/arch/x86_64/stub.h"

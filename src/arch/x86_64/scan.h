@@ -3,7 +3,7 @@
 #ifndef SRC_ARCH_X86_64_SCAN_H
 #define SRC_ARCH_X86_64_SCAN_H
 
-#include "src/object.h"
+#include "src/objects/object.h"
 
 enum {
 	SCAN_MAX = 2048

@@ -4,9 +4,9 @@
 #include "src/base/clock.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"
-#include "src/counters.h"
+#include "src/counting/counters.h"
 #include "src/setup/settings.h"
-#include "src/thunks.h"
+#include "src/timing/thunks.h"
 
 /* clang-format off */
 #define SAVE	0x48, 0x83, 0xc4, 0x80,		/* add $-128, %rsp */ \

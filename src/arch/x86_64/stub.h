@@ -18,7 +18,7 @@
 
 #ifndef __ASSEMBLER__
 #include "src/arch/x86_64/decode.h"
-#include "src/probe.h"
+#include "src/probes/probe.h"
 
 enum {
 	JUMP_SIZE = 5,

@@ -1,0 +1,35 @@
+/* src/objects/functions.h: the libraries and functions that this process's profile mentions. Each gets its record,
+ * with its names, when it is first needed. Takes no lock, so the sampler uses it too. */
+#ifndef SRC_FUNCTIONS_H
+#define SRC_FUNCTIONS_H
+
+#include "src/base/trie.h"
+#include "src/probes/probe.h"
+
+struct function {
+	struct trie node;
+	struct object *object;
+	uintptr_t address; /* link-time; 0 for all code of the object that has no bounds */
+	uint32_t size;
+
+	sp_ref ref;
+	struct sp_function *record;
+	/* These are set at its first counted call. */
+	struct trie *sites, *tail_routes; /* that lead to it */
+	struct trie *activities;          /* by thread */
+	uint32_t tag;
+	bool sees_caller, makes_tail_calls;
+};
+
+bool functions_start(void);
+
+sp_ref library_record(struct object *object);
+
+/* NULL only when memory has run out. */
+struct function *function_at(struct object *object, uintptr_t pc);
+struct function *function_of_probe(struct object *object, const struct probe *probe);
+
+/* Records the functions whose entries were to be patched and were not. */
+void functions_record_unpatched(struct object *object);
+
+#endif

@@ -1,0 +1,113 @@
+/* src/objects/object.h: a loaded ELF file, read from its image in memory. Addresses are run-time addresses.
+ * The structure outlives dlclose, and serves again if the same file is loaded again. */
+#ifndef SRC_OBJECT_H
+#define SRC_OBJECT_H
+
+#include "libprof/eh-frame.h"
+#include "libprof/format.h"
+
+#include <link.h>
+
+struct symbol_table {
+	const Elf64_Sym *symbols;
+	size_t count; /* for .dynsym, 0 until symbol_count() has been asked */
+	const char *strings;
+	size_t strings_size;
+	struct symbol_index *by_address; /* made on demand */
+};
+
+struct address_range {
+	uintptr_t start, end;
+};
+
+struct plt {
+	struct address_range range; /* link-time */
+	size_t entry_size;
+};
+
+enum object_state {
+	OBJECT_OPEN,
+	OBJECT_CLOSING, /* may be unmapped at any moment: only code that runs in it proves that it is there */
+	OBJECT_GONE,
+};
+
+struct object {
+	struct object *next; /* in the order of first loading */
+	uint32_t number;     /* in that order, from 1 */
+	struct link_map *map;
+	Lmid_t namespace;
+	enum object_state state;
+	bool due_at_exit;        /* the loader's round of closing at exit has yet to reach it */
+	unsigned flags;          /* enum sp_library_flag */
+	const char *name, *path; /* the soname (else the file's name), and the real path */
+
+	uintptr_t bias;
+	struct address_range image, code, relro;
+	const Elf64_Phdr *segments;
+	size_t segment_count;
+	Elf64_Dyn *dynamic;
+	uint64_t init; /* DT_INIT as linked, or 0 */
+	const uint8_t *build_id;
+	size_t build_id_size;
+	uint64_t file_size, file_identity;
+	int64_t file_mtime;
+
+	struct eh_frame frames;
+	struct symbol_table dynamic_symbols, file_symbols;
+	struct plt plt[3]; /* known where the file has section headers */
+
+	struct probe_set *patches;  /* its entry patches and hooks */
+	struct probe_set *bindings; /* a list of PLT stubs, newest first */
+	struct trie *bound;         /* those stubs by target */
+	uint8_t unpatched_reason;   /* enum sp_reason, for functions that have no probe */
+	uint32_t patched_count;
+	void *old_loader; /* belongs to src/faults/ */
+};
+
+static inline bool range_holds(struct address_range range, uintptr_t address)
+{
+	return address - range.start < range.end - range.start;
+}
+
+static inline const struct plt *object_plt_at(const struct object *object, uintptr_t address)
+{
+	for (size_t i = 0; i < sizeof object->plt / sizeof *object->plt; i++)
+		if (range_holds(object->plt[i].range, address - object->bias))
+			return &object->plt[i];
+	return NULL;
+}
+
+/* If so, code without an FDE is likely ordinary. Elsewhere it was written by hand or by a generator. */
+static inline bool object_built_without_frames(const struct object *object)
+{
+	return object->frames.count < 8;
+}
+
+/* Fills in all that the image at HEADER tells. False if it is not an ELF image with DYNAMIC in it. */
+bool object_read_image(struct object *object, const Elf64_Ehdr *header, Elf64_Dyn *dynamic);
+
+/* Finds the image of MAP, and reads it. */
+bool object_read_map(struct object *object, struct link_map *map);
+
+/* Sets the file_* fields and the real path, which lasts until the next call. Returns a descriptor, or -1. */
+int object_open_file(struct object *object, const char *path);
+
+/* A lasting copy of the program headers that HEADER names in the file at PATH, or NULL. */
+const Elf64_Phdr *object_copy_segments(const char *path, const Elf64_Ehdr *header);
+
+/* Adds .symtab and the PLT sections. */
+void object_read_sections(struct object *object, int fd);
+
+/* Unmaps .symtab, which would keep the file in use after dlclose. */
+void object_release_file(struct object *object);
+
+/* The first dynamic entry with TAG, or NULL. */
+Elf64_Dyn *object_entry(const struct object *object, Elf64_Sxword tag);
+/* That entry's value, or the run-time address that it names; 0 or NULL if there is none. */
+uint64_t object_value(const struct object *object, Elf64_Sxword tag);
+void *object_pointer(const struct object *object, Elf64_Sxword tag);
+
+/* The loadable segment that holds ADDRESS; empty if none does or it lacks one of FLAGS (PF_*). */
+struct address_range object_segment_at(const struct object *object, uintptr_t address, unsigned flags);
+
+#endif

@@ -1,0 +1,213 @@
+#include "src/objects/objects.h"
+
+#include "src/base/memory.h"
+#include "src/base/startup.h"
+#include "src/base/string.h"
+#include "src/base/sys.h"
+#include "src/objects/symbols.h"
+#include "src/setup/settings.h"
+
+#include <time.h>
+#include <unistd.h>
+
+enum {
+	PLACES_MAX = 16384
+};
+
+extern const Elf64_Ehdr own_header __asm__("__ehdr_start");
+
+struct object *objects, *recorder_object;
+struct object anonymous_object = { .name = "[anonymous]",
+	                           .path = "",
+	                           .flags = SP_LIBRARY_ANONYMOUS,
+	                           .unpatched_reason = SP_LIBRARY_NOT_CHOSEN };
+uint32_t objects_epoch = 1;
+
+static struct object **last_link = &objects;
+static struct address_range ranges[PLACES_MAX]; /* an end of 0 marks a free slot */
+static struct place places[PLACES_MAX];
+static size_t place_count;
+static uint32_t object_count;
+static unsigned *holders;
+
+bool objects_add_place(struct address_range range, struct place place)
+{
+	size_t slot = 0;
+
+	while (slot < place_count && ranges[slot].end)
+		slot++;
+	if (slot == PLACES_MAX)
+		return false;
+	places[slot] = place;
+	ranges[slot].start = range.start;
+	PUBLISH(ranges[slot].end, range.end);
+	PUBLISH(place_count, larger(place_count, slot + 1));
+	return true;
+}
+
+struct place objects_place_at(uintptr_t address)
+{
+	for (size_t i = 0, count = LOAD(place_count); i < count; i++)
+		if (address < LOAD(ranges[i].end) && address >= ranges[i].start)
+			return places[i];
+	return (struct place){ 0 };
+}
+
+/* Call sites remember whether they may be timed, and in a dlmopen namespace none may. */
+static struct object *find_earlier_load(const struct object *fresh)
+{
+	for (struct object *object = objects; object && fresh->file_identity; object = object->next)
+		if (object->state == OBJECT_GONE && object->file_identity == fresh->file_identity &&
+		    !object->namespace == !fresh->namespace && strcmp(object->path, fresh->path) == 0)
+			return object;
+	return NULL;
+}
+
+static struct object *load_again(struct object *object, struct object *fresh)
+{
+	fresh->next = object->next;
+	fresh->number = object->number;
+	fresh->name = object->name;
+	fresh->path = object->path;
+	fresh->file_symbols.by_address = object->file_symbols.by_address;
+	fresh->dynamic_symbols.by_address = object->dynamic_symbols.by_address;
+	*object = *fresh;
+	return object;
+}
+
+static struct object *load_first(struct object *fresh, const char *loaded_as)
+{
+	struct object *object = memory_inherited(sizeof *object);
+
+	if (!fresh->name)
+		fresh->name = file_name_of(fresh->flags & SP_LIBRARY_PROGRAM ? fresh->path : loaded_as);
+	fresh->name = memory_copy_string(fresh->name);
+	fresh->path = memory_copy_string(fresh->path);
+	if (!object || !fresh->name || !fresh->path)
+		return NULL;
+	fresh->number = ++object_count;
+	*object = *fresh;
+	PUBLISH(*last_link, object);
+	last_link = &object->next;
+	return object;
+}
+
+static struct object *enter(struct object *fresh, const char *loaded_as, int fd)
+{
+	struct object *earlier = find_earlier_load(fresh);
+
+	if (fd >= 0)
+		object_read_sections(fresh, fd);
+	fresh->state = OBJECT_GONE;
+	fresh->unpatched_reason = SP_LIBRARY_NOT_CHOSEN;
+	struct object *object = earlier ? load_again(earlier, fresh) : load_first(fresh, loaded_as);
+
+	if (!object || !objects_add_place(object->image, (struct place){ object, NULL }))
+		return NULL;
+	PUBLISH(object->state, OBJECT_OPEN);
+	return object;
+}
+
+/* The program's link map has no name, and /proc/self/exe is the loader if that was run by hand. */
+static int open_program(struct object *program)
+{
+	const char *given = (const char *)startup_value(AT_EXECFN);
+	int fd = object_open_file(program, "/proc/self/exe");
+
+	if (fd < 0 && given)
+		fd = object_open_file(program, given);
+	if (fd < 0 && startup.argc)
+		fd = object_open_file(program, startup.argv[0]);
+	return fd;
+}
+
+struct object *objects_open(struct link_map *map, Lmid_t namespace)
+{
+	static struct object fresh;
+	bool is_program = namespace == LM_ID_BASE && !map->l_prev;
+
+	if (objects_place_at((uintptr_t)map->l_ld).object)
+		return NULL;
+	fresh = (struct object){ .namespace = namespace, .flags = is_program ? SP_LIBRARY_PROGRAM : 0 };
+	if (!object_read_map(&fresh, map))
+		return NULL;
+	int fd = is_program ? open_program(&fresh) : object_open_file(&fresh, map->l_name);
+	struct object *object = enter(&fresh, map->l_name, fd);
+
+	if (fd >= 0)
+		SYS(close, fd);
+	if (object)
+		object->flags |= settings_classify(object);
+	return object;
+}
+
+static struct object *enter_image(const Elf64_Ehdr *header, unsigned flags, const char *path)
+{
+	struct object fresh = { .flags = flags, .path = path };
+
+	return header && object_read_image(&fresh, header, NULL) ? enter(&fresh, path, -1) : NULL;
+}
+
+bool objects_start(uintptr_t *vdso_clock)
+{
+	struct object *vdso =
+	        enter_image((void *)startup_value(AT_SYSINFO_EHDR), SP_LIBRARY_RUNTIME, "[vdso]");
+	const Elf64_Sym *clock = vdso ? symbol_find(vdso, ARCH_VDSO_CLOCK) : NULL;
+
+	*vdso_clock = clock ? vdso->bias + clock->st_value : 0;
+	holders = memory_per_process(sizeof *holders);
+	recorder_object = enter_image(&own_header, SP_LIBRARY_RECORDER, "libsoprof.so");
+	return holders && recorder_object;
+}
+
+bool objects_locate_recorder(struct object *loader)
+{
+	const Elf64_Sym *symbol = symbol_find(loader, "_dl_find_dso_for_object");
+	const struct link_map *(*find)(const void *) =
+	        symbol ? (void *)(loader->bias + symbol->st_value) : NULL;
+	const struct link_map *map = find ? find(&own_header) : NULL;
+
+	if (!map || SYS(faccessat, AT_FDCWD, map->l_name, R_OK) != 0)
+		return false;
+	recorder_object->path = map->l_name;
+	return true;
+}
+
+void objects_hold(void)
+{
+	ADD(*holders, 1);
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
+
+void objects_release(void)
+{
+	ADD(*holders, -1U);
+}
+
+void objects_close(struct object *object)
+{
+	enum {
+		PAUSE_NS = 100000,
+		PAUSES_MAX = 20000
+	};
+
+	PUBLISH(object->state, OBJECT_CLOSING);
+	ADD(objects_epoch, 1);
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	for (int i = 0; LOAD(*holders); i++) {
+		/* A holder that left by longjmp from a signal handler never comes back. */
+		if (i == PAUSES_MAX)
+			PUBLISH(*holders, 0);
+		SYS(nanosleep, (&(struct timespec){ .tv_nsec = PAUSE_NS }));
+	}
+}
+
+void objects_remove(struct object *object)
+{
+	for (size_t i = 0; i < place_count; i++)
+		if (places[i].object == object)
+			PUBLISH(ranges[i].end, 0);
+	PUBLISH(object->state, OBJECT_GONE);
+	ADD(objects_epoch, 1);
+	object_release_file(object);
+}

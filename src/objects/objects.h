@@ -1,0 +1,43 @@
+/* src/objects/objects.h: every object of the process, and which one an address lies in.
+ * Changes need the recorder's lock; look-ups need none. */
+#ifndef SRC_OBJECTS_H
+#define SRC_OBJECTS_H
+
+#include "src/objects/object.h"
+
+/* All that were ever loaded. */
+extern struct object *objects;
+extern struct object *recorder_object;
+/* Stands for all code outside any object. */
+extern struct object anonymous_object;
+
+/* Enters the recorder and the vDSO, which the loader does not announce. Gives the vDSO's clock, or 0. */
+bool objects_start(uintptr_t *vdso_clock);
+
+/* Gives recorder_object the path that LOADER found it at. False if that no longer leads to it. */
+bool objects_locate_recorder(struct object *loader);
+
+/* NULL if MAP cannot be read or is known already. */
+struct object *objects_open(struct link_map *map, Lmid_t namespace);
+
+/* Waits until no unwinder reads OBJECT, which the loader is about to unmap. */
+void objects_close(struct object *object);
+void objects_remove(struct object *object);
+
+/* What lies at an address: an object's image, or stubs that lead into it. */
+struct place {
+	struct object *object; /* NULL if neither */
+	struct probe_set *stubs;
+};
+
+bool objects_add_place(struct address_range range, struct place place);
+struct place objects_place_at(uintptr_t address);
+
+/* Between these, an object whose state is OBJECT_OPEN stays mapped. */
+void objects_hold(void);
+void objects_release(void);
+
+/* Changes whenever an address may have come to mean something else. */
+extern uint32_t objects_epoch;
+
+#endif

@@ -1,0 +1,26 @@
+/* src/sampling/sampler.h: a timer on each thread's CPU clock, whose signal takes a sample.
+ * The signal is number 33, which glibc keeps for itself: programs can neither see nor block it through libc.
+ */
+#ifndef SRC_SAMPLER_H
+#define SRC_SAMPLER_H
+
+#include "src/thread.h"
+
+#include <signal.h>
+
+/* Starts sampling THREAD, the calling one. Needs the lock. */
+void sampler_begin(struct thread *thread);
+
+void sampler_stop(struct thread *thread);
+
+/* glibc 2.31 installs its own handler whenever libpthread is loaded: takes the signal back. */
+void sampler_keep_signal(void);
+
+/* The program is calling sigaltstack, to set WANTED or only to ask. It must not find the recorder's stack. */
+void sampler_yield_stack(const stack_t *wanted);
+
+/* THREAD, the calling one, is ending or in exit(). Programs free their alternate stacks about then, and often
+ * leave them set: samples go to the recorder's from now on. */
+void sampler_leave_program_stack(struct thread *thread);
+
+#endif

@@ -1,0 +1,123 @@
+#include "src/timing/strays.h"
+
+#include "src/base/clock.h"
+#include "src/counting/tally.h"
+#include "src/timing/absence.h"
+#include "src/timing/calibrate.h"
+
+enum {
+	BLOCKED_PARTS = 16,  /* gaps are looked into if they take one part in this many of the time */
+	AFTER_VERDICT = 128, /* calls in which the other sites get theirs */
+	SERIAL_WAITS = 8,
+};
+
+/* Whether gaps have begun to take a good part of the time, which may start a vigil. */
+static bool suspect(struct thread_pace *thread)
+{
+	uint64_t length = thread->block.length;
+
+	if (thread->suspected == thread->block.noticed)
+		return thread->recurring;
+	thread->recurring = thread->block.noticed - thread->suspected < BLOCKED_PARTS * length;
+	thread->suspected = thread->block.noticed;
+	if (thread->recurring && ++thread->suspicions >= thread->patience) {
+		thread->vigil = smaller(BLOCKED_PARTS * length, pace_limits.greatest_vigil) /
+		                larger(probe_costs.timed, 1);
+		thread->patience *= 4;
+	}
+	return thread->recurring;
+}
+
+void strays_weigh_block(struct thread_pace *thread, struct tally *tally, uint64_t weight)
+{
+	struct site_pace *site = &tally->pace;
+	uint64_t length = thread->block.length, window = clock_ticks() - site->last_end;
+
+	if (site->cleared || site->alarm || length < 4 * site->longest || window < length ||
+	    window > 2 * length + pace_limits.gap)
+		return;
+	if (weight > 1 && (suspect(thread) || thread->block.waits)) {
+		site->blames++;
+		site->blamed += length;
+		tally->record->doubt += length;
+	} else if (weight == 1 && site->watched && length > site->blamed / larger(site->blames, 1) / 4) {
+		site->cleared = site->blamed;
+		tally->record->doubt -= site->blamed;
+		site->blamed = site->blames = 0;
+		thread->verdict = thread->block.noticed;
+	}
+}
+
+bool strays_keep_vigil(struct thread_pace *thread, struct site_pace *site)
+{
+	site->watched = thread->vigil;
+	if (thread->vigil && thread->verdict > thread->suspected)
+		thread->vigil = smaller(thread->vigil, AFTER_VERDICT);
+	thread->vigil -= site->watched;
+	return site->watched;
+}
+
+bool strays_convict(struct thread *thread, const struct frame *frame, uint64_t duration, uint64_t now)
+{
+	struct site_pace *site = &frame->tally->pace;
+	uint64_t blamed = site->blamed, typical = blamed / site->blames;
+
+	if (frame->recursive || duration <= smaller(typical, pace_limits.gap * 4) / 2)
+		return false;
+	thread->pace.verdict = now;
+	site->squares += (unsigned __int128)blamed * typical;
+	site->sum += blamed;
+	site->blamed = site->blames = 0;
+	frame->tally->record->doubt -= blamed / 2;
+	tally_add_time(frame->tally, frame->owner, blamed);
+	return true;
+}
+
+bool strays_outlasts_sample(const struct thread *thread, uint64_t duration, uint64_t start)
+{
+	const struct absence *block = &thread->pace.block;
+	bool blocked = block->noticed > start && block->waits && block->length > duration / 4;
+
+	return thread->pace.sampled > start && 2 * duration > 3 * pace_limits.sample && !blocked;
+}
+
+uint64_t strays_sight(struct tally *tally, uint64_t silence, uint64_t periods)
+{
+	struct site_pace *site = &tally->pace;
+	bool again = site->sighted == tally->record->calls;
+	uint64_t seen = periods * pace_limits.sample;
+
+	site->sighted = tally->record->calls;
+	if (!site->thinned || tally->callee->depth || (!again && (!silence || silence < 4 * site->longest)))
+		return 0;
+	if (!again)
+		seen = smaller(silence, seen);
+	else if (!site->alarm)
+		seen += pace_limits.sample;
+	/* The call began up to a period before its first sample, and ends up to one after its last. */
+	if (!site->alarm)
+		tally_add_spread(tally->record, 2, pace_limits.sample / 2);
+	site->alarm += seen;
+	tally->record->countdown = 0;
+	tally->record->total += (int64_t)seen;
+	return seen;
+}
+
+void strays_finish(struct thread *thread)
+{
+	const struct absence *block = &thread->pace.block;
+
+	if (!thread->pace.thinned || thread->busy)
+		return;
+	absence_poll_now(thread, clock_ticks());
+	/* One wait is the usual end of a program's work. Many may be a site that has turned to waiting. */
+	if (block->noticed <= thread->last_event || block->waits < SERIAL_WAITS)
+		return;
+	for (const struct counter *counter = NULL; (counter = counters_next(&thread->counters, counter));) {
+		struct tally *tally = counter->tally;
+
+		if (tally->pace.thinned && tally->record->calls - tally->settled >= block->waits &&
+		    thread->last_event - tally->pace.last_end < pace_limits.gap)
+			tally->record->doubt += block->length;
+	}
+}
