@@ -1,4 +1,5 @@
-/* src/counting/tally.h: one thread's figures for a call site and for a function. Making them needs the lock. */
+/* src/counting/tally.h: one thread's figures for a call site and for a function. Making them needs the lock.
+ */
 #ifndef SRC_TALLY_H
 #define SRC_TALLY_H
 

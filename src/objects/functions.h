@@ -1,5 +1,5 @@
-/* src/objects/functions.h: the libraries and functions that this process's profile mentions. Each gets its record,
- * with its names, when it is first needed. Takes no lock, so the sampler uses it too. */
+/* src/objects/functions.h: the libraries and functions that this process's profile mentions. Each gets its
+ * record, with its names, when it is first needed. Takes no lock, so the sampler uses it too. */
 #ifndef SRC_FUNCTIONS_H
 #define SRC_FUNCTIONS_H
 

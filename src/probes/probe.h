@@ -1,4 +1,5 @@
-/* src/probes/probe.h: a probe is a stub on the way into a function, reached by an entry patch or a PLT slot. */
+/* src/probes/probe.h: a probe is a stub on the way into a function, reached by an entry patch or a PLT slot.
+ */
 #ifndef SRC_PROBE_H
 #define SRC_PROBE_H
 

@@ -1,5 +1,6 @@
-/* src/sampling/unwind.h: walks a stack by .eh_frame, through the recorder's stubs and thunks. Safe in a signal
- * handler, between objects_hold() and objects_release(). It reads only memory that it has shown readable. */
+/* src/sampling/unwind.h: walks a stack by .eh_frame, through the recorder's stubs and thunks. Safe in a
+ * signal handler, between objects_hold() and objects_release(). It reads only memory that it has shown
+ * readable. */
 #ifndef SRC_UNWIND_H
 #define SRC_UNWIND_H
 

@@ -1,5 +1,5 @@
-/* src/timing/absence.h: notices time that a thread spends off the CPU, or without reading the clock, while some of
- * its calls pass untimed. All times are in ticks, and the thread is the calling one. */
+/* src/timing/absence.h: notices time that a thread spends off the CPU, or without reading the clock, while
+ * some of its calls pass untimed. All times are in ticks, and the thread is the calling one. */
 #ifndef SRC_ABSENCE_H
 #define SRC_ABSENCE_H
 

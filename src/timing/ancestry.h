@@ -1,5 +1,6 @@
-/* src/timing/ancestry.h: finds what lies between a timed call and the timed call below it. Counted calls there
- * passed untimed and left no frame, yet one of them owns this call's time, and one may make it recursive. */
+/* src/timing/ancestry.h: finds what lies between a timed call and the timed call below it. Counted calls
+ * there passed untimed and left no frame, yet one of them owns this call's time, and one may make it
+ * recursive. */
 #ifndef SRC_ANCESTRY_H
 #define SRC_ANCESTRY_H
 

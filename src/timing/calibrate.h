@@ -1,4 +1,5 @@
-/* src/timing/calibrate.h: measures what the probes cost on this machine, so that it can be taken out of times. */
+/* src/timing/calibrate.h: measures what the probes cost on this machine, so that it can be taken out of
+ * times. */
 #ifndef SRC_CALIBRATE_H
 #define SRC_CALIBRATE_H
 

@@ -1,4 +1,5 @@
-/* src/timing/pace.h: chooses which calls SOPROF_TIMING=auto times, and measures what that choice costs in certainty.
+/* src/timing/pace.h: chooses which calls SOPROF_TIMING=auto times, and measures what that choice costs in
+ * certainty.
  *
  * A site times one call in `period`, at random, and that call stands for those since the last. The period
  * is the thread's stride divided by the site's root-mean-square duration, which gives the least variance

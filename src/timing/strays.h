@@ -1,4 +1,5 @@
-/* src/timing/strays.h: finds the rare long calls of a hot site that pass untimed, which a random subset would miss.
+/* src/timing/strays.h: finds the rare long calls of a hot site that pass untimed, which a random subset would
+ * miss.
  *
  * One that runs on the CPU is seen by the sampler. One that blocks, or is too short for the sampler, leaves
  * only a gap between clock readings. The sites that were in use around a gap are blamed for it, as doubt. If

@@ -1,5 +1,5 @@
-/* src/timing/timing.h: times calls. It runs on the program's stack in the middle of its calls, with no lock and
- * no system call. Each thread keeps a stack of its timed calls, matched by the stack pointer. */
+/* src/timing/timing.h: times calls. It runs on the program's stack in the middle of its calls, with no lock
+ * and no system call. Each thread keeps a stack of its timed calls, matched by the stack pointer. */
 #ifndef SRC_TIMING_H
 #define SRC_TIMING_H
 
