@@ -9,11 +9,15 @@ skip() {
 	exit 77
 }
 
+# need_cpu CPU: for another CPU, builds the case's twin in the folder of that name instead.
 need_cpu() {
-	case $(${CC:-cc} -dumpmachine) in
-	"$1"-*) ;;
-	*) skip "written for $1" ;;
-	esac
+	cpu=$(${CC:-cc} -dumpmachine)
+	cpu=${cpu%%-*}
+	[ "$cpu" != "$1" ] || return 0
+	[ -e "$SRC/$cpu/build" ] || skip "written for $1"
+	# shellcheck source=/dev/null
+	. "$SRC/$cpu/build"
+	exit
 }
 
 need_cpu_feature() {
