@@ -83,6 +83,8 @@ struct registers {
 void arch_registers_from_signal(struct registers *registers, const void *context);
 /* Stores them in a signal's frame. SP is the stack pointer with which its handler returns. */
 void arch_registers_to_signal(const struct registers *registers, uintptr_t sp);
+/* Mends unwind rules that the C library is known to get wrong. */
+void arch_correct_row(struct eh_row *row);
 /* The PC is in PROBE's stub, or with no PROBE in the area's start. In a displaced instruction, moves it to
  * the original and returns false. In the recorder's own instructions, returns to the caller and returns true.
  */

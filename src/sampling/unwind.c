@@ -245,6 +245,7 @@ __attribute__((noinline)) static enum unwind_result step_afresh(struct unwinder 
 	    !eh_walk_start(&unwinder->walk, &object->frames, &unwinder->fde) ||
 	    !eh_walk_to(&unwinder->walk, pc))
 		return step_without_rule(unwinder, object, pc);
+	arch_correct_row(&unwinder->walk.row);
 	if (unwinder->fde.signal_frame ||
 	    !simple_rule_from_row(rule, &unwinder->walk.row, unwinder->fde.return_register))
 		return apply_row(unwinder);

@@ -17,6 +17,7 @@ enum {
 	PROTECT_BRANCH_TARGETS = 0x10,
 	PROPERTY_SEGMENT = 0x6474e553,
 	FEATURE_BTI = 1,
+	PLT_FRAME = 16,
 };
 
 #define FEATURE_PROPERTY 0xc0000000U
@@ -120,6 +121,17 @@ void arch_registers_to_signal(const struct registers *registers, uintptr_t sp)
 	saved[ARCH_DWARF_PC] = registers->pc;
 }
 
+/* The loader's resolvers leave what the PLT has pushed out of their frame, so x30 seems saved above it. */
+void arch_correct_row(struct eh_row *row)
+{
+	if (row->cfa_is_expression || row->kind[A64_LR] != EH_AT_OFFSET || row->value[A64_LR] != 8)
+		return;
+	row->cfa_value += PLT_FRAME;
+	for (size_t i = 0; i < EH_REGISTERS; i++)
+		if (row->kind[i] == EH_AT_OFFSET)
+			row->value[i] -= PLT_FRAME;
+}
+
 /* 0 if it cannot be read. */
 static uint32_t read_instruction(uintptr_t at, read_function *read, void *context)
 {
@@ -160,7 +172,7 @@ static size_t pushed_by_plt(uintptr_t pc, read_function *read, void *context)
 		uint32_t word = read_instruction(at, read, context);
 
 		if (word == push)
-			return 16;
+			return PLT_FRAME;
 		if (a64_may_branch(word))
 			break;
 	}

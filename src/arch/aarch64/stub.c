@@ -159,7 +159,9 @@ bool arch_leave_stub(struct registers *registers, uintptr_t area, const struct p
 		has_frame = offset < layout.entry || (offset > layout.push && offset <= layout.resume);
 		is_in_x30 = !has_frame || offset == layout.resume;
 	}
-	registers->pc = is_in_x30 ? registers->value[A64_LR] : *(const uint64_t *)(*sp + FRAME_RETURN_AT);
+	if (!is_in_x30)
+		registers->value[A64_LR] = *(const uint64_t *)(*sp + FRAME_RETURN_AT);
+	registers->pc = registers->value[A64_LR];
 	*sp += has_frame ? STUB_FRAME : 0;
 	return true;
 }

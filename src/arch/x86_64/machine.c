@@ -60,6 +60,10 @@ void arch_registers_to_signal(const struct registers *registers, uintptr_t sp)
 	saved[REG_RIP] = (greg_t)registers->pc;
 }
 
+void arch_correct_row(struct eh_row *row __attribute__((unused)))
+{
+}
+
 enum arch_unwound arch_unwind_unaided(struct registers *registers, bool at_entry,
                                       bool (*read)(void *context, uint64_t address, uint64_t *word),
                                       void *context)
