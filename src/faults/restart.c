@@ -69,10 +69,28 @@ static void restore_names(const char *names, size_t name_length)
 		path_entry()->a_un.a_val = (uintptr_t)(names + name_length);
 }
 
+/* qemu-user, which runs containers of another CPU, hands over the environment back to front. If the marker
+ * went unseen there, the program would start again for ever. */
+static void undo_reversal(size_t count)
+{
+	char **first = startup.envp, **last = first + count - 1;
+
+	while (first < last && !(starts_with(first[0], MARKER) && starts_with(first[1], TUNABLES)))
+		first++;
+	for (; first < last; first++, last--) {
+		char *moved = *first;
+
+		*first = *last;
+		*last = moved;
+	}
+}
+
 uint64_t restart_hide(void)
 {
 	size_t count = count_variables();
 
+	if (count >= 2 && !starts_with(startup.envp[count - 1], MARKER))
+		undo_reversal(count);
 	if (count < 2 || !starts_with(startup.envp[count - 1], MARKER))
 		return 0;
 
