@@ -86,6 +86,7 @@ include tools/launcher/local.am
 include tools/report/local.am
 include tools/export/local.am
 include tools/html/local.am
+include tests/aarch64.am
 include tests/decode.am
 include tests/model.am
 include tests/report.am
@@ -111,7 +112,7 @@ check-tools: all $(check_PROGRAMS)
 	@$(run_tests) $(filter-out $(RECORDER_TESTS),$(TESTS))
 
 if BUILD_TOOLS
-.PHONY: check-full check-tools
+.PHONY: check-aarch64 check-full check-tools
 endif
 
 clean-local:

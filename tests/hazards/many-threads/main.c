@@ -16,11 +16,12 @@ int main(void)
 
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, 1 << 18);
-	for (int batch = 0; batch < 2000; batch++) {
+	for (int batch = 0; batch < BATCHES; batch++) {
 		for (int i = 0; i < 10; i++)
 			CHECK(pthread_create(&threads[i], &attributes, run, NULL) == 0);
 		for (int i = 0; i < 10; i++)
 			pthread_join(threads[i], NULL);
 	}
+	expect_calls("work", BATCHES * 10 * 3);
 	puts("ok");
 }

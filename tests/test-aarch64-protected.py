@@ -1,0 +1,6 @@
+"""Every hazard case on aarch64, built with landing pads and signed return addresses."""
+
+import emulated
+import hazard
+
+Hazards = emulated.suite(hazard.names(), ["default", "all"], flags="-mbranch-protection=standard")
