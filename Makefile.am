@@ -112,7 +112,7 @@ check-tools: all $(check_PROGRAMS)
 	@$(run_tests) $(filter-out $(RECORDER_TESTS),$(TESTS))
 
 if BUILD_TOOLS
-.PHONY: check-aarch64 check-full check-tools
+.PHONY: check-aarch64 check-aarch64-kernel check-full check-tools
 endif
 
 clean-local:

@@ -5,6 +5,7 @@ What is built stays in aarch64/ in the build folder, and the packages in the cac
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
 import fnmatch
 import functools
@@ -12,7 +13,7 @@ import os
 import shutil
 import unittest
 from pathlib import Path
-from typing import Sequence
+from typing import Iterator, Sequence
 
 import hazard
 import support
@@ -53,20 +54,39 @@ def recorder() -> Path:
     return BUILD / "src/libsoprof.so"
 
 
-def unpack_packages(names: Sequence[str], root: Path) -> None:
-    """Fetches them with package lists of its own, so the machine needs no second architecture."""
+class Apt:
+    """Has package lists of its own in FOLDER, so the machine needs no second architecture."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        (folder / "lists/partial").mkdir(parents=True)
+        (folder / "archives/partial").mkdir(parents=True)
+
+    def run(self, program: str, *words: str) -> str:
+        settings = ["APT::Architecture=arm64", "APT::Architectures=arm64", f"Dir::State::Lists={self.folder}/lists",
+                    f"Dir::Cache={self.folder}", "Dir::State::Status=/dev/null", "Debug::NoLocking=1"]
+        done = support.run([program, *(f"-o{setting}" for setting in settings), *words], cwd=self.folder,
+                           status=None, timeout=900)
+        if done.returncode != 0 and "update" not in words:
+            raise unittest.SkipTest(f"cannot fetch arm64 packages: {done.stderr.strip()[-200:]}")
+        return done.stdout
+
+    def unpack(self, root: Path, *words: str) -> None:
+        """Extracts the packages that apt-get fetches for WORDS."""
+        self.run("apt-get", "-qq", *words)
+        root.mkdir(parents=True)
+        for package in list(self.folder.rglob("*.deb")):
+            support.run(["dpkg-deb", "--extract", package, root], timeout=600)
+            package.unlink()
+
+
+@contextlib.contextmanager
+def arm64_apt() -> Iterator[Apt]:
     support.need("apt-get", "dpkg-deb")
     with support.scratch_folder() as scratch:
-        Path(scratch, "partial").mkdir()
-        settings = ["APT::Architecture=arm64", "APT::Architectures=arm64", f"Dir::State::Lists={scratch}",
-                    f"Dir::Cache={scratch}", "Dir::State::Status=/dev/null"]
-        apt = ["apt-get", "-qq", *(f"-o{setting}" for setting in settings)]
-        support.run([*apt, "update"], status=None, timeout=600)
-        fetched = support.run([*apt, "download", *names], cwd=scratch, status=None, timeout=600)
-        if fetched.returncode != 0:
-            raise unittest.SkipTest(f"cannot fetch arm64 packages: {fetched.stderr.strip()[-200:]}")
-        for package in Path(scratch).glob("*.deb"):
-            support.run(["dpkg-deb", "--extract", package, root])
+        apt = Apt(Path(scratch))
+        apt.run("apt-get", "-qq", "update")
+        yield apt
 
 
 def packages() -> Path:
@@ -74,7 +94,8 @@ def packages() -> Path:
     root = workloads.CACHE / "arm64"
     with workloads.making(root) as new:
         if new:
-            unpack_packages(PACKAGES, new)
+            with arm64_apt() as apt:
+                apt.unpack(new, "download", *PACKAGES)
     return root
 
 
