@@ -12,6 +12,9 @@ void static_tls_start(const struct object *recorder);
 void static_tls_object_opened(struct object *object);
 void static_tls_all_opened(void);
 
+/* tls-alignment.c. Before relocation: a start-up library needs its static TLS aligned so. */
+void tls_alignment_raise(uint64_t needed);
+
 /* tls-vector.c. From la_version, and from the first LA_ACT_CONSISTENT. */
 void tls_vector_remember(void);
 void tls_vector_repair(struct object *loader);

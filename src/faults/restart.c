@@ -212,5 +212,9 @@ long restart_with(const char *tunable, uint64_t value, uint64_t note)
 	if (!arguments || !environment)
 		return -ENOMEM;
 	store_discard();
-	return SYS(execve, PROGRAM, arguments, environment);
+	result = SYS(execve, PROGRAM, arguments, environment);
+	SAY("cannot execute " PROGRAM
+	    " to make room for thread-local data, so this process leaves no profile. ",
+	    "Under qemu-user, register the emulator with binfmt_misc");
+	return result;
 }

@@ -42,16 +42,20 @@ static struct {
 	long failure;
 } tls;
 
+static const Elf64_Phdr *tls_segment(const struct object *object)
+{
+	for (size_t i = 0; i < object->segment_count; i++)
+		if (object->segments[i].p_type == PT_TLS)
+			return &object->segments[i];
+	return NULL;
+}
+
 static uint64_t tls_size(const struct object *object)
 {
-	for (size_t i = 0; i < object->segment_count; i++) {
-		const Elf64_Phdr *segment = &object->segments[i];
+	const Elf64_Phdr *segment = tls_segment(object);
 
-		/* Before an over-aligned block there can be a gap. */
-		if (segment->p_type == PT_TLS)
-			return round_up(segment->p_memsz, 8) + (segment->p_align > 16 ? segment->p_align : 0);
-	}
-	return 0;
+	/* Before an over-aligned block there can be a gap. */
+	return segment ? round_up(segment->p_memsz, 8) + (segment->p_align > 16 ? segment->p_align : 0) : 0;
 }
 
 void static_tls_start(const struct object *recorder)
@@ -65,6 +69,7 @@ static void make_static(struct holder *holder)
 	if (holder && !holder->is_static) {
 		holder->is_static = true;
 		tls.static_size += holder->size;
+		tls_alignment_raise(tls_segment(holder->object)->p_align);
 	}
 }
 
