@@ -34,7 +34,7 @@ LIMITS = {
     "under-gdb": ("ptrace", "qemu has no ptrace"),
     "under-strace": ("ptrace", "qemu has no ptrace"),
 }
-EXECUTING_CASES = ["exec-*", "static-tls*", "vfork-spawn", "preload-*"]
+EXECUTING_CASES = ["asan", "exec-*", "static-tls*", "vfork-spawn", "preload-*"]
 
 
 @functools.lru_cache(maxsize=None)

@@ -5,7 +5,13 @@ import hazard
 
 VARIED = ["bind-lazy", "contending-threads", "cxx-exception", "fork", "many-sites", "patch-branches", "signal-calls"]
 
+
+def pages_of(size):
+    """qemu 7.2 fails a system call on the rest of the loader's last page. A large block makes it allocate elsewhere."""
+    return ["-p", str(size), "-E", f"GLIBC_TUNABLES=glibc.rtld.optional_static_tls={size}"]
+
+
 Hazards = emulated.suite(hazard.names(), ["default", "every"])
 OldestCpu = emulated.suite(VARIED, ["all"], cpu="cortex-a53")
-Pages16K = emulated.suite(VARIED, ["all", "bound"], options=["-p", "16384"])
-Pages64K = emulated.suite(VARIED, ["all", "bound"], options=["-p", "65536"])
+Pages16K = emulated.suite(VARIED, ["all", "bound"], options=pages_of(16384))
+Pages64K = emulated.suite(VARIED, ["all", "bound"], options=pages_of(65536))
