@@ -31,7 +31,7 @@ struct leaver {
 void ancestry_note_thinned(struct thread *thread, struct tally *tally)
 {
 	const struct thunk *thunk = thunk_at(tally->thunk);
-	struct leaver *leaver = thunk && tally->site->callee->makes_tail_calls && tally->site->direct
+	struct leaver *leaver = thunk && tally->site->direct && tally->site->callee->makes_tail_calls
 	                                ? memory_per_process(sizeof *leaver)
 	                                : NULL;
 

@@ -87,6 +87,7 @@ static uint32_t choose_period(const struct thread_pace *thread, const struct sit
 
 	typical = typical > sum - weight ? typical : sum - weight;
 	typical = typical > recent ? typical : recent;
+	typical = typical > 0 ? typical : 0; /* a coarse clock reads most short calls as 0 */
 	uint64_t period = power_of(log_of(larger(thread->stride, pace_limits.least_stride)) - typical);
 
 	/* The variance grows by period * squares over the thread's life, while the variance allowed grows by
