@@ -2,8 +2,11 @@
 /* global Grid, el, meter, swatch, showAmount, showCalls, showDuration, showShare, showWall */
 /* exported FunctionsView, functionName */
 
-function functionName(fn) {
-	return el("span", { class: "symbol", title: fn.name }, fn.shortName);
+// The parameters follow faintly, to tell overloads apart. The library is shown beside the name, not in it.
+function functionName({ name, shortName, nameless, library }) {
+	const rest = name.startsWith(shortName) && !nameless ? name.slice(shortName.length) : "";
+	return el("span", { class: "symbol", title: name, "data-rest": rest },
+		nameless ? shortName.slice(library.name.length + 1) : shortName);
 }
 
 function figureColumns(slice) {
