@@ -1,7 +1,8 @@
 /* libprof/pack-format.h: the layout of a pack, and its reader. docs/file-format.md has the details.
  *
- * A pack is a zstd frame, then a skippable frame with the CRC-32 of the first. The first holds PACK_MAGIC, a
- * version, and items: each a kind (4 bytes), a size (4) and that many bytes. Numbers are little-endian. */
+ * A pack is a zstd frame, then a skippable frame that ends in the CRC-32 of all before. The first holds
+ * PACK_MAGIC, a version, and items: each a kind (4 bytes), a size (4) and that many bytes. Numbers are
+ * little-endian. */
 #ifndef LIBPROF_PACK_FORMAT_H
 #define LIBPROF_PACK_FORMAT_H
 
@@ -13,6 +14,10 @@ enum {
 	PACK_VERSION = 1,
 	PACK_MAGIC_SIZE = sizeof PACK_MAGIC - 1,
 	PACK_TRAILER_SIZE = 12, /* a skippable frame's magic number and size, then the CRC */
+	/* A small file may not keep the reader busy for long. A pack that compresses better than this is
+	 * padded. */
+	PACK_EXPANSION_MAX = 1000,
+	PACK_EXPANSION_ALLOWANCE = 64 << 20,
 };
 
 enum pack_item {

@@ -11,9 +11,6 @@
 
 enum {
 	FIRST_CAPACITY = 64 << 10,
-	/* A small file may not keep the reader busy for long. Real packs expand less than a hundredfold. */
-	EXPANSION_MAX = 1000,
-	EXPANSION_ALLOWANCE = 64 << 20,
 };
 
 struct unpacker {
@@ -208,7 +205,7 @@ bool pack_walk(struct walk *w, const char *path, const void *bytes, size_t size)
 		.w = w,
 		.path = path,
 		.input = { bytes, size, 0 },
-		.allowed = (uint64_t)size * EXPANSION_MAX + EXPANSION_ALLOWANCE,
+		.allowed = (uint64_t)size * PACK_EXPANSION_MAX + PACK_EXPANSION_ALLOWANCE,
 	};
 
 	if (is_compressed(bytes, size) && !(u.zstd = ZSTD_createDCtx()))

@@ -6,6 +6,7 @@
 
 #include "libprof/file.h"
 #include "libprof/memory.h"
+#include "libprof/numbers.h"
 #include "libprof/pack-format.h"
 #include "libprof/pack.h"
 
@@ -18,11 +19,13 @@ struct packer {
 	FILE *out;
 	ZSTD_CCtx *zstd;
 	uLong crc;
+	uint64_t plain_size, packed_size;
 	const char *failure; /* the first */
 };
 
 static void write_raw(struct packer *k, const void *bytes, size_t size)
 {
+	k->packed_size += size;
 	k->crc = crc32_z(k->crc, bytes, size);
 	if (!k->failure && fwrite(bytes, 1, size, k->out) != size)
 		k->failure = strerror(errno);
@@ -46,6 +49,7 @@ static void compress_bytes(struct packer *k, const void *bytes, size_t size, ZST
 
 static void put(struct packer *k, const void *bytes, size_t size)
 {
+	k->plain_size += size;
 	compress_bytes(k, bytes, size, ZSTD_e_continue);
 }
 
@@ -137,6 +141,18 @@ static void pack_names(struct packer *k, const struct profile *p, uint32_t index
 	}
 }
 
+static void write_trailer(struct packer *k)
+{
+	uint64_t least_size = u64_less(k->plain_size, PACK_EXPANSION_ALLOWANCE) / PACK_EXPANSION_MAX;
+	uint64_t padding = u64_less(least_size, k->packed_size);
+
+	emit_number(k, write_raw, ZSTD_MAGIC_SKIPPABLE_START, 4);
+	emit_number(k, write_raw, padding + 4, 4);
+	while (padding-- > 0)
+		emit_number(k, write_raw, 0, 1);
+	emit_number(k, write_raw, k->crc, 4);
+}
+
 static bool write_pack(struct packer *k, struct prof_strings paths, const struct profile *named)
 {
 	ZSTD_CCtx_setParameter(k->zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
@@ -149,9 +165,7 @@ static bool write_pack(struct packer *k, struct prof_strings paths, const struct
 		pack_names(k, named, i);
 	start_item(k, PACK_END, 0);
 	compress_bytes(k, "", 0, ZSTD_e_end);
-	emit_number(k, write_raw, ZSTD_MAGIC_SKIPPABLE_START, 4);
-	emit_number(k, write_raw, 4, 4);
-	emit_number(k, write_raw, k->crc, 4);
+	write_trailer(k);
 	return !k->failure ||
 	       prof_fail(k->walk.err, NULL, "cannot write the pack: %s; choose another place with -o",
 	                 k->failure);

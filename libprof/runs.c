@@ -118,9 +118,9 @@ static bool fail_for_no_run(const char *path, const struct candidates *candidate
 }
 
 /* No process starts after its folder's last change, so old runs need not be opened. */
-static const char *newest_of(const struct candidates *candidates)
+static const struct candidate *newest_of(const struct candidates *candidates)
 {
-	const char *newest = NULL;
+	const struct candidate *newest = NULL;
 	uint64_t newest_ns = 0;
 
 	for (size_t i = 0; i < candidates->count; i++) {
@@ -133,7 +133,7 @@ static const char *newest_of(const struct candidates *candidates)
 
 		if (start_ns > newest_ns) {
 			newest_ns = start_ns;
-			newest = candidate->path;
+			newest = candidate;
 		}
 	}
 	return newest;
@@ -150,10 +150,10 @@ char *prof_resolve_run(const char *path, struct prof_error *err)
 	if (!find_candidates(path, &candidates, err))
 		return NULL;
 
-	const char *newest = newest_of(&candidates);
+	const struct candidate *newest = newest_of(&candidates);
 
 	if (newest)
-		run = prof_format("%s", newest);
+		run = prof_format("%s", newest->path);
 	else
 		fail_for_no_run(path, &candidates, err);
 	free_candidates(&candidates);

@@ -209,12 +209,6 @@ static void resolve_library(struct profile *p, const struct prof_options *option
 		library->symbols =
 		        elf_file_has_symbol_table(quest.file) ? PROF_SYMBOLS_FULL : PROF_SYMBOLS_STRIPPED;
 		add_names(p, quest.file, index, share);
-	} else if (quest.other_build) {
-		prof_warn(p,
-		          "%s is now another build than the one that was profiled, so no names or lines are "
-		          "taken "
-		          "from it; point --sysroot or --debug-dir at the original",
-		          library->path);
 	}
 	if (options->lines)
 		library->has_lines = add_lines(p, quest.file, share);
@@ -245,6 +239,28 @@ static struct share *divide_by_library(const struct profile *p)
 	return shares;
 }
 
+/* After a run in a container, every library here may be another build: say so once. */
+static void warn_of_other_builds(struct profile *p)
+{
+	const struct prof_library *first = NULL;
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < p->library_count; i++)
+		if (p->libraries[i].selected && p->libraries[i].symbols == PROF_SYMBOLS_OTHER_BUILD &&
+		    count++ == 0)
+			first = &p->libraries[i];
+	if (!first)
+		return;
+
+	AUTO_FREE char *others = prof_format(" (one of %u such files)", count);
+
+	prof_warn(p,
+	          "%s is another build than the one that was profiled%s, so no names or lines are taken from "
+	          "it; "
+	          "point --sysroot or --debug-dir at the original",
+	          first->path, count > 1 ? others : "");
+}
+
 void symbols_resolve(struct profile *p, const struct prof_options *options)
 {
 	AUTO_FREE struct share *shares = divide_by_library(p);
@@ -259,4 +275,5 @@ void symbols_resolve(struct profile *p, const struct prof_options *options)
 		free(shares[i].hotspots);
 		free(shares[i].strays);
 	}
+	warn_of_other_builds(p);
 }

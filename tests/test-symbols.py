@@ -20,19 +20,19 @@ static volatile unsigned sink;
 
 static inline __attribute__((always_inline)) void stir(unsigned i)
 {
-	sink += i * 3 + (sink >> 1); /* the hot line */
+    sink += i * 3 + (sink >> 1); /* the hot line */
 }
 
 static __attribute__((noinline)) void HIDDEN(void)
 {
-	for (unsigned i = 0; i < 100000; i++)
-		stir(i); /* the inlined call */
+    for (unsigned i = 0; i < 100000; i++)
+        stir(i); /* the inlined call */
 }
 
 void work(void)
 {
-	HIDDEN();
-	sink++;
+    HIDDEN();
+    sink++;
 }
 """
 PROGRAM = """\
@@ -41,9 +41,9 @@ void work(void);
 
 int main(void)
 {
-	while (clock() < CLOCKS_PER_SEC / 8)
-		for (int i = 0; i < 20; i++)
-			work();
+    while (clock() < CLOCKS_PER_SEC / 8)
+        for (int i = 0; i < 20; i++)
+            work();
 }
 """
 
@@ -175,7 +175,8 @@ class Names(SymbolCase):
             def log_message(self, *_: Any) -> None:
                 asked.append(self.path)
 
-        with http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=self.tmp / "served")) as server:
+        handler = functools.partial(Handler, directory=self.tmp / "served")
+        with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
             threading.Thread(target=server.serve_forever, daemon=True).start()
             self.addCleanup(server.shutdown)
             env = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}", "no_proxy": "127.0.0.1",

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 #include <zstd.h>
 
 #include "libprof/cursor.h"
@@ -104,6 +105,37 @@ static void test_a_pack_reads_like_its_run(void **state)
 	assert_string_equal(p->command, "./app --fast");
 	prof_free(p);
 	prof_free(run);
+}
+
+static void test_a_pack_that_compresses_very_well_is_read(void **state)
+{
+	enum {
+		COPIES = 10
+	};
+	struct writer w = every_kind_of_record();
+	AUTO_FREE char *path = prof_format("%s/big.soprof", (char *)*state), *bytes = NULL;
+	const char *paths[COPIES];
+	struct prof_error err;
+	size_t size;
+	FILE *out = open_memstream(&bytes, &size);
+
+	writer_add(&w, SP_UNFINISHED, 0, 12 << 20);
+	writer_save(&w, *state, "big.soprof");
+	writer_free(&w);
+	for (int i = 0; i < COPIES; i++)
+		paths[i] = path;
+	assert_true(prof_pack((struct prof_strings){ paths, COPIES }, &options, out, &err));
+	assert_int_equal(fclose(out), 0);
+	assert_false(is_noticed(bytes, size));
+
+	/* The same without its padding is past the limit. */
+	size = ZSTD_findFrameCompressedSize(bytes, size) + 8;
+
+	uint32_t crc = (uint32_t)crc32_z(0, (const uint8_t *)bytes, size);
+
+	memcpy(bytes + size, &crc, sizeof crc);
+	assert_null(prof_load_bytes("pack", bytes, size + sizeof crc, &options, &err));
+	assert_non_null(strstr(err.message, "expands beyond"));
 }
 
 static void test_any_damage_to_a_pack_is_noticed(void **state)
@@ -245,6 +277,7 @@ int main(void)
 		cmocka_unit_test(test_stacks_have_a_limit),
 		cmocka_unit_test(test_cursor),
 		FOLDER_TEST(test_a_pack_reads_like_its_run),
+		FOLDER_TEST(test_a_pack_that_compresses_very_well_is_read),
 		FOLDER_TEST(test_any_damage_to_a_pack_is_noticed),
 		FOLDER_TEST(test_random_damage_inside_a_pack),
 	};
