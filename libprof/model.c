@@ -64,14 +64,15 @@ void prof_time_add(struct prof_time *sum, struct prof_time part)
 	sum->estimated |= part.estimated;
 }
 
-/* Three deviations of a binomial count, and one sample for rounding. */
+/* Three deviations of a binomial count, and one sample for rounding. The share is taken as if there had been
+ * one more hit and one more miss, or a function with all of a few samples, or none, would seem certain. */
 uint64_t prof_cpu_error_ns(const struct profile *p, uint64_t cpu_ns)
 {
 	if (!p->samples || !p->cpu_ns)
 		return p->sample_period_ns;
 
-	double sample_ns = (double)p->cpu_ns / (double)p->samples;
-	double share = fmin((double)cpu_ns / (double)p->cpu_ns, 1);
+	double samples = (double)p->samples, sample_ns = (double)p->cpu_ns / samples;
+	double share = (fmin((double)cpu_ns / sample_ns, samples) + 1) / (samples + 2);
 
-	return u64_round(3 * sqrt((double)cpu_ns * sample_ns * (1 - share)) + sample_ns);
+	return u64_round((3 * sqrt(samples * share * (1 - share)) + 1) * sample_ns);
 }

@@ -16,7 +16,8 @@ MS = 1_000_000
 class Stored(TestCase):
     def check(self, name: str) -> None:
         profile = report_json("libknown.so", STORED / name)
-        self.assertEqual({row["symbol"]: (row["calls"], row["counted"]) for row in profile["functions"] if row["calls"]},
+        called = [row for row in profile["functions"] if row["calls"]]
+        self.assertEqual({row["symbol"]: (row["calls"], row["counted"]) for row in called},
                          {"tick": (1_000_013, "exact"), "burn": (2, "exact"), "nap": (1, "exact"),
                           "descend": (5, "exact")})
         self.assertEqual({(arc["caller"], arc["callee"]): arc["calls"] for arc in profile["arcs"] if arc["calls"]},

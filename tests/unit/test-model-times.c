@@ -333,6 +333,18 @@ static void test_disagreements_are_told(void **state)
 	assert_true(has_warning(s->p, "0.90 s of CPU time but the kernel counted 3.00 s"));
 }
 
+static void test_a_few_late_samples_prove_no_disagreement(void **state)
+{
+	struct scene *s = *state;
+
+	s->w.header->sample_period_ns = 17 * MS;
+	writer_calls(&s->w, s->w.main, s->outer, 1, 60 * MS);
+	SAMPLES(&s->w, 6, s->w.main, s->outer);
+	loaded(s, "outer");
+	assert_false(has_warning(s->p, "disagree"));
+	assert_true(has_warning(s->p, "only 6 CPU samples"));
+}
+
 /* Durations spread evenly on a logarithmic scale, against the true order statistics. */
 static void test_percentiles(void **state)
 {
@@ -421,6 +433,7 @@ int main(void)
 		SCENE_TEST(test_self_times_fit_into_the_outermost_call),
 		SCENE_TEST(test_waiting_is_unknown_without_samples),
 		SCENE_TEST(test_disagreements_are_told),
+		SCENE_TEST(test_a_few_late_samples_prove_no_disagreement),
 		SCENE_TEST(test_percentiles),
 	};
 	struct CMUnitTest tests[ARRAY_SIZE(others) + ARRAY_SIZE(tally_cases)];
