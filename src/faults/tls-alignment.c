@@ -8,8 +8,8 @@
 #include "src/faults/faults.h"
 
 #include "src/faults/old-loader.h"
-#include "src/objects.h"
-#include "src/symbols.h"
+#include "src/objects/objects.h"
+#include "src/objects/symbols.h"
 
 /* The alignment follows the size, in glibc 2.31 after one more word. NULL unless there is one such place. */
 static uint64_t *find_field(struct object *loader, const char *name, uint64_t size, uint64_t alignment)
