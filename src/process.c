@@ -145,12 +145,18 @@ void process_finish(int status)
 	store_header()->end_code = status;
 	store_header()->end = SP_END_EXIT;
 	process->finished = true;
-	/* Where the C library is counted, so is the call of _exit, once this has returned. */
-	if (store_seal(threads_are_several() || settings.libs, &image)) {
+	/* Where the C library is counted, so is the call of _exit, once this has returned. Without that hook,
+	 * exit() has yet to flush its streams. */
+	bool calls_follow = threads_are_several() || settings.libs || status < 0;
+
+	if (store_seal(calls_follow, &image)) {
 		gmon_write_at_exit(&image, objects);
 		run_deliver(&image);
 	}
 	/* Signals stay blocked: a handler's counted call would spoil the checksum in the moment that is left.
 	 */
-	lock_release_blocked();
+	if (status < 0)
+		lock_release();
+	else
+		lock_release_blocked();
 }

@@ -317,6 +317,8 @@ bool store_seal(bool shared, struct store_image *image)
 
 		size = used_size(bytes, current->offset + current->cursor, size);
 		store->sealed = true;
+		/* A thread that starts only now must not write past the file's new end. */
+		PUBLISH(store->current, last->next);
 		header->sealed_size = size;
 		PUBLISH(header->checksum,
 		        sp_checksum(sp_checksum_add(0, (const uint64_t *)bytes, size / SP_ALIGN)));
