@@ -50,9 +50,10 @@ uintptr_t inspection_slot_target(const struct object *object, uintptr_t slot)
 	return object_plt_at(object, target) ? 0 : target;
 }
 
-bool inspection_starts_function(const struct object *object, uintptr_t address)
+bool inspection_may_start_function(const struct object *object, uintptr_t address)
 {
-	size_t rank = eh_frame_rank(&object->frames, address);
+	static struct eh_fde fde;
 
-	return rank && eh_frame_code_at(&object->frames, rank - 1) == address;
+	return eh_frame_find(&object->frames, address, &fde) ? fde.start == address
+	                                                     : range_holds(object->code, address);
 }

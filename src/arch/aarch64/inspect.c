@@ -151,5 +151,5 @@ uintptr_t arch_call_target(struct object *object, uintptr_t return_address)
 	if (object_plt_at(object, call.target))
 		return through_plt(object, call.target);
 	/* It may lead to a linker's veneer, so believe only a function's start. */
-	return inspection_starts_function(object, call.target) ? call.target : 0;
+	return inspection_may_start_function(object, call.target) ? call.target : 0;
 }

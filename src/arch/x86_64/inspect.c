@@ -139,5 +139,5 @@ uintptr_t arch_call_target(struct object *object, uintptr_t return_address)
 	if (object_plt_at(object, target))
 		return through_plt(object, target);
 	/* Those five bytes might be the end of an indirect call, so believe only a function's start. */
-	return inspection_starts_function(object, target) ? target : 0;
+	return inspection_may_start_function(object, target) ? target : 0;
 }

@@ -1,0 +1,9 @@
+#include "../check.h"
+
+void outer(void);
+
+int main(void)
+{
+	outer();
+	puts("ok");
+}
