@@ -11,9 +11,12 @@ bool sys_readable(uintptr_t address)
 	return address && SYS(rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) == -EINVAL;
 }
 
+/* No real mask has this bit. */
+#define LEAVE_SIGNALS (1ULL << (SIGKILL - 1))
+
 uint64_t sys_block_signals(void)
 {
-	uint64_t all = ~0ULL, old = 0;
+	uint64_t all = ~0ULL, old = LEAVE_SIGNALS;
 
 	SYS(rt_sigprocmask, SIG_BLOCK, &all, &old, sizeof all);
 	return old;
@@ -21,7 +24,9 @@ uint64_t sys_block_signals(void)
 
 void sys_restore_signals(uint64_t mask)
 {
-	SYS(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+	/* Even if another thread has installed a filter since they were blocked. */
+	if (!(mask & LEAVE_SIGNALS))
+		arch_syscall(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask, 0, 0);
 }
 
 bool sys_file_size_allowed(uint64_t size)
