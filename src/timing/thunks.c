@@ -48,18 +48,25 @@ bool thunks_available(void)
 
 bool thunks_prepare(size_t count)
 {
+	static size_t unfinished;
+
+	/* A child that was forked while another thread was here cannot tell the state of those pages. */
+	if (unfinished > written)
+		used = written = unfinished;
 	size_t size =
 	        smaller(round_up(count * ARCH_THUNK_SIZE, startup.page_size), THUNK_POOL_SIZE - written);
 	uint8_t *code = (uint8_t *)thunk_pool + written;
 
 	if (!thunks_available() || !size || sys_forbidden)
 		return false;
+	PUBLISH(unfinished, written + size);
 	for (uint8_t *thunk = code; thunk < code + size; thunk += ARCH_THUNK_SIZE)
 		arch_write_thunk(thunk, (struct thunk *)(thunk + THUNK_POOL_SIZE));
-	if (!code_seal_or_copy(code, size))
-		return false;
-	written += size;
-	return true;
+	bool sealed = code_seal_or_copy(code, size);
+
+	written += sealed ? size : 0;
+	PUBLISH(unfinished, 0);
+	return sealed;
 }
 
 static uintptr_t new_thunk(void)
