@@ -149,6 +149,9 @@ static void watch(struct object *object)
 	if (store_header()) {
 		library_record(object);
 		functions_record_unpatched(object);
+		/* Where none could be hooked, another warning says so. */
+		if (hook_is_installed(HOOK_THREAD_START))
+			hooks_report_failures();
 	}
 	if (timing)
 		thread->overhead += clock_ticks_from_ns(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);

@@ -5,6 +5,7 @@
 #include "src/base/startup.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"
+#include "src/base/text.h"
 #include "src/objects/objects.h"
 #include "src/objects/symbols.h"
 #include "src/process.h"
@@ -27,7 +28,9 @@ enum need {
 	IF_LIBS_NAMED,
 };
 
-static bool installed[64];
+static struct {
+	bool installed, failed, reported;
+} states[64];
 
 static void on_thread_start(const struct hooked_call *call __attribute__((unused)))
 {
@@ -149,7 +152,7 @@ static const struct hook {
 
 const unsigned hook_count = ARRAY_SIZE(hooks);
 
-_Static_assert(ARRAY_SIZE(hooks) <= ARRAY_SIZE(installed), "too many hooks");
+_Static_assert(ARRAY_SIZE(hooks) <= ARRAY_SIZE(states), "too many hooks");
 
 bool hooks_belong_in(const struct object *object)
 {
@@ -175,14 +178,39 @@ const Elf64_Sym *hook_symbol(struct object *object, unsigned hook)
 	return symbol && symbol_is_function(symbol) ? symbol : NULL;
 }
 
-void hook_installed(unsigned hook)
+void hook_settled(unsigned hook, bool installed)
 {
-	installed[hook] = true;
+	states[hook].installed |= installed;
+	states[hook].failed |= !installed;
 }
 
 bool hook_is_installed(unsigned hook)
 {
-	return installed[hook];
+	return states[hook].installed;
+}
+
+bool hooks_cover_caller_lookups(void)
+{
+	for (unsigned hook = 1; hook < hook_count; hook++)
+		if (hooks[hook].run == on_caller_lookup && states[hook].failed)
+			return false;
+	return hook_is_installed(HOOK_THREAD_START);
+}
+
+void hooks_report_failures(void)
+{
+	static char bytes[ARRAY_SIZE(hooks) * sizeof hooks->name];
+	struct text names = { .bytes = bytes, .capacity = sizeof bytes };
+
+	for (unsigned hook = 1; hook < hook_count; hook++) {
+		if (states[hook].failed && !states[hook].reported)
+			TEXT_ADD(&names, names.length ? ", " : "", hooks[hook].name);
+		states[hook].reported = states[hook].failed;
+	}
+	if (names.length)
+		store_text(SP_TEXT_WARNING, TEXT_LIST("These functions of the runtime could not be hooked, "
+		                                      "so soprof did not see what they did: ",
+		                                      bytes, "."));
 }
 
 void hooks_run(unsigned hook, const struct hooked_call *call)

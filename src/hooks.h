@@ -26,8 +26,14 @@ bool hooks_belong_in(const struct object *object);
 /* The function to hook in OBJECT, or NULL if it has none or the settings do not need it. */
 const Elf64_Sym *hook_symbol(struct object *object, unsigned hook);
 
-void hook_installed(unsigned hook);
+void hook_settled(unsigned hook, bool installed);
 bool hook_is_installed(unsigned hook);
+
+/* Whether dlopen and its kin will get their real return address after a tail call. */
+bool hooks_cover_caller_lookups(void);
+
+/* Warns, in the profile, of hooks that have failed since last time. Needs the lock. */
+void hooks_report_failures(void);
 
 /* Called by the stub. */
 void hooks_run(unsigned hook, const struct hooked_call *call);

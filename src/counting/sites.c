@@ -81,8 +81,7 @@ static enum site_route choose_route(const struct call *call)
 	    !caller_is_compiled(call))
 		return SITE_UNTIMED;
 	/* Without its hook, a tail call to dlopen would take the thunk for its caller. */
-	return callee->makes_tail_calls && !hook_is_installed(HOOK_THREAD_START) ? SITE_UNTIMED
-	                                                                         : SITE_OWN_THUNK;
+	return callee->makes_tail_calls && !hooks_cover_caller_lookups() ? SITE_UNTIMED : SITE_OWN_THUNK;
 }
 
 static struct function *direct_callee(const struct call *call)

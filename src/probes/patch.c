@@ -192,10 +192,10 @@ static void settle(struct probe_set *set, enum sp_reason failure)
 	struct object *object = set->object;
 
 	for (struct probe *probe = set->probes; probe < set->probes + set->count; probe++) {
-		if (is_wanted(probe) && !failure) {
+		if (is_wanted(probe) && !failure)
 			probe->flags |= PROBE_PATCHED;
-			hook_installed(probe->hook);
-		}
+		if (probe->hook)
+			hook_settled(probe->hook, probe->flags & PROBE_PATCHED);
 		if (!probe->reason)
 			probe->reason = failure;
 		if (!(probe->flags & PROBE_COUNTED) && probe->reason != SP_FUNCTION_NOT_CHOSEN)
