@@ -176,3 +176,16 @@ class Size(support.TestCase):
 
     def test_size_does_not_follow_the_number_of_threads_that_have_ended(self):
         self.assertLessEqual(self.size(20000, 3), 2 * self.size(2000, 3))
+
+
+class Hooks(support.TestCase):
+    def test_a_hook_that_cannot_be_installed_is_named(self):
+        # Code in a writable segment is never patched.
+        runtime = "int _Unwind_RaiseException(void) { return 0; }"
+        support.compile_library(self.tmp / "libgcc_s.so.1", runtime, "-nostdlib", "-Wl,-N,-soname,libgcc_s.so.1")
+        program = support.compile_program(self.tmp / "opener", """
+            #include <dlfcn.h>
+            int main(int argc, char **argv) { return !dlopen(argv[1], RTLD_NOW); }""", "-ldl")
+        support.record([program, self.tmp / "libgcc_s.so.1"], self.tmp / "out")
+        warnings = support.report_json(self.tmp / "out")["warnings"]
+        self.assertRegex(str(warnings), "could not be hooked.*_Unwind_RaiseException")
