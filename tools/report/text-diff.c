@@ -9,6 +9,7 @@
 
 enum {
 	UNCHANGED_SHOWN = 8,
+	BLUNT_PERCENT = 25,
 	FACTOR_SHOWN = 10, /* from here on, in place of a percentage */
 };
 
@@ -137,6 +138,8 @@ static bool is_large_enough(const struct text *text, const struct diff_row *row)
 {
 	const struct diff_row *total = &text->report->diff->total;
 
+	if (!row->noise_ns && !row->before.calls && !row->after.calls)
+		return text->options->all_rows;
 	return percent_of(MAX(row->before_ns, row->after_ns), MAX(total->before_ns, total->after_ns)) >=
 	       text->options->rules.min_percent;
 }
@@ -164,6 +167,24 @@ static void show_rows(struct text *text, const struct diff *diff)
 	show_rest(text, diff->row_count - shown, "function", "--all");
 }
 
+/* "No change" must not be taken for proof where the largest function could have grown by a quarter unseen. */
+static void warn_if_blunt(struct text *text, const struct diff *diff)
+{
+	const struct diff_row *largest = NULL;
+
+	for (uint32_t i = 0; i < diff->row_count; i++) {
+		if (diff->rows[i].verdict != DIFF_SAME)
+			return;
+		if (!largest || diff->rows[i].before_ns > largest->before_ns)
+			largest = &diff->rows[i];
+	}
+	if (largest && percent_of(largest->noise_ns, largest->before_ns) > BLUNT_PERCENT)
+		page_paragraph(&text->page, STYLE_WARNING, "",
+		               "The noise is large, %.0f%% even for the largest function. To see smaller "
+		               "changes, run for longer or on a quieter machine.",
+		               percent_of(largest->noise_ns, largest->before_ns));
+}
+
 bool show_diff(struct text *text)
 {
 	const struct diff *diff = text->report->diff;
@@ -171,6 +192,7 @@ bool show_diff(struct text *text)
 	show_run(text, "Old:", diff->before);
 	show_run(text, "New:", diff->after);
 	show_outcome(text, diff);
+	warn_if_blunt(text, diff);
 	show_rows(text, diff);
 	if (diff->warning_count || diff->after->warning_count)
 		page_gap(&text->page);

@@ -71,8 +71,8 @@ static void hint_at_waiting(struct hints *hints)
 		return;
 	AUTO_FREE char *label = function_label(text, waiter);
 	page_paragraph(begin_hint(hints), STYLE_PLAIN, "Hint: ",
-	               "%s mostly waits: it is off the CPU for %s of its %s. Unless its thread is "
-	               "just idle, look for I/O, a lock or a sleep.",
+	               "%s mostly waits: it is off the CPU for %s of its %s. Unless its thread is just idle, "
+	               "look for I/O, a lock or a sleep.",
 	               label, show_duration(MIN(function->waiting_self.ns, function->wall_self.ns)).text,
 	               show_duration(function->wall_self.ns).text);
 }
@@ -91,8 +91,7 @@ static void hint_at_lone_thread(struct hints *hints)
 			continue;
 		page_paragraph(begin_hint(hints), STYLE_PLAIN, "Hint: ",
 		               "One thread does nearly all the work: %s (%u) has %s of the CPU time, and the "
-		               "other %u "
-		               "have little to do. See --threads.",
+		               "other %u have little to do. See --threads.",
 		               thread->name, thread->tid, show_share(thread->cpu_ns, profile->cpu_ns).text,
 		               process->thread_count - 1);
 	}
@@ -148,12 +147,12 @@ static void hint_at_tiny_calls(struct hints *hints)
 	if (worst == PROF_NONE)
 		return;
 	AUTO_FREE char *label = function_label(text, worst);
-	page_paragraph(
-	        begin_hint(hints), STYLE_PLAIN, "Hint: ",
-	        "%s is called %s times from outside %s, for under %s each. Such tiny calls cannot be inlined "
-	        "across a library's boundary: batch them, or move the function into a header.",
-	        label, show_count(most).text, profile->libraries[profile->functions[worst].library].name,
-	        show_duration(TINY_CALL_NS).text);
+	page_paragraph(begin_hint(hints), STYLE_PLAIN, "Hint: ",
+	               "%s is called %s times from outside %s, for under %s each. Such tiny calls cannot be "
+	               "inlined across a library's boundary: batch them, or move the function into a header.",
+	               label, show_count(most).text,
+	               profile->libraries[profile->functions[worst].library].name,
+	               show_duration(TINY_CALL_NS).text);
 }
 
 static void hint_at_own_cost(struct hints *hints)
@@ -186,16 +185,14 @@ void advise_on_library(struct text *text, const struct prof_library *library, bo
 
 	page_gap(page);
 	if (library->symbols == PROF_SYMBOLS_MISSING || library->symbols == PROF_SYMBOLS_OTHER_BUILD)
-		page_paragraph(
-		        page, STYLE_PLAIN, "Note: ",
-		        "The build of %s that ran is not at %s. For %s, point --sysroot at the files of that "
-		        "system, or --debug-dir at its debug files.",
-		        library->name, library->path, wanted);
+		page_paragraph(page, STYLE_PLAIN, "Note: ",
+		               "The build of %s that ran is not at %s. For %s, point --sysroot at the files "
+		               "of that system, or --debug-dir at its debug files.",
+		               library->name, library->path, wanted);
 	else
 		page_paragraph(page, STYLE_PLAIN, "Note: ",
 		               "%s has no debug data. For %s, install its debug package (-dbgsym or "
-		               "-debuginfo), or use "
-		               "--debug-dir or --debuginfod%s.",
+		               "-debuginfo), or use --debug-dir or --debuginfod%s.",
 		               library->name, wanted, for_lines ? ", or build it with -g" : "");
 }
 
