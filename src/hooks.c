@@ -142,6 +142,8 @@ static const struct hook {
 	{ "__longjmp_chk", IF_TIMING, on_longjmp },
 	{ "_Unwind_ForcedUnwind", ALWAYS, interrupted_prepare_unwinding },
 	{ "_Unwind_RaiseException", ALWAYS, interrupted_prepare_unwinding },
+	{ "_Unwind_Resume", ALWAYS, interrupted_resume_unwinding },
+	{ "_Unwind_DeleteException", ALWAYS, interrupted_end_unwinding },
 	{ "sigaltstack", IF_SAMPLING, on_sigaltstack },
 	{ "chroot", IF_ROOT, on_losing_access },
 	{ "setuid", IF_ROOT, on_losing_access },

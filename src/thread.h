@@ -4,6 +4,7 @@
 #define SRC_THREAD_H
 
 #include "src/counting/counters.h"
+#include "src/sampling/interrupted.h"
 #include "src/sampling/unwind.h"
 #include "src/timing/pace.h"
 
@@ -52,6 +53,7 @@ struct thread {
 	struct ancestry_cache *ancestry;
 	struct sampling *sampling;
 	struct unwinder *spare_unwinder;
+	struct mended_frame mended;
 	struct frame frames[FRAMES_MAX];
 };
 

@@ -45,7 +45,34 @@ static bool leave_recorder(struct unwinder *unwinder)
 	return true;
 }
 
-void interrupted_prepare_unwinding(const struct hooked_call *call __attribute__((unused)))
+static void mend(struct mended_frame *mended, struct unwinder *unwinder, uintptr_t frame)
+{
+	struct registers original = unwinder->registers;
+
+	if (!leave_recorder(unwinder))
+		return;
+	mended->original = original;
+	mended->changed = unwinder->registers;
+	mended->frame = frame;
+	arch_registers_to_signal(&unwinder->registers, frame);
+}
+
+static void undo(struct mended_frame *mended, struct unwinder *unwinder, uintptr_t frame)
+{
+	const struct registers *found = &unwinder->registers;
+
+	/* A later signal's frame may lie in the same place. */
+	if (frame != mended->frame || found->pc != mended->changed.pc)
+		return;
+	for (unsigned i = 0; i <= ARCH_DWARF_SP; i++)
+		if (found->value[i] != mended->changed.value[i])
+			return;
+	arch_registers_to_signal(&mended->original, frame);
+}
+
+/* Inlined, so that the search does not spend a frame on it. */
+static inline __attribute__((always_inline)) void
+visit_signal_frame(void (*visit)(struct mended_frame *, struct unwinder *, uintptr_t))
 {
 	struct thread *thread = this_thread;
 
@@ -61,8 +88,25 @@ void interrupted_prepare_unwinding(const struct hooked_call *call __attribute__(
 	                 (uintptr_t)__builtin_dwarf_cfa(), *(uintptr_t *)__builtin_frame_address(0));
 	uintptr_t frame = find_signal_frame(unwinder);
 
-	if (frame && leave_recorder(unwinder))
-		arch_registers_to_signal(&unwinder->registers, frame);
+	if (frame)
+		visit(&thread->mended, unwinder, frame);
 	objects_release();
 	PUBLISH(thread->spare_unwinder, unwinder);
+}
+
+void interrupted_prepare_unwinding(const struct hooked_call *call __attribute__((unused)))
+{
+	visit_signal_frame(mend);
+}
+
+void interrupted_resume_unwinding(const struct hooked_call *call __attribute__((unused)))
+{
+	if (this_thread->mended.frame)
+		visit_signal_frame(mend);
+}
+
+void interrupted_end_unwinding(const struct hooked_call *call __attribute__((unused)))
+{
+	if (this_thread->mended.frame)
+		visit_signal_frame(undo);
 }

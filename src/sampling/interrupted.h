@@ -5,10 +5,23 @@
 #ifndef SRC_INTERRUPTED_H
 #define SRC_INTERRUPTED_H
 
+#include "src/arch/arch.h"
 #include "src/hooks.h"
 
+/* The signal frame that a thread had changed last. */
+struct mended_frame {
+	uintptr_t frame;
+	struct registers original, changed;
+};
+
 /* CALL begins an unwinding. If it comes from a handler that interrupted the recorder, makes the signal's
- * frame name the place that the program had reached. That handler must not return afterwards. */
+ * frame name the place that the program had reached. */
 void interrupted_prepare_unwinding(const struct hooked_call *call);
+
+/* An exception has been caught. If that was inside the handler, which may now return, puts its frame back. */
+void interrupted_end_unwinding(const struct hooked_call *call);
+
+/* An unwinding goes on after a clean-up, which may have ended another and so put the frame back. */
+void interrupted_resume_unwinding(const struct hooked_call *call);
 
 #endif
