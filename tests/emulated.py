@@ -31,10 +31,13 @@ NEWEST_CPU = "max,pauth-impdef=on"
 LIMITS = {
     "daemon": ("subreaper", "qemu refuses PR_SET_CHILD_SUBREAPER"),
     "process-state": ("threads", "qemu has a thread of its own in the process"),
+    "rlimit-as": ("address-space", "qemu's own memory counts against RLIMIT_AS"),
+    "seccomp-fork": ("seccomp", "qemu has no seccomp filters"),
+    "seccomp-later": ("seccomp", "qemu has no seccomp filters"),
     "under-gdb": ("ptrace", "qemu has no ptrace"),
     "under-strace": ("ptrace", "qemu has no ptrace"),
 }
-EXECUTING_CASES = ["asan", "exec-*", "static-tls*", "vfork-spawn", "preload-*"]
+EXECUTING_CASES = ["asan", "by-loader", "exec-*", "static-tls*", "vfork-spawn", "preload-*"]
 
 
 @functools.lru_cache(maxsize=None)
@@ -128,7 +131,8 @@ def helper(name: str, compiler: Sequence[str], *flags: str) -> Path:
 def has_limit(name: str) -> bool:
     probe = [*qemu(), helper("limits", [CC])]
     support.run([*probe, "none"])
-    return support.run([*probe, name], status=None).returncode == 1
+    within = ["prlimit", f"--as={256 << 20}"] if name == "address-space" else []
+    return support.run([*within, *probe, name], status=None).returncode != 0
 
 
 @functools.lru_cache(maxsize=None)

@@ -24,8 +24,10 @@ MACHINE = "qemu-system-aarch64"
 PACKAGES = ["busybox-static", "dash", "coreutils", "util-linux", "mount", "grep", "sed", "tar", "strace", "gdb-minimal",
             "libstdc++6", "libasan8", "libjemalloc2", "libtcmalloc-minimal4"]
 MODULES = ["netfs", "9pnet", "9pnet_virtio", "9p"]
-# Their build scripts skip them under any emulator. Others try a program there, which `true` stands in for.
-AS_IF_NATIVE = ["under-gdb", "under-strace", "rlimit-as"]
+# Their build scripts would skip them, or go another way, under an emulator. Others run a program in qemu-user.
+AS_IF_NATIVE = ["by-loader", "reload-often", "rlimit-as", "seccomp-fork", "seccomp-later", "under-gdb", "under-strace"]
+# These only try whether the system has something that this kernel has.
+SURE_TO_WORK = ["mdwe", "mdwe-later", "no-writable-code", "reload-locked"]
 
 
 def fetch(folder):
@@ -58,7 +60,7 @@ class Machine:
         shutil.copy(emulated.FILES / "init", start)
         support.run(["sh", "-c", "find . | cpio --quiet -o -H newc >../initrd"], cwd=start)
         self.process = subprocess.Popen(
-            [MACHINE, "-M", "virt", "-cpu", emulated.NEWEST_CPU, "-smp", "2", "-m", "2G", "-nodefaults", "-no-reboot",
+            [MACHINE, "-M", "virt", "-cpu", emulated.NEWEST_CPU, "-smp", "2", "-m", "4G", "-nodefaults", "-no-reboot",
              "-display", "none", "-serial", "stdio", "-kernel", self.files / "kernel", "-initrd", exchange / "initrd",
              "-append", "quiet panic=-1",
              "-virtfs", f"local,path={self.files}/root,mount_tag=root,security_model=none,readonly=on",
@@ -105,8 +107,8 @@ class GuestCase(hazard.Case):
     def execute(self, command, env):
         if "SRC" not in env:
             return self.machine.execute(command, env, self.folder, self.target.time_limit)
-        built = support.run(command, env={**env, "EMULATOR": "" if self.name in AS_IF_NATIVE else "true"},
-                            cwd=self.folder, status=None)
+        emulator = "" if self.name in AS_IF_NATIVE else "true" if self.name in SURE_TO_WORK else " ".join(emulated.qemu())
+        built = support.run(command, env={**env, "EMULATOR": emulator}, cwd=self.folder, status=None)
         return hazard.Behaviour(built.returncode, built.stdout, built.stderr)
 
 

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <unistd.h>
@@ -29,5 +30,9 @@ int main(int argc, char **argv)
 		return !has_one_thread();
 	if (strcmp(name, "ptrace") == 0)
 		return ptrace(PTRACE_CONT, getpid(), NULL, NULL) != 0 && errno == ENOSYS;
-	return strcmp(name, "none") == 0 ? 0 : 2;
+	if (strcmp(name, "seccomp") == 0)
+		return prctl(PR_GET_SECCOMP) < 0;
+	if (strcmp(name, "address-space") == 0)
+		return mmap(NULL, 192 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED;
+	return 0;
 }

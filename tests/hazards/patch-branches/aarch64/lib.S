@@ -31,6 +31,13 @@
 	ret
 	endfunction short_jump
 
+	function jump_over_code
+	b.al	1f
+	udf	0
+1:	add	x0, x0, 7
+	ret
+	endfunction jump_over_code
+
 	function tail_jump
 	b	add_7
 	endfunction tail_jump
