@@ -161,6 +161,9 @@ static void watch(struct object *object)
 EXPORT unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *cookie)
 {
 	*cookie = 0;
+	/* What comes before the program belongs to an auditor that follows this one. */
+	if (!program && namespace != LM_ID_BASE)
+		return 0;
 	if (phase == STARTING && second_copy_opened(map)) {
 		thunks_start(map->l_addr - recorder_object->bias);
 		return 0;
@@ -208,7 +211,7 @@ EXPORT void la_activity(uintptr_t *cookie __attribute__((unused)), unsigned flag
 	bool deleted = previous == LA_ACT_DELETE && phase != EXITING;
 
 	previous = flag;
-	if (flag != LA_ACT_CONSISTENT || (phase == EXITING && !closing_count))
+	if (flag != LA_ACT_CONSISTENT || !program || (phase == EXITING && !closing_count))
 		return;
 	if (phase == STARTING)
 		finish_start_up();
