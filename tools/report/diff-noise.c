@@ -63,11 +63,18 @@ struct noise_model noise_model_for(const struct profile *before, const struct pr
 	return (struct noise_model){ measure_run(before), measure_run(after) };
 }
 
+/* On a busy machine samples come late, and each stands for several periods. */
+static double sample_weight(const struct profile *profile)
+{
+	return (double)MAX(profile->sample_period_ns,
+	                   profile->samples ? profile->cpu_ns / profile->samples : 0);
+}
+
 /* Samples come at a steady rate. So while many short calls are hit by chance, the count within one long call
  * is off by less than one, and only what it spent in its callees is left to chance. */
 static double sampling_variance(const struct run_noise *run, const struct diff_side *side, bool is_sum)
 {
-	double period = (double)run->profile->sample_period_ns;
+	double period = sample_weight(run->profile);
 	double by_chance = (double)side->cpu_self_ns / period;
 	double by_calls =
 	        (double)side->calls / 4 + (double)excess(side->cpu_total_ns, side->cpu_self_ns) / period;
