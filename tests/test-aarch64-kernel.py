@@ -107,8 +107,8 @@ class GuestCase(hazard.Case):
     def execute(self, command, env):
         if "SRC" not in env:
             return self.machine.execute(command, env, self.folder, self.target.time_limit)
-        emulator = "" if self.name in AS_IF_NATIVE else "true" if self.name in SURE_TO_WORK else " ".join(emulated.qemu())
-        built = support.run(command, env={**env, "EMULATOR": emulator}, cwd=self.folder, status=None)
+        emulator = [] if self.name in AS_IF_NATIVE else ["true"] if self.name in SURE_TO_WORK else emulated.qemu()
+        built = support.run(command, env={**env, "EMULATOR": " ".join(emulator)}, cwd=self.folder, status=None)
         return hazard.Behaviour(built.returncode, built.stdout, built.stderr)
 
 

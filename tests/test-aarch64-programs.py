@@ -17,7 +17,8 @@ def record(command, output, settings=None, options=()):
 
 
 def stacks_of(output):
-    return [line.rpartition(" ")[0].split(";") for line in support.report("--format=folded", output).stdout.splitlines()]
+    lines = support.report("--format=folded", output).stdout.splitlines()
+    return [line.rpartition(" ")[0].split(";") for line in lines]
 
 
 def whole_share(output):
@@ -72,7 +73,8 @@ class Sqlite(support.TestCase):
     def test_gprof_reads_the_files_left_at_exit(self):
         (counts,) = self.output.glob(f"*/{SQLITE}*.gmon")
         library = emulated.packages() / "usr/lib" / emulated.TRIPLET / SQLITE
-        flat = support.run([f"{emulated.TRIPLET}-gprof", "-b", "-p", "-S", counts.with_suffix(".syms"), library, counts])
+        gprof = [f"{emulated.TRIPLET}-gprof", "-b", "-p", "-S", counts.with_suffix(".syms")]
+        flat = support.run([*gprof, library, counts])
         calls = support.function(support.report_json(SQLITE, self.output), "sqlite3BtreeInsert")["calls"]
         self.assertGreater(calls, 40_000)
         self.assertRegex(flat.stdout, rf" {calls} .* sqlite3BtreeInsert\n")

@@ -235,7 +235,7 @@ static bool jumps_indirectly_to_patch(const struct object *object, const struct 
 			continue;
 		if (dispatch.label == patch_site(probe) ||
 		    dispatch.constants[a64_rn(instruction.word)] == patch_site(probe) ||
-		    (at - dispatch.loaded_at <= DISPATCH_LENGTH * A64_SIZE &&
+		    (dispatch.entry_size && at - dispatch.loaded_at <= DISPATCH_LENGTH * A64_SIZE &&
 		     table_leads_to_patch(object, probe, &dispatch)))
 			return true;
 	}
