@@ -1,6 +1,5 @@
 #include "src/arch/x86_64/scan.h"
 
-#include "src/base/string.h"
 #include "src/base/sys.h"
 
 #ifdef __clang__
