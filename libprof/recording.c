@@ -356,5 +356,5 @@ void recording_ending(const struct recording *r, char *text, size_t size)
 	else if (h->end == SP_END_SIGNAL)
 		snprintf(text, size, "killed by signal %d (%s)", h->end_code, strsignal(h->end_code));
 	else
-		snprintf(text, size, "killed or crashed");
+		snprintf(text, size, "killed, crashed or ended without libc");
 }

@@ -4,6 +4,7 @@
 #include "src/base/sys.h"
 #include "src/hooks.h"
 #include "src/objects/objects.h"
+#include "src/objects/symbols.h"
 #include "src/setup/settings.h"
 #include "src/store.h"
 #include "src/timing/thunks.h"
@@ -66,6 +67,9 @@ static bool caller_is_compiled(const struct call *call)
 	struct eh_fde fde;
 
 	if (call->object == &anonymous_object || call->object->namespace != LM_ID_BASE)
+		return false;
+	/* OCaml's code has unwind data like any other. */
+	if (symbol_find(call->object, "caml_plugin_header") || symbol_find(call->object, "caml_program"))
 		return false;
 	return object_built_without_frames(call->object) ||
 	       eh_frame_find(&call->object->frames, call->return_address - 1, &fde);

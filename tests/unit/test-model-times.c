@@ -216,7 +216,7 @@ static void test_open_call_of_a_killed_process_is_an_estimate(void **state)
 	s->w.header->end = SP_END_UNKNOWN;
 	open_call(s, s->w.main, s->outer, 1000 * MS);
 	assert_time(loaded(s, "outer")->wall_total, 9000 * MS, true);
-	assert_string_equal(s->p->processes[0].ending, "killed or crashed");
+	assert_string_equal(s->p->processes[0].ending, "killed, crashed or ended without libc");
 }
 
 static void make_rough(struct sp_tally *tally, uint64_t deviation_ns)
