@@ -71,7 +71,9 @@ const Elf64_Sym *symbol_find(struct object *object, const char *name)
 	const struct gnu_hash *hash = object_pointer(object, DT_GNU_HASH);
 	uint32_t wanted = 5381;
 
-	if (!hash || !hash->bucket_count || !table->symbols) {
+	if (!table->symbols)
+		return NULL;
+	if (!hash || !hash->bucket_count) {
 		for (size_t i = 1; i < symbol_count(object); i++)
 			if (defines(table, i, name))
 				return &table->symbols[i];

@@ -29,7 +29,8 @@ static void reach_down_to(struct stack_extent *stack, uintptr_t sp)
 	if (stack->high - sp > STACK_SIZE_MAX)
 		return;
 	while (sp < stack->low && !stack->complete) {
-		if (sys_readable(stack->low - startup.page_size))
+		/* The page's last word: its first may lie below SP, where valgrind objects to a read. */
+		if (sys_readable(stack->low - sizeof(uint64_t)))
 			stack->low -= startup.page_size;
 		else
 			stack->complete = true;

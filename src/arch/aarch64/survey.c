@@ -171,7 +171,7 @@ static bool table_leads_to_patch(const struct object *object, const struct probe
 	uintptr_t end = smaller(object_segment_at(object, dispatch->table, PF_R).end,
 	                        dispatch->table + size * (bounded ? dispatch->bound + 1 : TABLE_MAX));
 
-	for (uintptr_t at = dispatch->table; at + size <= end; at += size) {
+	for (uintptr_t at = dispatch->table; size && at + size <= end; at += size) {
 		uintptr_t entry = (uintptr_t)table_entry(at, size);
 		const uintptr_t targets[] = { dispatch->label + entry * A64_SIZE, dispatch->label + entry,
 			                      dispatch->table + entry, object->bias + entry };
