@@ -32,24 +32,24 @@ static struct {
 	bool installed, failed, reported;
 } states[64];
 
-static void on_thread_start(const struct hooked_call *call __attribute__((unused)))
+static void on_thread_start(struct hooked_call *call __attribute__((unused)))
 {
 	lock_take();
 	thread_attach();
 	lock_release();
 }
 
-static void on_thread_end(const struct hooked_call *call __attribute__((unused)))
+static void on_thread_end(struct hooked_call *call __attribute__((unused)))
 {
 	thread_end();
 }
 
-static void on_exit_begun(const struct hooked_call *call __attribute__((unused)))
+static void on_exit_begun(struct hooked_call *call __attribute__((unused)))
 {
 	process_exiting();
 }
 
-static void on_exit_call(const struct hooked_call *call)
+static void on_exit_call(struct hooked_call *call)
 {
 	process_finish((int)(call->arguments[0] & 255));
 }
@@ -64,51 +64,58 @@ static void expect_end(enum sp_end end)
 	process_expect_end(end);
 }
 
-static void on_exec(const struct hooked_call *call __attribute__((unused)))
+static void on_exec(struct hooked_call *call __attribute__((unused)))
 {
 	expect_end(SP_END_EXEC);
 }
 
-static void on_abort(const struct hooked_call *call __attribute__((unused)))
+/* Constructors run before la_preinit, and may fork. */
+static void on_fork(struct hooked_call *call __attribute__((unused)))
+{
+	hooks_watch_forks();
+}
+
+static void on_abort(struct hooked_call *call __attribute__((unused)))
 {
 	expect_end(SP_END_ABORT);
 }
 
 /* These go by their return address, so one that a timed function reaches by a tail call needs the real one.
  */
-static void on_caller_lookup(const struct hooked_call *call)
+static void on_caller_lookup(struct hooked_call *call)
 {
 	timing_release(call->return_address, call->sp);
 }
 
-static void on_longjmp(const struct hooked_call *call)
+static void on_longjmp(struct hooked_call *call)
 {
 	timing_jumped(call->sp, arch_jump_buffer_sp((const void *)call->arguments[0]));
 }
 
-static void on_sigaltstack(const struct hooked_call *call)
+static void on_sigaltstack(struct hooked_call *call)
 {
-	sampler_yield_stack((const stack_t *)call->arguments[0]);
+	if (sampler_call_sigaltstack((const stack_t *)call->arguments[0], (stack_t *)call->arguments[1]))
+		call->arguments[0] = call->arguments[1] = 0;
 }
 
-static void on_chdir(const struct hooked_call *call __attribute__((unused)))
+static void on_chdir(struct hooked_call *call __attribute__((unused)))
 {
 	run_leaving_directory();
 }
 
-static void on_losing_access(const struct hooked_call *call __attribute__((unused)))
+static void on_losing_access(struct hooked_call *call __attribute__((unused)))
 {
 	sandbox_prepare();
 }
 
-static void on_prctl(const struct hooked_call *call)
+static void on_prctl(struct hooked_call *call)
 {
 	if ((int)call->arguments[0] == PR_SET_SECCOMP &&
 	    (call->arguments[1] == SECCOMP_MODE_STRICT || call->arguments[2]))
 		sandbox_enter();
 }
 
-static void on_syscall(const struct hooked_call *call)
+static void on_syscall(struct hooked_call *call)
 {
 	/* libseccomp first asks what the kernel has, by calls that install nothing. */
 	if (call->arguments[0] == SYS_seccomp && (unsigned)call->arguments[1] == SECCOMP_SET_MODE_FILTER &&
@@ -119,13 +126,14 @@ static void on_syscall(const struct hooked_call *call)
 static const struct hook {
 	char name[24];
 	uint8_t need;
-	void (*run)(const struct hooked_call *call);
+	void (*run)(struct hooked_call *call);
 } hooks[] = {
 	/* Every new thread calls the first, and the second as it ends. Both are private to glibc. */
 	[HOOK_THREAD_START] = { "__ctype_init", ALWAYS, on_thread_start },
 	[HOOK_THREAD_END] = { "__call_tls_dtors", ALWAYS, on_thread_end },
 	[HOOK_EXIT] = { "_exit", ALWAYS, on_exit_call },
 	{ "exit", IF_LIBS_NAMED, on_exit_begun },
+	{ "fork", ALWAYS, on_fork },
 	{ "execve", ALWAYS, on_exec },
 	{ "fexecve", ALWAYS, on_exec },
 	{ "abort", ALWAYS, on_abort },
@@ -215,11 +223,12 @@ void hooks_report_failures(void)
 		                                      bytes, "."));
 }
 
-void hooks_run(unsigned hook, const struct hooked_call *call)
+void hooks_run(unsigned hook, struct hooked_call *call)
 {
 	hooks[hook].run(call);
 }
 
+/* Emulators accept MADV_WIPEONFORK and ignore it. */
 static void in_forked_child(void)
 {
 	if (this_thread->top && !process_is_caller() && !sys_forbidden)
@@ -229,6 +238,10 @@ static void in_forked_child(void)
 
 void hooks_watch_forks(void)
 {
+	static bool watching;
+
+	if (watching)
+		return;
 	for (struct object *object = objects; object; object = object->next) {
 		const Elf64_Sym *symbol = strcmp(object->name, "libc.so.6") == 0
 		                                  ? symbol_find(object, "__register_atfork")
@@ -238,4 +251,5 @@ void hooks_watch_forks(void)
 			((int (*)(void *, void *, void (*)(void), void *))(object->bias + symbol->st_value))(
 			        NULL, NULL, in_forked_child, NULL);
 	}
+	watching = true;
 }

@@ -1,5 +1,5 @@
 /* src/hooks.h: what the recorder does as the program enters certain functions of the C runtime.
- * A hook is an entry patch that runs before the function and cannot change its arguments or result. */
+ * A hook is an entry patch that runs before the function. It can change only the first two arguments. */
 #ifndef SRC_HOOKS_H
 #define SRC_HOOKS_H
 
@@ -36,7 +36,7 @@ bool hooks_cover_caller_lookups(void);
 void hooks_report_failures(void);
 
 /* Called by the stub. */
-void hooks_run(unsigned hook, const struct hooked_call *call);
+void hooks_run(unsigned hook, struct hooked_call *call);
 
 /* Once the C library is ready: asks it to tell of each fork. */
 void hooks_watch_forks(void);

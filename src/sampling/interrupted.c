@@ -94,18 +94,18 @@ visit_signal_frame(void (*visit)(struct mended_frame *, struct unwinder *, uintp
 	PUBLISH(thread->spare_unwinder, unwinder);
 }
 
-void interrupted_prepare_unwinding(const struct hooked_call *call __attribute__((unused)))
+void interrupted_prepare_unwinding(struct hooked_call *call __attribute__((unused)))
 {
 	visit_signal_frame(mend);
 }
 
-void interrupted_resume_unwinding(const struct hooked_call *call __attribute__((unused)))
+void interrupted_resume_unwinding(struct hooked_call *call __attribute__((unused)))
 {
 	if (this_thread->mended.frame)
 		visit_signal_frame(mend);
 }
 
-void interrupted_end_unwinding(const struct hooked_call *call __attribute__((unused)))
+void interrupted_end_unwinding(struct hooked_call *call __attribute__((unused)))
 {
 	if (this_thread->mended.frame)
 		visit_signal_frame(undo);

@@ -16,12 +16,12 @@ struct mended_frame {
 
 /* CALL begins an unwinding. If it comes from a handler that interrupted the recorder, makes the signal's
  * frame name the place that the program had reached. */
-void interrupted_prepare_unwinding(const struct hooked_call *call);
+void interrupted_prepare_unwinding(struct hooked_call *call);
 
 /* An exception has been caught. If that was inside the handler, which may now return, puts its frame back. */
-void interrupted_end_unwinding(const struct hooked_call *call);
+void interrupted_end_unwinding(struct hooked_call *call);
 
 /* An unwinding goes on after a clean-up, which may have ended another and so put the frame back. */
-void interrupted_resume_unwinding(const struct hooked_call *call);
+void interrupted_resume_unwinding(struct hooked_call *call);
 
 #endif

@@ -199,7 +199,6 @@ static bool is_too_small(const stack_t *stack)
 /* One stack for all threads will do for a crash handler, but not for two samples at once. */
 static void give_up_on_sharers(struct thread *thread)
 {
-	lock_take();
 	for (struct thread *other = threads_first(); other; other = other->next) {
 		if (other != thread && !other->ended && other->sampling &&
 		    other->sampling->program_stack == thread->sampling->program_stack) {
@@ -207,28 +206,48 @@ static void give_up_on_sharers(struct thread *thread)
 			give_up(thread);
 		}
 	}
-	lock_release();
 }
 
-void sampler_yield_stack(const stack_t *wanted)
+static bool is_own_stack(const struct sampling *sampling, const stack_t *stack)
+{
+	return stack->ss_sp && stack->ss_sp == sampling->signal_stack.ss_sp;
+}
+
+static void note_program_stack(struct thread *thread)
+{
+	struct sampling *sampling = thread->sampling;
+	stack_t found = { 0 };
+
+	if (SYS(sigaltstack, NULL, &found) != 0 || is_own_stack(sampling, &found))
+		return;
+	sampling->program_stack = found.ss_flags & SS_DISABLE ? NULL : found.ss_sp;
+	if (!sampling->program_stack) {
+		install_stack(sampling);
+		return;
+	}
+	if (is_too_small(&found))
+		give_up(thread);
+	give_up_on_sharers(thread);
+}
+
+bool sampler_call_sigaltstack(const stack_t *wanted, stack_t *old)
 {
 	struct sampling *sampling = this_thread->sampling;
 	const stack_t none = { .ss_flags = SS_DISABLE };
 	stack_t found = { 0 };
 
-	if (!sampling || SYS(sigaltstack, NULL, &found) != 0)
-		return;
-	if (found.ss_sp && found.ss_sp == sampling->signal_stack.ss_sp)
+	if (!sampling)
+		return false;
+	/* A sample in between would put the recorder's stack back. */
+	lock_take();
+	if (SYS(sigaltstack, NULL, &found) == 0 && is_own_stack(sampling, &found))
 		SYS(sigaltstack, sampling->set_aside.ss_sp ? &sampling->set_aside : &none, NULL);
 	sampling->set_aside.ss_sp = NULL;
-	if (!sys_readable((uintptr_t)wanted))
-		return;
-	sampling->program_stack = wanted->ss_flags & SS_DISABLE ? NULL : wanted->ss_sp;
-	if (!sampling->program_stack)
-		return;
-	if (is_too_small(wanted))
-		give_up(this_thread);
-	give_up_on_sharers(this_thread);
+	bool done = SYS(sigaltstack, wanted, old) == 0;
+
+	note_program_stack(this_thread);
+	lock_release();
+	return done;
 }
 
 void sampler_leave_program_stack(struct thread *thread)

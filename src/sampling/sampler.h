@@ -16,8 +16,9 @@ void sampler_stop(struct thread *thread);
 /* glibc 2.31 installs its own handler whenever libpthread is loaded: takes the signal back. */
 void sampler_keep_signal(void);
 
-/* The program is calling sigaltstack, to set WANTED or only to ask. It must not find the recorder's stack. */
-void sampler_yield_stack(const stack_t *wanted);
+/* Makes the program's call of sigaltstack for it, so that it does not find the recorder's stack. False if it
+ * failed, as the program's own then will. */
+bool sampler_call_sigaltstack(const stack_t *wanted, stack_t *old);
 
 /* THREAD, the calling one, is ending or in exit(). Programs free their alternate stacks about then, and often
  * leave them set: samples go to the recorder's from now on. */

@@ -161,8 +161,9 @@
 	mov	w0, w16
 	mov	x1, sp
 	bl	hooks_run
-	add	sp, sp, 48
+	ldp	x0, x1, [sp], 48
 	.cfi_adjust_cfa_offset -48
+	stp	x0, x1, [sp]
 	restore
 	back_to_stub
 	end	arch_run_hook
