@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import collections
 import resource
+from dataclasses import replace
+from pathlib import Path
 from typing import Mapping
 
 import peers
@@ -37,7 +39,12 @@ class Comparison(support.TestCase):
         self.assertEqual(calls, peers.ld_profile_calls(workload, self.tmp))
         print(f"{workload.library}: {calls} calls, as LD_PROFILE has")
 
+    def stopped_clock(self) -> Path:
+        """libxml2 seeds its hashes with the time, and two runs may then agree on a count by chance."""
+        return support.compile_library(self.tmp / "libstopped.so", "long time(long *t) { return t ? *t = 1 : 1; }")
+
     def check_against_callgrind(self, workload: Workload) -> None:
+        workload = replace(workload, env={**workload.env, "LD_PRELOAD": str(self.stopped_clock())})
         truth = peers.Trace(workload, self.tmp)
         again = peers.Trace(workload, self.tmp, "--aspace-minaddr=0x123456000")
         for scope in ("exported", "all"):
