@@ -4,6 +4,7 @@
 #include "src/base/lock.h"
 #include "src/base/memory.h"
 #include "src/base/startup.h"
+#include "src/base/string.h"
 #include "src/base/text.h"
 #include "src/counting/sites.h"
 #include "src/debugger.h"
@@ -234,6 +235,8 @@ EXPORT void la_preinit(uintptr_t *cookie __attribute__((unused)))
 EXPORT uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index __attribute__((unused)), uintptr_t *caller,
                               uintptr_t *definer, unsigned *flags, const char *name)
 {
+	if (*flags & LA_SYMB_DLSYM && phase == STARTING && strcmp(name, "calloc") == 0)
+		early_malloc_prepare();
 	/* dlsym gives an address that the program can see. */
 	if (*flags & LA_SYMB_DLSYM || !*definer)
 		return symbol->st_value;

@@ -239,17 +239,9 @@ static void in_forked_child(void)
 void hooks_watch_forks(void)
 {
 	static bool watching;
+	int (*register_atfork)(void *, void *, void (*)(void), void *) =
+	        watching ? NULL : (void *)libc_function("__register_atfork");
 
-	if (watching)
-		return;
-	for (struct object *object = objects; object; object = object->next) {
-		const Elf64_Sym *symbol = strcmp(object->name, "libc.so.6") == 0
-		                                  ? symbol_find(object, "__register_atfork")
-		                                  : NULL;
-
-		if (symbol && object->namespace == LM_ID_BASE)
-			((int (*)(void *, void *, void (*)(void), void *))(object->bias + symbol->st_value))(
-			        NULL, NULL, in_forked_child, NULL);
-	}
-	watching = true;
+	if (register_atfork)
+		watching = register_atfork(NULL, NULL, in_forked_child, NULL) == 0;
 }

@@ -19,6 +19,9 @@ void tls_alignment_raise(uint64_t needed);
 void tls_vector_remember(void);
 void tls_vector_repair(struct object *loader);
 
+/* early-malloc.c. When the loader looks up calloc for itself: all is relocated then, and TLS is ready. */
+void early_malloc_prepare(void);
+
 /* second-copy.c. From the program's la_objopen: has the loader open the recorder's file in the program's
  * namespace too, where unwinders look. */
 void second_copy_request(struct object *program, const struct object *recorder);

@@ -173,6 +173,18 @@ bool objects_locate_recorder(struct object *loader)
 	return true;
 }
 
+uintptr_t libc_function(const char *name)
+{
+	for (struct object *object = objects; object; object = object->next) {
+		bool is_libc = object->namespace == LM_ID_BASE && strcmp(object->name, "libc.so.6") == 0;
+		const Elf64_Sym *symbol = is_libc ? symbol_find(object, name) : NULL;
+
+		if (symbol)
+			return object->bias + symbol->st_value;
+	}
+	return 0;
+}
+
 void objects_hold(void)
 {
 	ADD(*holders, 1);

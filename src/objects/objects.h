@@ -17,6 +17,9 @@ bool objects_start(uintptr_t *vdso_clock);
 /* Gives recorder_object the path that LOADER found it at. False if that no longer leads to it. */
 bool objects_locate_recorder(struct object *loader);
 
+/* The address of a function of the program's C library, or 0. */
+uintptr_t libc_function(const char *name);
+
 /* NULL if MAP cannot be read or is known already. */
 struct object *objects_open(struct link_map *map, Lmid_t namespace);
 
