@@ -20,17 +20,20 @@ enum {
 
 	/* Each of these stands for one part in so many. */
 	BUDGET = 200,       /* of a thread's time, for timing */
-	WARM_BUDGET = 50,   /* the same, where the calibrated cost is the whole cost */
+	WARM_BUDGET = 100,  /* the same, where the calibrated cost is the whole cost */
 	WEIGHTY_PARTS = 32, /* of that time make a site weighty */
 	ERROR_PARTS = 30,   /* of its own time is the standard error that a weighty site aims at */
 	RESERVE = 100,      /* of the thread's time may go to that aim */
 	DOMINANT_PARTS = 3, /* of it let a site keep its aim beyond the reserve */
 	RAMP = 8,           /* of a site's calls so far is its longest period */
+	STEEP_RAMP = 2,     /* the same among many hot sites, once it has had STEEP_FROM calls */
+	STEEP_FROM = 24,
 
 	BUDGET_CALLS = 128, /* between two checks of the budgets */
 	WARM_UP = 4,        /* first calls, which are often slow and say nothing of the rest */
 	REHEARSALS = 2,
 	REHEARSED_WEIGHT = 32,
+	OUTLIER_MEANS = 8,
 	CALM_CALLS = 65536,
 	LOG_UNIT = 16,
 };
@@ -101,7 +104,9 @@ static uint32_t choose_period(const struct thread_pace *thread, const struct sit
 		period = smaller(period,
 		                 power_of(2 * (aim - log_of(ERROR_PARTS)) - squares + LOG_UNIT + growth));
 	}
-	return (uint32_t)larger(smaller(smaller(period, site->weight / RAMP), PACE_PERIOD_MAX), 1);
+	uint64_t ramp = pace_stays_warm(thread) || site->weight < STEEP_FROM ? RAMP : STEEP_RAMP;
+
+	return (uint32_t)larger(smaller(smaller(period, site->weight / ramp), PACE_PERIOD_MAX), 1);
 }
 
 static int64_t settle(const struct thread_pace *pace, int64_t credit, uint64_t parts, uint64_t now)
@@ -204,12 +209,11 @@ static void learn_long_call(struct site_pace *site, uint64_t duration)
 	site->recent = larger(site->recent, duration);
 }
 
-bool pace_observe(struct thread *thread, const struct frame *frame, int64_t signed_duration, uint64_t now)
+uint64_t pace_observe(struct thread *thread, const struct frame *frame, int64_t signed_duration, uint64_t now)
 {
 	struct tally *tally = frame->tally;
 	struct site_pace *site = &tally->pace;
 	uint64_t duration = signed_duration > 0 ? (uint64_t)signed_duration : 0, weight = frame->weight;
-	bool random = true;
 
 	if (UNLIKELY(site->preempted != thread->pace.preempted))
 		absence_share_preemption(thread, frame);
@@ -218,7 +222,7 @@ bool pace_observe(struct thread *thread, const struct frame *frame, int64_t sign
 	site->last_end = now;
 	if (site->timed < WARM_UP) {
 		site->timed++;
-		return true;
+		return weight;
 	}
 	/* The sampler has picked this call, or the blocks that it would stand for are now known. */
 	if (UNLIKELY(site->alarm)) {
@@ -226,29 +230,33 @@ bool pace_observe(struct thread *thread, const struct frame *frame, int64_t sign
 			learn_long_call(site, site->alarm);
 		else
 			learn(site, site->alarm, site->alarm, 1);
+		site->claimed += site->alarm;
 		site->alarm = 0;
-		random = false;
+		weight = 1;
 	} else if (UNLIKELY(absence_disturbed(thread, frame, duration, now))) {
-		return false;
+		return 1;
 	}
 	if (UNLIKELY(duration > pace_limits.gap) && strays_outlasts_sample(thread, duration, frame->start)) {
 		learn_long_call(site, duration);
 		site->period = 1;
 		tally->record->countdown = 0;
-		return false;
+		return 1;
 	}
 	if (UNLIKELY(site->blamed) && strays_convict(thread, frame, duration, now))
-		random = false;
+		weight = 1;
 	uint64_t mean = site->weight ? (uint64_t)pace_mean(site) : duration;
 	uint64_t deviation = smaller(duration > mean ? duration - mean : mean - duration, 1ULL << 44);
 
-	if (random && weight > 1 && !frame->recursive)
+	if (UNLIKELY(duration > OUTLIER_MEANS * mean) && weight > 1)
+		weight = strays_credible_weight(thread, tally, duration, weight, now);
+	if (weight > 1 && !frame->recursive)
 		tally_add_spread(tally->record, weight, deviation);
-	learn(site, duration, deviation, random ? weight : 1);
+	site->claimed += (weight - 1) * duration + (frame->weight - weight) * mean;
+	learn(site, duration, deviation, weight);
 	site->period = choose_period(&thread->pace, site, now);
 	if (tally->record->countdown > 2 * (int32_t)site->period)
 		tally->record->countdown = (int32_t)random_below(&thread->pace, site->period);
 	if (UNLIKELY(site->period > 1 && !site->thinned))
 		thin(thread, tally);
-	return random;
+	return weight;
 }

@@ -37,10 +37,11 @@ struct site_pace {
 	uint32_t calm;             /* timed calls since one was near the longest */
 	bool thinned;              /* its period has been above 1 */
 
-	bool watched;     /* its latest timed call was in a vigil */
-	bool cleared;     /* the thread was seen to block outside this site */
-	uint64_t sighted; /* the number of the untimed call that the sampler last saw */
-	uint64_t alarm;   /* how much it has seen of that call, if it is a long one */
+	bool watched;           /* its latest timed call was in a vigil */
+	bool cleared;           /* the thread was seen to block outside this site */
+	uint64_t seen, claimed; /* the time in its untimed calls, by the samples and by the timed calls */
+	uint64_t sighted;       /* the number of the untimed call that the sampler last saw */
+	uint64_t alarm;         /* how much it has seen of that call, if it is a long one */
 	uint32_t blames;
 	uint64_t blamed; /* the part of its doubt that came from such blocks */
 };
@@ -84,8 +85,8 @@ void pace_start_thread(struct thread_pace *pace);
  * weight that it gets: the rest is left to a later one. */
 uint64_t pace_enter(struct thread *thread, struct counter *counter, uint64_t weight);
 
-/* FRAME has ended. False if it was so unusual that it can stand only for itself. */
-bool pace_observe(struct thread *thread, const struct frame *frame, int64_t duration, uint64_t now);
+/* FRAME has ended. Returns how many calls it may stand for: fewer than its weight, if it was unusual. */
+uint64_t pace_observe(struct thread *thread, const struct frame *frame, int64_t duration, uint64_t now);
 
 int64_t pace_mean(const struct site_pace *pace);
 

@@ -9,6 +9,7 @@ enum {
 	BLOCKED_PARTS = 16,  /* gaps are looked into if they take one part in this many of the time */
 	AFTER_VERDICT = 128, /* calls in which the other sites get theirs */
 	SERIAL_WAITS = 8,
+	SAMPLER_LATE = 8, /* periods */
 };
 
 /* Whether gaps have begun to take a good part of the time, which may start a vigil. */
@@ -87,6 +88,7 @@ uint64_t strays_sight(struct tally *tally, uint64_t silence, uint64_t periods)
 	bool again = site->sighted == tally->record->calls;
 	uint64_t seen = periods * pace_limits.sample;
 
+	site->seen += seen;
 	site->sighted = tally->record->calls;
 	if (!site->thinned || tally->callee->depth || (!again && (!silence || silence < 4 * site->longest)))
 		return 0;
@@ -101,6 +103,30 @@ uint64_t strays_sight(struct tally *tally, uint64_t silence, uint64_t periods)
 	tally->record->countdown = 0;
 	tally->record->total += (int64_t)seen;
 	return seen;
+}
+
+/* Within a factor of 1.5. */
+static uint64_t square_root(uint64_t value)
+{
+	return 1ULL << (64 - __builtin_clzll(value)) / 2;
+}
+
+uint64_t strays_credible_weight(struct thread *thread, const struct tally *tally, uint64_t duration,
+                                uint64_t weight, uint64_t now)
+{
+	const struct site_pace *site = &tally->pace;
+	uint64_t period = pace_limits.sample, waits = thread->pace.polled_waits;
+	uint64_t unexplained = site->seen - smaller(site->claimed, site->seen);
+	/* A callee that leaves by a tail call has no frame for the sampler to see. */
+	bool visible = tally->site->direct || !tally->site->callee->makes_tail_calls;
+
+	if (!period || !visible || now - thread->pace.sampled > SAMPLER_LATE * period ||
+	    (weight - 1) * duration < unexplained + 2 * square_root(site->seen / period + 1) * period)
+		return weight;
+	absence_poll_now(thread, now);
+	return thread->pace.polled_waits == waits && thread->pace.block.noticed != now
+	               ? 1 + unexplained / duration
+	               : weight;
 }
 
 void strays_finish(struct thread *thread)

@@ -93,10 +93,8 @@ static void close_top(struct thread *thread, uint64_t now)
 	int64_t duration = elapsed - (int64_t)removed;
 
 	pop(thread);
-	if (is_paced() && !pace_observe(thread, frame, duration, now) && weight > 1) {
-		account(frame, pace_mean(&tally->pace), weight - 1);
-		weight = 1;
-	}
+	if (is_paced() && (weight = pace_observe(thread, frame, duration, now)) < frame->weight)
+		account(frame, pace_mean(&tally->pace), frame->weight - weight);
 	account(frame, duration, weight);
 	tally->record->timed++;
 	if (!frame->recursive)
