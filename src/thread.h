@@ -24,6 +24,8 @@ struct frame {
 	struct activity *owner; /* the nearest counted ancestor */
 	uint32_t weight;
 	bool recursive;
+	bool ancestry_guessed;
+	uintptr_t fp; /* the caller's */
 };
 
 struct cpu_time {

@@ -54,7 +54,7 @@
 #define FRAME_OWNER 40
 #define FRAME_WEIGHT 48
 #define FRAME_RECURSIVE 52
-#define FRAME_SIZE 56
+#define FRAME_SIZE 64
 
 #define COSTS_TIMED 8
 #define COSTS_INSIDE 16

@@ -8,6 +8,8 @@ enum {
 	FIRST_BLOCK = 1 << 20,
 	LARGEST_BLOCK = 32 << 20,
 	CACHE_LINE = 64,
+	SMALL = 256,
+	POPULATED = 128 << 10,
 	WIPED_BLOCKS_MAX = 1024,
 };
 
@@ -79,6 +81,14 @@ static bool replace_block(struct block **arena, struct block *full, size_t neede
 	return block;
 }
 
+/* Small things come in great numbers, and one system call is cheaper than a fault for each page. */
+static void populate_ahead(const struct block *block, size_t from, size_t to)
+{
+	if (block->size > FIRST_BLOCK && to - from <= SMALL && from / POPULATED != to / POPULATED)
+		memory_populate((uintptr_t)block + to,
+		                (uintptr_t)block + smaller(to + POPULATED, block->size));
+}
+
 static void *take(struct block **arena, size_t size)
 {
 	/* Whole cache lines, so that two threads never share one. */
@@ -88,11 +98,13 @@ static void *take(struct block **arena, size_t size)
 		size_t used = block ? LOAD(block->used) : 0;
 
 		if (block && size <= block->size - used) {
-			if (SWAP_IF(block->used, used, used + size))
-				return (char *)block + used;
-		} else if (!replace_block(arena, block, size)) {
-			return NULL;
+			if (!SWAP_IF(block->used, used, used + size))
+				continue;
+			populate_ahead(block, used, used + size);
+			return (char *)block + used;
 		}
+		if (!replace_block(arena, block, size))
+			return NULL;
 	}
 }
 

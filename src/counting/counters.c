@@ -12,6 +12,7 @@
 
 enum {
 	FIRST_SIZE = 64,
+	LARGE_SIZE = 16384,
 	OVERRUN = 32, /* entries past the last home, so that a search need not wrap around */
 	CONTEST_CALLS = 16384,
 	DROPPED = 1, /* a return address that no call has */
@@ -65,9 +66,9 @@ static bool may_take_over(const struct shortcut *shortcut, const struct counter 
 		return true;
 	if (shortcut->record->tag == counter->tag || (tally->calls_in_contest += calls) < CONTEST_CALLS)
 		return false;
-	uint64_t rival_calls = shortcut->record->calls - tally->rival_calls;
+	uint32_t rival_calls = (uint32_t)shortcut->record->calls - tally->rival_calls;
 
-	tally->rival_calls = shortcut->record->calls;
+	tally->rival_calls = (uint32_t)shortcut->record->calls;
 	tally->calls_in_contest = 0;
 	return rival_calls < CONTEST_CALLS / 2;
 }
@@ -155,13 +156,14 @@ static bool copy_into(struct counter_table *to, const struct counter_table *from
 
 static bool grow(struct counter_table *table)
 {
-	for (size_t size = larger(4 * homes(table), FIRST_SIZE); size <= UINT32_MAX / COUNTER_SIZE;
-	     size *= 2) {
+	for (size_t size = larger(homes(table) * (homes(table) < LARGE_SIZE ? 4 : 2), FIRST_SIZE);
+	     size <= UINT32_MAX / COUNTER_SIZE; size *= 2) {
 		struct counter_table fresh = { .shortcuts = table->shortcuts,
 			                       .mask = (uint32_t)(size - 1) * COUNTER_SIZE };
 
 		if (!(fresh.entries = memory_per_process((size + OVERRUN) * COUNTER_SIZE)))
 			return false;
+		memory_populate((uintptr_t)fresh.entries, (uintptr_t)(fresh.entries + size));
 		if (copy_into(&fresh, table)) {
 			*table = fresh;
 			counters_use(table);

@@ -19,8 +19,8 @@ struct site {
 	uintptr_t thunk;      /* for SITE_OWN_THUNK, unless none was left */
 	struct trie *tallies; /* by thread */
 	sp_ref ref;
-	enum site_route route;
-	bool direct; /* the call instruction names the callee */
+	uint8_t route; /* enum site_route */
+	bool direct;   /* the call instruction names the callee */
 	bool tail_call;
 	bool thinned; /* some thread lets calls pass untimed */
 	/* A site under a thunk is in the list of the thunk's own site. */

@@ -22,8 +22,8 @@ struct tally {
 	uintptr_t thunk;  /* 0 unless the site has one of its own */
 	uint64_t settled; /* calls that earlier timed calls stand for, or that none will */
 	struct site *site;
+	uint32_t calls_in_contest, rival_calls; /* while another site has its shortcut */
 	struct site_pace pace;
-	uint64_t calls_in_contest, rival_calls; /* while another site has its shortcut */
 	struct trie node;
 };
 

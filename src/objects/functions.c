@@ -9,6 +9,7 @@
 enum {
 	NAMES_MAX = 32 << 10, /* bytes for one function: a linker may fold thousands into one */
 	HIDDEN_VERSION = 0x8000,
+	FUNCTION_MAPS = 509, /* one deep map would cost a cache miss for each level */
 };
 
 struct library {
@@ -17,8 +18,8 @@ struct library {
 };
 
 static struct {
-	struct trie *libraries, *functions;
-
+	struct trie *libraries;
+	struct trie *functions[FUNCTION_MAPS];
 } * known;
 
 bool functions_start(void)
@@ -157,7 +158,8 @@ static bool write_record(struct function *function, enum sp_reason reason, const
 static struct function *intern(struct object *object, struct address_range code, const struct probe *probe)
 {
 	uintptr_t address = code.start ? code.start - object->bias : 0;
-	struct function *function = trie_find(&known->functions, (uintptr_t)object, address);
+	struct trie **map = &known->functions[address % FUNCTION_MAPS];
+	struct function *function = trie_find(map, (uintptr_t)object, address);
 	const char *alias = probe && probe->alias ? object->dynamic_symbols.strings + probe->alias : NULL;
 
 	if (function || !(function = memory_per_process(sizeof *function)))
@@ -168,7 +170,7 @@ static struct function *intern(struct object *object, struct address_range code,
 
 	if (!write_record(function, probe ? probe->reason : object->unpatched_reason, alias))
 		return NULL;
-	return trie_add(&known->functions, &function->node, (uintptr_t)object, address);
+	return trie_add(map, &function->node, (uintptr_t)object, address);
 }
 
 struct function *function_of_probe(struct object *object, const struct probe *probe)

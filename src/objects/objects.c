@@ -45,11 +45,24 @@ bool objects_add_place(struct address_range range, struct place place)
 	return true;
 }
 
+static bool place_holds(size_t slot, uintptr_t address)
+{
+	return address < LOAD(ranges[slot].end) && address >= ranges[slot].start;
+}
+
 struct place objects_place_at(uintptr_t address)
 {
-	for (size_t i = 0, count = LOAD(place_count); i < count; i++)
-		if (address < LOAD(ranges[i].end) && address >= ranges[i].start)
+	static uint16_t last_found[256];
+	uint16_t *hint = &last_found[(address >> 18) % ARRAY_SIZE(last_found)];
+	size_t slot = LOAD(*hint);
+
+	if (place_holds(slot, address))
+		return places[slot];
+	for (size_t count = LOAD(place_count), i = 0; i < count; i++)
+		if (place_holds(i, address)) {
+			PUBLISH(*hint, (uint16_t)i);
 			return places[i];
+		}
 	return (struct place){ 0 };
 }
 

@@ -17,8 +17,7 @@ enum {
 struct mention {
 	uint32_t offset;      /* from the start of the code */
 	uint32_t symbol : 24; /* in .dynsym */
-	uint32_t hook : 7;
-	uint32_t mangled : 1;
+	uint32_t hook : 8;
 };
 
 struct search {
@@ -30,13 +29,9 @@ struct search {
 
 static void mention(struct search *search, uintptr_t address, size_t symbol, unsigned hook)
 {
-	const struct symbol_table *table = &search->object->dynamic_symbols;
-	const char *name = symbol_name(table, &table->symbols[symbol]);
-
 	if (range_holds(search->object->code, address) && search->count < search->capacity)
 		search->mentions[search->count++] =
-		        (struct mention){ (uint32_t)(address - search->object->code.start), symbol, hook,
-			                  name[0] == '_' && (name[1] == 'Z' || name[1] == 'R') };
+		        (struct mention){ (uint32_t)(address - search->object->code.start), symbol, hook };
 }
 
 /* An IFUNC's body is chosen during relocation, when it is too late to patch: take all that it might be. */
@@ -165,7 +160,8 @@ static void add_mention(const struct object *object, struct probe *probe, struct
 
 	if (mention.hook)
 		probe->hook = mention.hook;
-	probe->mangled |= mention.mangled && symbol_is_function(symbol);
+	if (symbol_is_function(symbol))
+		probe->name = symbol->st_name;
 	if (is_ifunc(symbol) && !probe->alias)
 		probe->alias = symbol->st_name;
 	if (symbol_is_function(symbol))
@@ -249,12 +245,14 @@ static void make_probes(struct search *search, bool counting)
 
 static struct probe_set *new_set(struct object *object, size_t capacity)
 {
-	size_t size = sizeof(struct probe_set) + capacity * sizeof(struct probe);
+	size_t directory_size = round_up(probe_directory_size(object), sizeof(uintptr_t));
+	size_t size = sizeof(struct probe_set) + directory_size + capacity * sizeof(struct probe);
 	struct probe_set *set = memory_map(size);
 
 	if (set)
 		*set = (struct probe_set){ .object = object,
-			                   .probes = (struct probe *)(set + 1),
+			                   .directory = (uint32_t *)(set + 1),
+			                   .probes = (struct probe *)((char *)(set + 1) + directory_size),
 			                   .mapped_size = size };
 	return set;
 }
@@ -282,5 +280,6 @@ struct probe_set *entries_find(struct object *object, bool counting)
 		return NULL;
 	memory_populate((uintptr_t)search.set, (uintptr_t)(search.set->probes + search.count));
 	make_probes(&search, counting);
+	probe_write_directory(search.set);
 	return search.set;
 }

@@ -30,9 +30,11 @@ struct probe {
 	uint8_t reason;    /* enum sp_reason: why not all calls are counted */
 	uint8_t hook;      /* for hooks_run(), or 0 */
 	uint8_t entrances; /* for src/arch/ */
-	bool mangled;      /* so a compiler wrote it */
 	uint8_t original[ARCH_PATCH_MAX];
-	uint32_t tag; /* tells its counters from others', and is the multiplier of their hash */
+	union {
+		uint32_t name; /* until it has a stub: one of its names in .dynstr, or 0 */
+		uint32_t tag;  /* tells its counters from others', and is the multiplier of their hash */
+	};
 };
 
 struct probe_set {
@@ -42,10 +44,18 @@ struct probe_set {
 	size_t area_size;
 	struct probe *probes; /* entry patches are in the order of their addresses */
 	size_t count, capacity;
-	size_t mapped_size; /* of the mapping that this structure begins */
+	uint32_t *directory; /* of entry patches: how many lie before each stretch of the object's code */
+	size_t mapped_size;  /* of the mapping that this structure begins */
 };
 
 uint32_t probe_new_tag(void);
+
+/* The bytes for the directory of OBJECT's entry probes, and its making once they are all in SET. */
+size_t probe_directory_size(const struct object *object);
+void probe_write_directory(struct probe_set *set);
+
+/* Whether its name is C++'s or Rust's, so that a compiler wrote it. Until it has a stub. */
+bool probe_is_mangled(const struct object *object, const struct probe *probe);
 
 /* The last of OBJECT's entry probes that starts at or before ADDRESS, if it reaches over it. */
 struct probe *probe_covering(const struct object *object, uintptr_t address);

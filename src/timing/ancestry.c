@@ -67,6 +67,12 @@ static void note_ancestor(struct ancestry *found, struct activity *ancestor, con
 	found->recursive |= ancestor == tally->callee;
 }
 
+/* A function that is never in progress untimed can have no unseen outer call. */
+static bool is_complete(const struct ancestry *found, const struct tally *tally)
+{
+	return found->recursive || (found->owner && !tally->callee->thinned);
+}
+
 static struct ancestry walk(struct thread *thread, const struct tally *tally, struct unwinder *unwinder)
 {
 	const struct frame *top = thread->top;
@@ -74,7 +80,8 @@ static struct ancestry walk(struct thread *thread, const struct tally *tally, st
 
 	if (tally->site->via)
 		note_ancestor(&found, activity_find(thread, tally->site->via), tally);
-	for (int i = 0; i < STEPS_MAX && !found.recursive && unwind_step(unwinder) == UNWIND_MORE; i++) {
+	for (int i = 0; i < STEPS_MAX && !is_complete(&found, tally) && unwind_step(unwinder) == UNWIND_MORE;
+	     i++) {
 		const struct tally *untimed = ancestry_untimed_call(thread, unwinder);
 
 		if (untimed)
@@ -104,6 +111,16 @@ __attribute__((noinline)) static void work_out(struct thread *thread, const stru
 	objects_release();
 	answer->owner_and_recursive = (uintptr_t)found.owner | found.recursive;
 	thread->overhead = overhead + own_time_since(start);
+}
+
+struct ancestry ancestry_guess(struct thread *thread, const struct tally *tally)
+{
+	const struct site *site = tally->site;
+	struct activity *caller = activity_find(thread, site->via ? site->via : site->caller);
+
+	if (caller && caller->thinned)
+		return (struct ancestry){ caller, caller == tally->callee };
+	return (struct ancestry){ thread->top->callee, false };
 }
 
 struct ancestry ancestry_of(struct thread *thread, const struct tally *tally, uintptr_t return_address,

@@ -23,4 +23,8 @@ struct tally *ancestry_untimed_call(struct thread *thread, const struct unwinder
 struct ancestry ancestry_of(struct thread *thread, const struct tally *tally, uintptr_t return_address,
                             uintptr_t sp, uintptr_t fp);
 
+/* The same without unwinding. It misses an untimed ancestor that calls through functions that are not
+ * counted. */
+struct ancestry ancestry_guess(struct thread *thread, const struct tally *tally);
+
 #endif

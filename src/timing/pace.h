@@ -23,27 +23,27 @@ struct frame;
 /* All times are in ticks. */
 struct site_pace {
 	uint32_t period;
-	uint16_t timed;
-	uint16_t rehearsals; /* timed calls still to come that stand only for themselves */
-	uint32_t put_off;    /* the weight that waits for the call after them */
-	uint64_t weight, sum;
-	uint64_t found; /* time in calls that are left out of those, because the sampler finds them */
-	unsigned __int128 squares; /* of the distances from the mean */
-	uint64_t longest;          /* fades if nothing near it comes again */
-	uint64_t recent;           /* fades with each timed call */
-	uint64_t last_end;         /* of its latest timed call */
-	uint64_t preempted;        /* the thread's, then */
-	uint64_t spacing;          /* from one of its calls to the next, lately */
-	uint32_t calm;             /* timed calls since one was near the longest */
+	uint8_t timed;
+	uint8_t rehearsals;        /* timed calls still to come that stand only for themselves */
 	bool thinned;              /* its period has been above 1 */
+	bool watched;              /* its latest timed call was in a vigil */
+	uint32_t put_off;          /* the weight that waits for the call after the rehearsals */
+	uint32_t calm;             /* timed calls since one was near the longest */
+	unsigned __int128 squares; /* of the distances from the mean */
+	uint64_t weight, sum;
+	uint64_t found;     /* time in calls that are left out of those, because the sampler finds them */
+	uint64_t longest;   /* fades if nothing near it comes again */
+	uint64_t recent;    /* fades with each timed call */
+	uint64_t last_end;  /* of its latest timed call */
+	uint64_t preempted; /* the thread's, then */
+	uint64_t spacing;   /* from one of its calls to the next, lately */
 
-	bool watched;           /* its latest timed call was in a vigil */
-	bool cleared;           /* the thread was seen to block outside this site */
 	uint64_t seen, claimed; /* the time in its untimed calls, by the samples and by the timed calls */
 	uint64_t sighted;       /* the number of the untimed call that the sampler last saw */
 	uint64_t alarm;         /* how much it has seen of that call, if it is a long one */
+	uint64_t blamed;        /* the part of its doubt that came from the thread's blocks */
 	uint32_t blames;
-	uint64_t blamed; /* the part of its doubt that came from such blocks */
+	bool cleared; /* the thread was seen to block outside this site */
 };
 
 /* A time that a thread spent off the CPU or out of sight, and when that came to light. */

@@ -14,6 +14,7 @@ enum {
 	REFUSED_STRIDE = 64,
 	TAIL_CHAIN_MAX = 8,
 	REFRESHED_FRAMES = 64,
+	GUESSED_CALLS = 2, /* most sites have no more, and unwinding would take longer than they do */
 };
 
 #define COLD static __attribute__((noinline, cold))
@@ -82,9 +83,22 @@ static inline uint64_t uncertainty(const struct thread *thread)
 	                                        : probe_costs.inside / 2;
 }
 
+COLD void check_ancestry(struct thread *thread, struct frame *frame)
+{
+	const struct thunk *thunk = thunk_at(frame->tally->thunk);
+
+	if (!thunk)
+		return;
+	struct ancestry ancestry =
+	        ancestry_of(thread, frame->tally, thunk->return_address, frame->sp, frame->fp);
+
+	frame->owner = ancestry.owner;
+	frame->recursive |= ancestry.recursive;
+}
+
 static void close_top(struct thread *thread, uint64_t now)
 {
-	const struct frame *frame = thread->top;
+	struct frame *frame = thread->top;
 	struct tally *tally = frame->tally;
 	int64_t elapsed = (int64_t)(now - frame->start - probe_costs.inside);
 	uint64_t weight = frame->weight;
@@ -93,6 +107,8 @@ static void close_top(struct thread *thread, uint64_t now)
 	int64_t duration = elapsed - (int64_t)removed;
 
 	pop(thread);
+	if (frame->ancestry_guessed && duration > (int64_t)pace_limits.lapse)
+		check_ancestry(thread, frame);
 	if (is_paced() && (weight = pace_observe(thread, frame, duration, now)) < frame->weight)
 		account(frame, pace_mean(&tally->pace), frame->weight - weight);
 	account(frame, duration, weight);
@@ -142,6 +158,7 @@ static void push(struct thread *thread, struct counter *counter, uintptr_t sp, u
 	struct frame *frame = thread->top + 1;
 	struct ancestry ancestry = { thread->top->callee, false };
 	uint64_t weight = 1;
+	bool guessed = false;
 
 	counter->record->countdown = 0;
 	if (is_paced()) {
@@ -152,8 +169,11 @@ static void push(struct thread *thread, struct counter *counter, uintptr_t sp, u
 		weight = counter->record->calls - tally->settled;
 		tally->settled += weight;
 		weight = smaller(larger(weight, 1), 2 * PACE_PERIOD_MAX);
-		if (thread->pace.thinned && thread->top->sp != sp)
-			ancestry = ancestry_of(thread, tally, counter->return_address, sp, fp);
+		if (thread->pace.thinned && thread->top->sp != sp) {
+			guessed = tally->record->timed < GUESSED_CALLS && tally->thunk;
+			ancestry = guessed ? ancestry_guess(thread, tally)
+			                   : ancestry_of(thread, tally, counter->return_address, sp, fp);
+		}
 		if (weight > 1 && tally->settled > HOT_CALLS)
 			counters_promote(counter, weight);
 		thread->overhead += weight * probe_costs.count >> COST_FRACTION_BITS;
@@ -161,9 +181,16 @@ static void push(struct thread *thread, struct counter *counter, uintptr_t sp, u
 	}
 	bool recursive = tally->callee->depth++ || ancestry.recursive;
 
-	*frame = (struct frame){
-		sp, 0, thread->overhead, tally, tally->callee, ancestry.owner, (uint32_t)weight, recursive
-	};
+	*frame = (struct frame){ sp,
+		                 0,
+		                 thread->overhead,
+		                 tally,
+		                 tally->callee,
+		                 ancestry.owner,
+		                 (uint32_t)weight,
+		                 recursive,
+		                 guessed,
+		                 fp };
 	uint64_t now = read_clock();
 
 	frame->start = now;

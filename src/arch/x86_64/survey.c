@@ -58,8 +58,8 @@ static bool hides_instructions(const struct probe *probe)
 
 static bool may_be_entered_by_assembly(const struct survey *survey, const struct probe *probe)
 {
-	return survey->whole ||
-	       (!probe->mangled && !(probe->flags & PROBE_IN_PROLOGUE) && hides_instructions(probe));
+	return survey->whole || (!(probe->flags & PROBE_IN_PROLOGUE) && hides_instructions(probe) &&
+	                         !probe_is_mangled(survey->entrances.object, probe));
 }
 
 static void filter_add_probe(struct survey *survey, const struct probe *probe)
