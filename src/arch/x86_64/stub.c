@@ -76,9 +76,19 @@ static void write_indirect(uint8_t *at, uint8_t operation, const void *pointer)
 	store_i32(at + 2, (int32_t)((uintptr_t)pointer - (uintptr_t)at - INDIRECT_SIZE));
 }
 
+/* POINTER will hold TARGET, in case that is out of reach. */
+static void write_jump_to_recorder(uint8_t *at, const void *target, const void *pointer)
+{
+	if (larger((uintptr_t)at, (uintptr_t)target) - smaller((uintptr_t)at, (uintptr_t)target) <
+	    ARCH_JUMP_REACH)
+		write_jump(at, (uintptr_t)target);
+	else
+		write_indirect(at, JUMP_RIP, pointer);
+}
+
 static void write_far_jump(uint8_t *at, const void *target)
 {
-	write_indirect(at, JUMP_RIP, at + 8);
+	write_jump_to_recorder(at, target, at + 8);
 	__builtin_memcpy(at + 8, &target, sizeof target);
 }
 
@@ -127,6 +137,13 @@ static int32_t offset_in_tls(const void *variable)
 	return (int32_t)((uintptr_t)variable - thread_pointer);
 }
 
+/* Where all calls are timed, none has a shortcut. */
+static void skip_shortcut(uint8_t *count)
+{
+	count[SAVE_SIZE] = 0xeb;
+	count[SAVE_SIZE + 1] = (uint8_t) - (DETOUR_SIZE + SAVE_SIZE + 2);
+}
+
 void arch_write_stub(uint8_t *area, const struct probe *probe)
 {
 	struct layout layout = layout_of(probe);
@@ -145,6 +162,8 @@ void arch_write_stub(uint8_t *area, const struct probe *probe)
 		store_i32(count + STUB_TAG_AT, (int32_t)probe->tag);
 		store_i32(count + 28, offset_in_tls(&counter_table.shortcuts));
 		store_i32(count + 44, (int32_t)probe->tag);
+		if (settings.timing == SP_TIMING_EVERY)
+			skip_shortcut(count);
 	}
 	if (probe->flags & PROBE_BINDING)
 		write_indirect(stub + layout.moved, JUMP_RIP, &probe->address);
@@ -172,7 +191,7 @@ void arch_write_thunk(uint8_t *thunk, struct thunk *data)
 	write_indirect(thunk + FENCE_SIZE, CALL_RIP, &data->resume);
 	__builtin_memcpy(thunk + ARCH_THUNK_RETURN, separator, FENCE_SIZE);
 	write_indirect(thunk + ARCH_THUNK_RETURN + FENCE_SIZE, PUSH_RIP, &data->return_address);
-	write_indirect(thunk + THUNK_PUSHED_AT, JUMP_RIP, &data->leave);
+	write_jump_to_recorder(thunk + THUNK_PUSHED_AT, (const void *)arch_leave, &data->leave);
 }
 
 void arch_leave_thunk(struct registers *registers, size_t offset)
