@@ -10,8 +10,6 @@ import support
 from measure import Bench, Command, Figure, Run, Table
 from support import Json
 
-ROUNDS = 5
-
 
 class Reading(NamedTuple):
     """Both in percent of the truth."""
@@ -35,15 +33,15 @@ def check_sums(profile: Json) -> None:
                                  f"{row['wall_self_ns']} ns of its own and {children} ns in its children")
 
 
-def read_case(bench: Bench, case: str, truth_from_plain_run: bool = False) -> dict[str, list[Reading]]:
-    bench.library("truth", "truth-library.c")
-    plain = Command([bench.program("truth", "-ltruth"), case])
+def read_case(bench: Bench, case: str) -> dict[str, list[Reading]]:
+    libraries = [bench.library(name, "truth-library.c") for name in ("truth", "twin")]
+    plain = Command([bench.program("truth", "-ldl"), case, *libraries])
     readings = collections.defaultdict(list)
-    for _ in range(min(bench.rounds, ROUNDS)):
-        run = bench.once(plain.profiled(), "known")
+    for _ in range(bench.rounds):
+        run = bench.once(plain.profiled(SOPROF_LIBS="libtruth"), "known")
         profile = support.report_json("libtruth.so", bench.folder / "known/soprof.out")
         check_sums(profile)
-        for name, truth in truth_of(bench.once(plain) if truth_from_plain_run else run).items():
+        for name, truth in truth_of(run).items():
             row = support.function(profile, name)
             readings[name].append(Reading(100 * (row["wall_total_ns"] / truth - 1),
                                           100 * (row["wall_total_error_ns"] or 0) / truth))
@@ -57,8 +55,8 @@ def add_row(table: Table, title: str, name: str, readings: list[Reading], *judge
               *judgement)
 
 
-def within(title: str, case: str, limit: int, bench: Bench, table: Table, truth_from_plain_run: bool = False) -> None:
-    for name, readings in read_case(bench, case, truth_from_plain_run).items():
+def within(title: str, case: str, limit: int, bench: Bench, table: Table) -> None:
+    for name, readings in read_case(bench, case).items():
         typical = Figure.of([abs(reading.error) for reading in readings]).median
         add_row(table, title, name, readings, f"within {limit}%", bench.verdict(typical <= limit))
 
@@ -76,9 +74,8 @@ ROWS = {
     "long-later": functools.partial(hard, "short at first and long later", "long-later"),
     "hot-family": functools.partial(hard, "a hot parent with hot children", "hot-family"),
     "sometimes-blocks": functools.partial(hard, "a call site that sometimes blocks", "sometimes-blocks"),
-    # Two runs of a loop this tight differ by more than 5% even without a profiler.
-    "empty-children": functools.partial(within, "100 million empty children, against a plain run", "empty-children", 25,
-                                        truth_from_plain_run=True),
+    # A loop this tight changes its speed by more than 5% with its place in memory.
+    "empty-children": functools.partial(within, "100 million empty children", "empty-children", 25),
 }
 
 

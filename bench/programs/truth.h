@@ -4,16 +4,16 @@
 #define BENCH_TRUTH_H
 
 typedef unsigned long chain;
+typedef chain computation(chain value, long steps);
 
 /* STEPS steps each. They differ only in name. */
-chain brief(chain value, long steps), medium(chain value, long steps), lengthy(chain value, long steps),
-        uneven(chain value, long steps);
+computation brief, medium, lengthy, uneven;
 
 /* STEPS steps, after a sleep if SLEEP_US is not 0. */
 chain may_block(chain value, long steps, long sleep_us);
 
 /* STEPS steps of its own, twice as many in medium and as many in brief. */
-chain parent(chain value, long steps);
+computation parent;
 
 /* Calls a function that does nothing COUNT times. */
 void parent_of_empty(long count);

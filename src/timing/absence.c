@@ -47,7 +47,7 @@ void absence_note_gap(struct thread *thread, uint64_t now, bool in_call)
 	if (length > pace_limits.gap)
 		absence_poll_now(thread, now);
 	/* A lapse on the CPU is treated as a block, unless the sampler has already found where it went. */
-	if (!in_call && pace_stays_warm(pace) &&
+	if (!in_call && pace_stays_warm(pace) && pace->sampled <= thread->last_event + pace_limits.gap &&
 	    larger(pace->block.noticed, pace->preemption.noticed) <= thread->last_event)
 		pace->block = (struct absence){ length, now, 0 };
 }

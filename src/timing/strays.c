@@ -63,7 +63,7 @@ bool strays_convict(struct thread *thread, const struct frame *frame, uint64_t d
 	struct site_pace *site = &frame->tally->pace;
 	uint64_t blamed = site->blamed, typical = blamed / site->blames;
 
-	if (frame->recursive || duration <= smaller(typical, pace_limits.gap * 4) / 2)
+	if (frame->recursive || duration <= larger(typical / 4, smaller(typical, pace_limits.gap * 4) / 2))
 		return false;
 	thread->pace.verdict = now;
 	site->squares += (unsigned __int128)blamed * typical;
