@@ -136,6 +136,7 @@ static void add_settings(struct merge *m)
 	p->scope = h->scope < p->scope ? h->scope : p->scope;
 	p->timing = h->timing > p->timing ? h->timing : p->timing;
 	p->sample_period_ns = u64_max(p->sample_period_ns, h->sample_period_ns);
+	p->store->unsampled_processes += !h->sample_period_ns;
 	p->store->partly_unsampled |=
 	        !h->sample_period_ns || h->lost[SP_LOST_TIMERS] || h->lost[SP_LOST_SAMPLES];
 }

@@ -113,6 +113,7 @@ struct prof_function {
 	uint32_t open_calls;         /* in progress when last seen; their time so far is included */
 	struct prof_time wall_total; /* recursion counted once */
 	struct prof_time wall_self;  /* less the counted functions that it called */
+	uint64_t wall_nested_ns;     /* of the calls that wall_total leaves out as recursive */
 	struct prof_durations durations;
 
 	uint64_t samples; /* taken in its own code */

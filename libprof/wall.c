@@ -220,6 +220,7 @@ void wall_finish(struct profile *p, const uint32_t *callees_first)
 		p->arcs[i].wall = estimate_time(&store->arc_sums[i]);
 	for (uint32_t i = 0; i < p->function_count; i++) {
 		p->functions[i].wall_total = estimate_time(&store->function_sums[i].times.total);
+		p->functions[i].wall_nested_ns = u64_round(store->function_sums[i].times.recursive_ns);
 		p->functions[i].durations = spectrum_durations(store->function_sums[i].spectrum);
 	}
 	reconcile(p, callees_first);

@@ -53,7 +53,9 @@ static void check_samples(struct profile *p)
 		prof_warn(p,
 		          "only %" PRIu64 " CPU sample%s taken, too few to trust CPU times; run for longer%s",
 		          p->samples, p->samples == 1 ? " was" : "s were",
-		          p->has_stacks ? " or raise SOPROF_SAMPLE" : "");
+		          p->has_stacks && p->sample_period_ns > KERNEL_TICK_MS * NS_PER_MS
+		                  ? " or raise SOPROF_SAMPLE"
+		                  : "");
 	else if (p->cpu_cut_ns > u64_share(p->cpu_ns, CUT_STACKS_PERCENT, 100))
 		prof_warn(p,
 		          "%" PRIu64
@@ -108,6 +110,12 @@ void warnings_finish(struct profile *p)
 {
 	check_losses(p);
 	if (p->sample_period_ns) {
+		if (p->store->unsampled_processes)
+			prof_warn(p,
+			          "CPU times leave out %" PRIu32
+			          " of the processes, recorded with SOPROF_SAMPLE=0; calls and wall times "
+			          "cover all",
+			          p->store->unsampled_processes);
 		check_against_kernel(p);
 		check_samples(p);
 		check_against_timing(p);

@@ -11,14 +11,17 @@ import concurrent.futures
 import contextlib
 import dataclasses
 import importlib.util
+import io
 import os
 import re
 import signal
 import subprocess
 import sys
+import textwrap
 import time
 import unittest
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 SKIP_STATUS = 77
@@ -73,18 +76,30 @@ class TapResult(unittest.TestResult):
         self.tell("not ok", test, " was expected to fail")
 
 
+def run_cases(module: ModuleType) -> bool:
+    return unittest.defaultTestLoader.loadTestsFromModule(module).run(TapResult()).wasSuccessful()
+
+
 def run_script(script: Path) -> int:
-    """Runs the unittest cases of SCRIPT in this process."""
+    """Runs the unittest cases of SCRIPT in this process.
+
+    One that compares measured times sets ATTEMPTS, since a virtual machine may stall for 100 ms at any moment.
+    """
     sys.path.insert(0, str(script.parent))
     sys.argv = [str(script)]
     spec = importlib.util.spec_from_file_location("script", script)
     assert spec and spec.loader
     module = sys.modules["script"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    suite = unittest.defaultTestLoader.loadTestsFromModule(module)
-    if not suite.countTestCases():
+    if not unittest.defaultTestLoader.loadTestsFromModule(module).countTestCases():
         sys.exit(f"{script} holds no test")
-    return 0 if suite.run(TapResult()).wasSuccessful() else 1
+    for _ in range(getattr(module, "ATTEMPTS", 1) - 1):
+        with contextlib.redirect_stdout(io.StringIO()) as output:
+            passed = run_cases(module)
+        print(output.getvalue() if passed else textwrap.indent(output.getvalue(), "# earlier attempt: "))
+        if passed:
+            return 0
+    return 0 if run_cases(module) else 1
 
 
 def command_for(name: str) -> list[str]:

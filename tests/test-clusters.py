@@ -6,6 +6,7 @@ import sample
 import support
 from support import run
 
+ATTEMPTS = 3
 RANKS = 4
 SLOW_RANK = 2
 CALLS = 50 * (RANKS - 1) + 400

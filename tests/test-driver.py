@@ -20,6 +20,12 @@ class Driver(support.TestCase):
             with self.subTest(body):
                 self.assertEqual(self.drive(body), "{} passed, {} failed, {} skipped".format(*totals))
 
+    def test_a_script_gets_the_attempts_that_it_asks_for(self):
+        third_passes = "open('tries', 'a').write('x'); assert os.path.getsize('tries') >= 3\nATTEMPTS = {}"
+        for attempts, totals in (2, "1 passed, 1 failed"), (3, "2 passed, 0 failed"):
+            (self.tmp / "tries").write_text("")
+            self.assertIn(totals, self.drive(third_passes.format(attempts)))
+
     def test_a_hang_fails(self):
         self.assertIn(" 1 failed", self.drive("time.sleep(1000)", "--timeout=1"))
 

@@ -17,7 +17,8 @@ WRONG_USAGE = [
     (["--window=0"], "seconds"), (["--focus=/(/"], "regular expression"), (["--by=file"], "namespace"),
     (["--fail-above=10"], "--diff"), (["--diff", "."], "two profiles"), (["--list", "--pack"], "combined"),
     (["--watch", "--format=json"], "--window"), (["liba.so", "libb.so"], "both libraries"),
-    (["--tree=1"], "no value"),
+    (["--tree=1"], "no value"), (["--pack", "--pid=1"], "whole profiles"),
+    (["--format=gmon", "liba.so", "-o", "/dev/null"], "-o FILE"),
     (["--sysroot=/no/such/folder"], "No such file"), (["--format=gmon", "-o", "x.gmon"], "LIBRARY"),
 ]
 
@@ -30,7 +31,8 @@ class Usage(support.TestCase):
             self.assertEqual(done.stdout, "")
 
     def test_a_missing_profile_is_named(self):
-        for arguments, expected in ([], "soprof.out"), (["libfoo.so", "gone"], "gone"), (["x.soprof"], "x.soprof"):
+        for arguments, expected in [([], "soprof.out"), (["libfoo.so", "gone"], "gone"), (["x.soprof"], "x.soprof"),
+                                    (["./soprof.ot"], "soprof.ot: no such")]:
             self.assertIn(expected, support.report(*arguments, status=1, cwd=self.tmp).stderr)
 
     def test_help_and_version(self):
@@ -78,6 +80,20 @@ class Output(support.TestCase):
         self.assertIn(str(path), done.stderr)
         support.report(self.out, "-o", path, "--callers=nobody", status=1)
         self.assertEqual((path.read_text(), list(self.tmp.iterdir())), ("good", [path]))
+
+    def test_a_profile_is_not_replaced_by_its_report(self):
+        (profile,) = self.out.glob("*/*.soprof")
+        before = profile.read_bytes()
+        self.assertIn("another name", support.report(profile, "-o", profile, status=2).stderr)
+        self.assertEqual(profile.read_bytes(), before)
+
+    def test_pairs_can_be_sorted(self):
+        pairs = reading.section(support.report(self.out, "-c", "--sort=wall-total").stdout, "Call pairs")
+        self.assertIn("doze", "".join(pairs[1:3]))
+
+    def test_a_sum_says_that_one_run_was_not_sampled(self):
+        support.record([self.shared / "shapes"], self.tmp, env={"SOPROF_SAMPLE": 0})
+        self.assertIn("leave out 1 of the processes", " ".join(support.report_json(self.out, self.tmp)["warnings"]))
 
     def test_a_failed_write_is_an_error(self):
         self.assertIn("missing/report", support.report(self.out, "-o", self.tmp / "missing/report", status=1).stderr)

@@ -6,6 +6,8 @@ import reading
 import support
 from reading import row
 
+ATTEMPTS = 3
+
 
 class Diff(support.TestCase):
     @classmethod
@@ -39,6 +41,12 @@ class Diff(support.TestCase):
         support.report("--diff", self.old, self.new, "--fail-above=15", "--focus=split_child")
         diff = support.report_json("--diff", self.new, self.old, "--fail-above=15")["diff"]
         self.assertEqual((diff["functions"][0]["symbol"], diff["functions"][0]["verdict"]), ("split_varying", "faster"))
+
+    def test_a_stripped_build_is_no_slower(self):
+        for name, flags in ("named", []), ("stripped", ["-s", "-falign-functions=256"]):
+            support.record([reading.build_split(self.tmp / f"{name}-build", *flags), "lopsided"], self.tmp / name)
+        for pair in ("named", "stripped"), ("stripped", "named"):
+            support.report("--diff", *pair, "--fail-above=50", cwd=self.tmp)
 
     def test_a_gate_with_nothing_to_compare_does_not_pass(self):
         for narrowing in "libnone.so", "--focus=nothing":

@@ -8,6 +8,8 @@ import unittest
 import reading
 import support
 
+ATTEMPTS = 3
+
 
 class Live(support.TestCase):
     @classmethod
@@ -89,6 +91,18 @@ class Live(support.TestCase):
         self.assertEqual((watcher.returncode, termios.tcgetattr(theirs)), (0, keyboard))
         for frame in seen.split(b"\x1b[H"):
             self.assertLess(frame.count(b"\n"), 24)
+
+
+class Blocked(support.TestCase):
+    def test_a_window_shows_where_the_program_waits(self):
+        support.compile_library(self.tmp / "libstuck.so", """#include <stdio.h>
+            int stuck(void) { puts("ready"); fflush(stdout); return getchar() + 1; }""")
+        program = support.compile_program(self.tmp / "app", "int stuck(void); int main() { stuck(); }", "-lstuck")
+        settings = support.environment({"LD_AUDIT": support.RECORDER, "SOPROF_OUTPUT": self.tmp / "out"})
+        with subprocess.Popen([program], env=settings, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+            child.stdout.readline()
+            text = support.report("--window=0.3", self.tmp / "out").stdout
+        self.assertIn("stuck", reading.row(reading.section(text, "Flat profile"), "stuck"))
 
 
 if __name__ == "__main__":

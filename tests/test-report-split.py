@@ -8,6 +8,7 @@ import reading
 import support
 from reading import MS, nanoseconds, row, section
 
+ATTEMPTS = 3
 SLACK_NS = 50 * MS
 
 

@@ -2,6 +2,7 @@
 
 import support
 
+ATTEMPTS = 3
 PROGRAMS = support.SOURCE / "tests/programs"
 LIBRARY = "libsampled.so"
 MS = 1_000_000

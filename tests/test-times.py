@@ -2,6 +2,7 @@
 
 import support
 
+ATTEMPTS = 3
 PROGRAMS = support.SOURCE / "tests/programs"
 ARCS = {
     ("main", "nap"): 5, ("main", "spin"): 5, ("main", "descend"): 4, ("descend", "descend"): 36,

@@ -72,8 +72,14 @@ static bool same_build(const struct prof_library *library, const struct prof_lib
 	return other && *library->build_id && strcmp(library->build_id, other->build_id) == 0;
 }
 
-/* An address means the same only within one build; otherwise a library's nameless functions are one row. A
- * library that only one profile has may have been renamed, so its name is left out. */
+static bool lacks_hidden_names(const struct prof_library *library)
+{
+	return library->nameless && library->symbols != PROF_SYMBOLS_FULL;
+}
+
+/* An address means the same only within one build; otherwise a library's nameless functions are one row, with
+ * those that the other build would not name. A library that only one profile has may have been renamed, so
+ * its name is left out. */
 static char *make_key(const struct prof_function *function, const struct prof_library *library,
                       const struct prof_library *other)
 {
@@ -81,7 +87,8 @@ static char *make_key(const struct prof_function *function, const struct prof_li
 
 	if (same_build(library, other))
 		return prof_format("%.*s@%llx", stem, library->name, (unsigned long long)function->address);
-	if (function->symbol)
+	if (function->symbol && (function->flags & SP_FUNCTION_EXPORTED || !other ||
+	                         (!lacks_hidden_names(library) && !lacks_hidden_names(other))))
 		return prof_format("%.*s %.*s", stem, library->name, original_length(function->symbol),
 		                   function->symbol);
 	return prof_format("%.*s?", stem, library->name);
@@ -136,13 +143,13 @@ static void add_to_side(struct diff_side *side, const struct prof_function *func
 static struct diff_row start_row(const struct entry *entry)
 {
 	const struct prof_function *function = entry->function;
-	bool pooled = !function->symbol && entry->key[strlen(entry->key) - 1] == '?';
+	bool pooled = entry->key[strlen(entry->key) - 1] == '?' && !strchr(entry->key, ' ');
 
 	return (struct diff_row){
 		.library = entry->library->name,
 		.name = pooled ? "(functions with no symbol)" : function->name,
 		.short_name = pooled ? "(functions with no symbol)" : function->short_name,
-		.symbol = function->symbol,
+		.symbol = pooled ? NULL : function->symbol,
 	};
 }
 

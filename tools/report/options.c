@@ -4,6 +4,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "libprof/memory.h"
@@ -149,6 +150,14 @@ static bool is_named_like_library(const char *operand)
 	return !is_named_like_profile(operand) && (fits_any(operand, globs) || access(operand, F_OK) == 0);
 }
 
+static bool is_missing_profile(const char *operand)
+{
+	static const char *const here[] = { "./*", "../*", NULL };
+
+	return access(operand, F_OK) != 0 && (is_named_like_profile(operand) ||
+	                                      (fits_any(operand, here) && !is_named_like_library(operand)));
+}
+
 static enum status no_such_profile(const char *operand, struct prof_error *err)
 {
 	prof_fail(err, operand,
@@ -167,7 +176,7 @@ static enum status sort_operands(struct options *options, struct prof_error *err
 
 		if (prof_is_profile(operand)) {
 			strings_append(&options->profiles, operand);
-		} else if (is_named_like_profile(operand) && access(operand, F_OK) != 0) {
+		} else if (is_missing_profile(operand)) {
 			return no_such_profile(operand, err);
 		} else if (!is_named_like_library(operand) && (library || !takes_library)) {
 			return no_such_profile(operand, err);
@@ -233,12 +242,39 @@ static bool check_action(const struct options *options, struct prof_error *err)
 	if (options->load.library && !reports)
 		return prof_fail(err, NULL, "--%s takes profiles, and '%s' is a library", name,
 		                 options->load.library);
+	if (!reports &&
+	    (options->load.pids.count || options->load.ranks.count || options->load.threads.count))
+		return prof_fail(
+		        err, NULL, "--%s takes whole profiles; leave out --pid, --rank and --thread%s", name,
+		        action == ACTION_PACK ? ", and name the files of the processes to pack" : "");
 	if (action == ACTION_WATCH && (options->view != views || options->output_path))
 		return prof_fail(err, NULL,
 		                 "--watch shows text on standard output; for a file, use --window");
 	if (action == ACTION_LIST && options->view != views && strcmp(options->view->name, "json") != 0)
 		return prof_fail(err, NULL, "--list can be written as text or json");
 	return true;
+}
+
+static bool spares_profiles(const struct options *options, struct prof_error *err)
+{
+	struct stat output, input;
+
+	if (!options->output_path || stat(options->output_path, &output) != 0)
+		return true;
+	for (size_t i = 0; i < options->profiles.count; i++) {
+		if (stat(options->profiles.at[i], &input) == 0 && input.st_dev == output.st_dev &&
+		    input.st_ino == output.st_ino)
+			return prof_fail(err, options->output_path,
+			                 "is a profile to read; give -o another name");
+	}
+	return true;
+}
+
+static bool is_device(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
 static bool check_view(const struct options *options, struct prof_error *err)
@@ -249,7 +285,7 @@ static bool check_view(const struct options *options, struct prof_error *err)
 		return true;
 	if ((view->flags & VIEW_NEEDS_LIBRARY) && !options->load.library)
 		return prof_fail(err, NULL, "--format=%s needs a LIBRARY, such as libfoo.so", view->name);
-	if ((view->flags & VIEW_NEEDS_FILE) && !options->output_path)
+	if ((view->flags & VIEW_NEEDS_FILE) && (!options->output_path || is_device(options->output_path)))
 		return prof_fail(err, NULL, "--format=%s needs -o FILE", view->name);
 	if ((view->flags & VIEW_BINARY) && !options->output_path && isatty(STDOUT_FILENO))
 		return prof_fail(err, NULL, "--format=%s is not for a terminal; add -o FILE", view->name);
@@ -289,7 +325,7 @@ enum status options_parse(struct options *options, int argc, char **argv, struct
 	fall_back_on_ld_profile(options);
 	if (options->action != ACTION_PACK && options->output_path && strcmp(options->output_path, "-") == 0)
 		options->output_path = NULL;
-	if (!check_action(options, err) || !check_view(options, err))
+	if (!check_action(options, err) || !check_view(options, err) || !spares_profiles(options, err))
 		return STATUS_USAGE;
 	choose_detail(options);
 	return STATUS_OK;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "libprof/memory.h"
+#include "libprof/numbers.h"
 #include "tools/report/pattern.h"
 #include "tools/report/units.h"
 
@@ -34,6 +35,11 @@ struct prof_time time_per_call(const struct prof_function *function)
 	uint64_t calls = function->calls > function->self_calls ? function->calls - function->self_calls : 0;
 	struct prof_time time = function->wall_total;
 
+	/* In a cycle the outermost calls cannot be counted, so this is the mean of all. */
+	if (function->wall_nested_ns && function->cycle != PROF_NONE) {
+		calls = function->calls;
+		time.ns = u64_sum(time.ns, function->wall_nested_ns);
+	}
 	if (calls == 0)
 		return (struct prof_time){ 0 };
 	time.ns /= calls;

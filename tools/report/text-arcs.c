@@ -2,6 +2,7 @@
 #include "tools/report/sections.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "libprof/memory.h"
@@ -11,12 +12,33 @@ enum {
 	MATCHES_SHOWN = 5
 };
 
-static int compare_calls(const void *left, const void *right, void *context)
+static uint64_t pair_value(const struct prof_arc *arc, enum sort_key key)
 {
-	const struct prof_arc *arcs = context;
-	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	struct prof_function figures = { .calls = arc->calls,
+		                         .wall_total = arc->wall,
+		                         .wall_self = arc->wall,
+		                         .cpu_total_ns = arc->cpu_ns,
+		                         .cpu_self_ns = arc->cpu_ns };
 
-	return arcs[a].calls != arcs[b].calls ? descending(arcs[a].calls, arcs[b].calls) : descending(b, a);
+	return sort_value(&figures, key);
+}
+
+static int compare_pairs(const void *left, const void *right, void *context)
+{
+	const struct text *text = context;
+	const struct prof_function *functions = text->profile->functions;
+	const struct prof_arc *a = &text->profile->arcs[*(const uint32_t *)left],
+	                      *b = &text->profile->arcs[*(const uint32_t *)right];
+	enum sort_key key = text->options->rules.sort;
+	int order = 0;
+
+	if (key == SORT_NAME)
+		order = strcmp(functions[a->caller].short_name, functions[b->caller].short_name);
+	else if (key != SORT_DEFAULT)
+		order = descending(pair_value(a, key), pair_value(b, key));
+	if (!order)
+		order = a->calls != b->calls ? descending(a->calls, b->calls) : (a > b) - (a < b);
+	return text->options->rules.reverse ? -order : order;
 }
 
 static bool is_pair(const struct text *text, const struct prof_arc *arc)
@@ -55,7 +77,7 @@ bool show_pairs(struct text *text)
 		if (is_pair(text, &profile->arcs[i]))
 			order[count++] = i;
 	}
-	qsort_r(order, count, sizeof *order, compare_calls, profile->arcs);
+	qsort_r(order, count, sizeof *order, compare_pairs, text);
 
 	size_t shown = rows_to_show(text, count, 0);
 	for (size_t i = 0; i < shown; i++) {

@@ -27,6 +27,16 @@ __attribute__((format(printf, 2, 3))) static void add_clause(char **sentence, co
 	*sentence = prof_format("%s%s%s", start ? start : "", start ? ", " : "", clause);
 }
 
+/* Under a filter, the first process may have started long after the run. */
+static uint64_t elapsed_ns(const struct profile *profile)
+{
+	uint64_t start = profile->process_count && !profile->windowed ? profile->elapsed_ns : 0;
+
+	for (uint32_t i = 0; i < profile->process_count; i++)
+		start = MIN(start, profile->processes[i].start_ns);
+	return profile->elapsed_ns - start;
+}
+
 static void add_endings(char **sentence, const struct profile *profile)
 {
 	struct {
@@ -163,7 +173,7 @@ bool show_header(struct text *text)
 
 		page_paragraph(
 		        &text->page, STYLE_PLAIN, "", "%s%s%s, %s", profile->windowed ? "A window of " : "",
-		        show_duration(profile->elapsed_ns).text, profile->windowed ? "" : " elapsed", tasks);
+		        show_duration(elapsed_ns(profile)).text, profile->windowed ? "" : " elapsed", tasks);
 	}
 	page_paragraph(&text->page, STYLE_PLAIN, "", "%s", measurements);
 	show_filters(text);
@@ -205,7 +215,7 @@ bool show_summary(struct text *text)
 	AUTO_FREE char *command = printable(path);
 
 	page_paragraph(page, STYLE_PLAIN, label, "%s elapsed, %s CPU, %s counted%s",
-	               show_duration(profile->elapsed_ns).text,
+	               show_duration(elapsed_ns(profile)).text,
 	               show_duration(kernel_ns ? kernel_ns : profile->cpu_ns).text,
 	               show_amount(profile->calls, "call").text, profile->running ? ", still running" : "");
 	if (profile->empty)

@@ -228,6 +228,12 @@ bool arch_leave_stub(struct registers *registers, uintptr_t area, const struct p
 			*sp += pushed;
 			return false;
 		}
+		/* What a sample here has waited for is the program's call, as it would have at the entry. */
+		if (offset - layout.count < SAVE_SIZE && probe->flags & PROBE_COUNTED && probe->address) {
+			registers->pc = probe->address;
+			*sp += pushed_in_part(offset - layout.count, SAVE_SIZE);
+			return false;
+		}
 		if (offset < layout.detour)
 			pushed = pushed_in_part(offset, sizeof hook_part);
 		else if (offset >= layout.count)
