@@ -10,6 +10,7 @@ enum {
 	ENOUGH_SAMPLES = 100,
 	TOLERANCE_PERCENT = 10,
 	CUT_STACKS_PERCENT = 5,
+	VERY_SHORT_NS = 20,
 	KERNEL_TICK_MS = 10, /* at most; the kernel's figures move in such steps */
 };
 
@@ -49,7 +50,9 @@ static void check_against_kernel(struct profile *p)
 
 static void check_samples(struct profile *p)
 {
-	if (p->samples < ENOUGH_SAMPLES)
+	if (!p->samples)
+		prof_warn(p, "no CPU sample was taken, so CPU times are not known; run for longer");
+	else if (p->samples < ENOUGH_SAMPLES)
 		prof_warn(p,
 		          "only %" PRIu64 " CPU sample%s taken, too few to trust CPU times; run for longer%s",
 		          p->samples, p->samples == 1 ? " was" : "s were",
@@ -64,17 +67,25 @@ static void check_samples(struct profile *p)
 		          u64_share(100, p->cpu_cut_ns, p->cpu_ns));
 }
 
-/* A function cannot use more CPU time than passes while it runs. Returns by how much it seems to. */
+/* A function cannot use more CPU time than passes while it runs, nor take longer than that and its thread's
+ * waits. Returns by how much it seems to. Stacks miss a callee's tail calls, so only a very short one is held
+ * to the second. */
 static uint64_t disagreement_of(const struct profile *p, uint32_t function)
 {
 	const struct prof_function *f = &p->functions[function];
 	uint64_t cpu_ns = u64_less(f->cpu_total_ns, p->store->function_sums[function].cpu_recorder_ns);
-	uint64_t allowed = u64_sum(f->wall_total.ns, f->wall_total.error_ns);
+	uint64_t slack = u64_sum(f->wall_total.error_ns, u64_sum(prof_cpu_error_ns(p, cpu_ns),
+	                                                         u64_share(cpu_ns, TOLERANCE_PERCENT, 100)));
 
 	if (f->counted != PROF_COUNTED_EXACT || !f->wall_total.known)
 		return 0;
-	u64_add(&allowed, u64_sum(prof_cpu_error_ns(p, cpu_ns), u64_share(cpu_ns, TOLERANCE_PERCENT, 100)));
-	return u64_less(cpu_ns, allowed);
+	if (cpu_ns > f->wall_total.ns)
+		return u64_less(cpu_ns - f->wall_total.ns, slack);
+	if (f->wall_total.ns > u64_product(f->calls, VERY_SHORT_NS) || p->store->partly_unsampled ||
+	    p->cpu_cut_ns > slack)
+		return 0;
+	return u64_less(f->wall_total.ns - cpu_ns,
+	                u64_sum(slack, p->store->function_sums[function].off_cpu_ns));
 }
 
 static void check_against_timing(struct profile *p)
@@ -103,7 +114,9 @@ static void check_against_timing(struct profile *p)
 	          "CPU time in them; trust the samples%s",
 	          worst->short_name, count > 1 ? others : "", seconds(worst->wall_total.ns),
 	          seconds(worst->cpu_total_ns),
-	          p->timing == SP_TIMING_AUTO ? ", or record with SOPROF_TIMING=every" : "");
+	          p->timing == SP_TIMING_AUTO && worst->cpu_total_ns > worst->wall_total.ns
+	                  ? ", or record with SOPROF_TIMING=every"
+	                  : "");
 }
 
 void warnings_finish(struct profile *p)

@@ -199,7 +199,7 @@ void thread_end(void)
 		return;
 	lock_take();
 	thread->ended = true;
-	strays_finish(thread);
+	timing_end_thread(thread);
 	thread_update(thread);
 	thread->record->end_ns = process_age_ns();
 	enqueue(thread);
@@ -208,9 +208,12 @@ void thread_end(void)
 
 void threads_finish(void)
 {
+	for (struct thread *thread = threads->all; thread; thread = thread->next)
+		if (thread != this_thread && !thread->ended)
+			strays_leave_behind(thread);
 	if (!this_thread->top)
 		return;
-	strays_finish(this_thread);
+	timing_end_thread(this_thread);
 	timing_close_all(this_thread);
 	thread_update(this_thread);
 	sampler_stop(this_thread);

@@ -28,6 +28,13 @@ struct frame {
 	uintptr_t fp; /* the caller's */
 };
 
+/* A call whose thunk had to make way, so that its end will not be seen. */
+struct released_call {
+	struct sp_tally *record; /* NULL if there is none */
+	uintptr_t sp;
+	uint64_t since;
+};
+
 struct cpu_time {
 	uint64_t user_ns, system_ns;
 	uint64_t waits, preemptions;
@@ -39,6 +46,7 @@ struct thread {
 	uintptr_t busy;      /* where on the stack the timing code runs, so that a signal handler keeps out */
 	uint64_t overhead;   /* ticks spent in the recorder */
 	uint64_t last_event; /* the clock at the latest start or end of a timed call */
+	struct released_call released;
 	struct thread_pace pace;
 
 	struct counter_table counters;

@@ -115,3 +115,55 @@ class TailCalls(support.TestCase):
                     self.assertEqual(set(unmarked.values()), {100000})
                     self.assertIn(("main", "last"), unmarked)
                     self.assertEqual(sum(arc["calls"] for arc in arcs if arc["callee"] == "last"), 300000)
+
+
+class UnseenTime(support.TestCase):
+    """Where the end of a call cannot be seen, the stated error still covers its time."""
+
+    LIBRARY = """
+        #include <dlfcn.h>
+        #include <unistd.h>
+        int hot(int x) { return x < 0 ? usleep(-x) + 1 : x + 1; }
+        void *load(const char *name) { return name ? (usleep(150000), dlopen(name, RTLD_NOW)) : 0; }
+    """
+    PROGRAM = """
+        #include <pthread.h>
+        #include <unistd.h>
+        int hot(int);
+        void *load(const char *);
+        volatile int asleep;
+        void *loop(void *last)
+        {
+            for (int i = 0; i < 1000000; i++)
+                asleep = i == 999999, hot(asleep ? -(long)last : i);
+            return 0;
+        }
+        int main(int count, char **words)
+        {
+            pthread_t thread;
+            if (*words[1] == 'l')
+                return load(0), load("libm.so.6"), !load("libm.so.6");
+            if (*words[1] == 'm')
+                return !!loop((void *)300000);
+            pthread_create(&thread, 0, loop, (void *)100000000);
+            while (!asleep)
+                usleep(1000);
+            return usleep(300000);
+        }
+    """
+
+    def check(self, case, name):
+        support.compile_library(self.tmp / "libunseen.so", self.LIBRARY, "-ldl")
+        program = support.compile_program(self.tmp / "unseen", self.PROGRAM, "-O0", "-lunseen")
+        support.record([program, case], self.tmp / "out")
+        row = support.function(support.report_json(self.tmp / "out"), name)
+        self.assertGreater(row["wall_total_ns"] + row["wall_total_error_ns"], 0.29e9)
+
+    def test_a_tail_call_of_dlopen(self):
+        self.check("load", "load")
+
+    def test_the_last_call_of_a_hot_site_sleeps(self):
+        self.check("main", "hot")
+
+    def test_a_thread_sleeps_at_a_hot_site_as_the_process_ends(self):
+        self.check("thread", "hot")

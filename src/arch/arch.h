@@ -66,6 +66,7 @@ extern const char arch_repeated_call_return[], arch_empty_function[];
 enum {
 	ARCH_READS_RETURN_ADDRESS = 1 << 0,
 	ARCH_MAKES_TAIL_CALLS = 1 << 1,
+	ARCH_MAKES_CALLS = 1 << 2, /* or system calls */
 };
 
 /* This one is in inspection.c, which asks the CPU's folder about each piece of code. */

@@ -57,6 +57,7 @@ static void inspect(struct function *function, const struct probe *probe)
 
 	function->sees_caller = found & ARCH_READS_RETURN_ADDRESS;
 	function->makes_tail_calls = found & ARCH_MAKES_TAIL_CALLS;
+	function->may_sleep = found & (ARCH_MAKES_CALLS | ARCH_MAKES_TAIL_CALLS);
 	if (function->sees_caller)
 		function->record->record.flags |= SP_FUNCTION_SEES_CALLER;
 }

@@ -18,7 +18,7 @@ struct function {
 	struct trie *sites, *tail_routes; /* that lead to it */
 	struct trie *activities;          /* by thread */
 	uint32_t tag;
-	bool sees_caller, makes_tail_calls;
+	bool sees_caller, makes_tail_calls, may_sleep;
 };
 
 bool functions_start(void);

@@ -195,6 +195,8 @@ static void learn(struct site_pace *site, uint64_t duration, uint64_t deviation,
 
 static void thin(struct thread *thread, struct tally *tally)
 {
+	if (!thread->pace.thinned)
+		absence_poll_now(thread, clock_ticks());
 	ancestry_note_thinned(thread, tally);
 	thread->pace.thinned++;
 	tally->pace.thinned = tally->callee->thinned = true;

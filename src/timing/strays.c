@@ -129,6 +129,21 @@ uint64_t strays_credible_weight(struct thread *thread, const struct tally *tally
 	               : weight;
 }
 
+/* The thread has waited so often and for so long since its last clock reading, perhaps in untimed calls. */
+static void doubt_last_calls(struct thread *thread, uint64_t waits, uint64_t length)
+{
+	for (const struct counter *counter = NULL; (counter = counters_next(&thread->counters, counter));) {
+		struct tally *tally = counter->tally;
+		const struct site_pace *site = &tally->pace;
+
+		if (site->thinned && tally->site->callee->may_sleep &&
+		    (!site->cleared || waits >= SERIAL_WAITS) &&
+		    tally->record->calls - tally->settled >= waits && site->last_end > thread->top->start &&
+		    thread->last_event - site->last_end < pace_limits.gap)
+			tally->record->doubt += length;
+	}
+}
+
 void strays_finish(struct thread *thread)
 {
 	const struct absence *block = &thread->pace.block;
@@ -136,14 +151,15 @@ void strays_finish(struct thread *thread)
 	if (!thread->pace.thinned || thread->busy)
 		return;
 	absence_poll_now(thread, clock_ticks());
-	/* One wait is the usual end of a program's work. Many may be a site that has turned to waiting. */
-	if (block->noticed <= thread->last_event || block->waits < SERIAL_WAITS)
-		return;
-	for (const struct counter *counter = NULL; (counter = counters_next(&thread->counters, counter));) {
-		struct tally *tally = counter->tally;
+	if (block->noticed > thread->last_event && block->waits)
+		doubt_last_calls(thread, block->waits, block->length);
+}
 
-		if (tally->pace.thinned && tally->record->calls - tally->settled >= block->waits &&
-		    thread->last_event - tally->pace.last_end < pace_limits.gap)
-			tally->record->doubt += block->length;
-	}
+void strays_leave_behind(struct thread *thread)
+{
+	uint64_t last_seen = larger(thread->last_event, thread->pace.sampled), now = clock_ticks();
+
+	if (thread->pace.thinned &&
+	    now > last_seen + SAMPLER_LATE * larger(pace_limits.sample, pace_limits.gap))
+		doubt_last_calls(thread, 1, now - last_seen);
 }

@@ -29,6 +29,9 @@ uint64_t strays_sight(struct tally *tally, uint64_t silence, uint64_t periods);
 /* The thread ends: its last untimed calls will never be followed by a timed one. */
 void strays_finish(struct thread *thread);
 
+/* The same for another thread, which may be asleep as the process ends. Needs the lock. */
+void strays_leave_behind(struct thread *thread);
+
 /* How many of WEIGHT calls may be taken to have lasted DURATION, as an unusually long timed one did. Mostly
  * an interrupt made it so; if not, the samples have seen the others, unless the thread slept in them. */
 uint64_t strays_credible_weight(struct thread *thread, const struct tally *tally, uint64_t duration,

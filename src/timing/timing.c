@@ -6,6 +6,7 @@
 #include "src/timing/absence.h"
 #include "src/timing/ancestry.h"
 #include "src/timing/calibrate.h"
+#include "src/timing/strays.h"
 #include "src/timing/thunks.h"
 
 enum {
@@ -79,8 +80,19 @@ static inline void pop(struct thread *thread)
 static inline uint64_t uncertainty(const struct thread *thread)
 {
 	return !is_paced()                      ? probe_costs.inside
-	       : pace_stays_warm(&thread->pace) ? probe_costs.inside / 16
+	       : pace_stays_warm(&thread->pace) ? probe_costs.inside / 8
 	                                        : probe_costs.inside / 2;
+}
+
+/* The stack is back at SP, so a released call above that may have lasted until now. */
+static inline void settle_released(struct thread *thread, uintptr_t sp)
+{
+	struct released_call *call = &thread->released;
+
+	if (UNLIKELY(call->record) && call->sp <= sp) {
+		call->record->doubt += clock_ticks() - call->since;
+		call->record = NULL;
+	}
 }
 
 COLD void check_ancestry(struct thread *thread, struct frame *frame)
@@ -96,7 +108,8 @@ COLD void check_ancestry(struct thread *thread, struct frame *frame)
 	frame->recursive |= ancestry.recursive;
 }
 
-static void close_top(struct thread *thread, uint64_t now)
+/* The stack of a call that has not RETURNED just now may be gone. */
+static void close_top(struct thread *thread, uint64_t now, bool returned)
 {
 	struct frame *frame = thread->top;
 	struct tally *tally = frame->tally;
@@ -107,7 +120,8 @@ static void close_top(struct thread *thread, uint64_t now)
 	int64_t duration = elapsed - (int64_t)removed;
 
 	pop(thread);
-	if (frame->ancestry_guessed && duration > (int64_t)pace_limits.lapse)
+	settle_released(thread, frame->sp);
+	if (returned && frame->ancestry_guessed && duration > (int64_t)pace_limits.lapse)
 		check_ancestry(thread, frame);
 	if (is_paced() && (weight = pace_observe(thread, frame, duration, now)) < frame->weight)
 		account(frame, pace_mean(&tally->pace), frame->weight - weight);
@@ -126,7 +140,7 @@ static void abandon_top(struct thread *thread, uint64_t now)
 	record->abandoned++;
 	if (!thread->top->recursive)
 		record->doubt += now - smaller(thread->last_event, now);
-	close_top(thread, larger(thread->last_event, thread->top->start));
+	close_top(thread, larger(thread->last_event, thread->top->start), false);
 }
 
 /* A signal handler's alternate stack may lie above the calls that it interrupts. */
@@ -161,6 +175,7 @@ static void push(struct thread *thread, struct counter *counter, uintptr_t sp, u
 	bool guessed = false;
 
 	counter->record->countdown = 0;
+	settle_released(thread, sp);
 	if (is_paced()) {
 		uint64_t arrival = clock_ticks();
 
@@ -275,12 +290,12 @@ static bool has_frame(const struct thread *thread, uintptr_t sp)
 }
 
 /* Ends a call and those that it made by tail calls. */
-static void close_chain(struct thread *thread, uintptr_t sp, uint64_t now)
+static void close_chain(struct thread *thread, uintptr_t sp, uint64_t now, bool returned)
 {
 	uint64_t overhead = thread->overhead, later = 0;
 
 	while (thread->top->sp == sp) {
-		close_top(thread, now);
+		close_top(thread, now, returned);
 		/* Of an inner call's cost, only the half that went before its start lies within the outer
 		 * ones. */
 		thread->overhead = overhead += probe_costs.timed / 2;
@@ -297,7 +312,7 @@ COLD void leave_carefully(struct thread *thread, uintptr_t sp, uint64_t now)
 	if (has_frame(thread, sp)) {
 		while (thread->top->sp != sp)
 			abandon_top(thread, now);
-		close_chain(thread, sp, now);
+		close_chain(thread, sp, now, true);
 	}
 	release(thread);
 }
@@ -316,7 +331,7 @@ void timing_leave(uintptr_t sp)
 	SIGNAL_FENCE();
 	if (is_paced() && UNLIKELY(now - thread->last_event > pace_limits.gap))
 		absence_note_gap(thread, now, true);
-	close_top(thread, now);
+	close_top(thread, now, true);
 	thread->last_event = now;
 	release(thread);
 }
@@ -328,7 +343,7 @@ void timing_unwound(void)
 	if (!claim(thread, (uintptr_t)__builtin_frame_address(0)))
 		return;
 	if (thread->top > thread->frames)
-		close_chain(thread, thread->top->sp, clock_ticks());
+		close_chain(thread, thread->top->sp, clock_ticks(), false);
 	release(thread);
 }
 
@@ -340,7 +355,7 @@ void timing_jumped(uintptr_t from, uintptr_t to)
 		return;
 	thread->last_event = clock_ticks();
 	while (thread->top->sp <= to)
-		close_top(thread, thread->last_event);
+		close_top(thread, thread->last_event, false);
 	release(thread);
 }
 
@@ -354,8 +369,18 @@ void timing_release(uintptr_t *return_address, uintptr_t sp)
 	*return_address = thunk->return_address;
 	if (!claim(thread, sp))
 		return;
-	while (thread->top->sp == sp)
-		pop(thread);
+	uint64_t now = clock_ticks();
+	struct sp_tally *outermost = NULL;
+
+	while (thread->top->sp == sp) {
+		outermost = thread->top->recursive ? outermost : thread->top->tally->record;
+		thread->top->tally->record->abandoned++;
+		close_top(thread, now, false);
+	}
+	if (outermost) {
+		settle_released(thread, UINTPTR_MAX);
+		thread->released = (struct released_call){ outermost, sp, now };
+	}
 	release(thread);
 }
 
@@ -370,17 +395,24 @@ void timing_refresh(struct thread *thread)
 			        smaller(frame->start + (thread->overhead - frame->overhead), clock_ticks());
 }
 
+void timing_end_thread(struct thread *thread)
+{
+	settle_released(thread, UINTPTR_MAX);
+	strays_finish(thread);
+}
+
 void timing_close_all(struct thread *thread)
 {
 	uint64_t now = clock_ticks();
 
 	while (!thread->busy && thread->top > thread->frames)
-		close_top(thread, now);
+		close_top(thread, now, false);
 }
 
 void timing_abandon_all(struct thread *thread)
 {
 	thread->busy = 0;
+	thread->released.record = NULL;
 	while (thread->top > thread->frames)
 		abandon_top(thread, thread->last_event);
 }

@@ -20,11 +20,15 @@ void timing_unwound(void);
 /* longjmp is leaving the calls between two stack pointers. */
 void timing_jumped(uintptr_t from, uintptr_t to);
 
-/* If *RETURN_ADDRESS is a thunk's, puts the real one back. The calls that the thunk was to end go untimed. */
+/* If *RETURN_ADDRESS is a thunk's, puts the real one back. The calls that the thunk was to end are timed up
+ * to here, and the rest of them is doubt. */
 void timing_release(uintptr_t *return_address, uintptr_t sp);
 
 /* From the sampler: brings the calls in progress up to date in the file, in case the process is killed. */
 void timing_refresh(struct thread *thread);
+
+/* The calling thread ends. */
+void timing_end_thread(struct thread *thread);
 
 /* The process ends in the middle of the calling thread's calls. */
 void timing_close_all(struct thread *thread);

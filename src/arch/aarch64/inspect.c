@@ -110,6 +110,9 @@ unsigned arch_inspect_code(struct inspection *inspection, struct address_range c
 		     loads_saved_copy(&access, &tracking, inspection_row(inspection, at))))
 			return found | ARCH_READS_RETURN_ADDRESS;
 		track(&tracking, &instruction);
+		if (instruction.kind == A64_CALL || instruction.kind == A64_CALL_INDIRECT ||
+		    instruction.kind == A64_TRAP)
+			found |= ARCH_MAKES_CALLS;
 		if (instruction.kind == A64_JUMP_INDIRECT)
 			found |= ARCH_MAKES_TAIL_CALLS;
 		/* A jump out of the object is a loop that was pointed at the stub. */

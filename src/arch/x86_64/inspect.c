@@ -88,6 +88,8 @@ unsigned arch_inspect_code(struct inspection *inspection, struct address_range c
 		has_called |= instruction.flow == X86_CALL || instruction.flow == X86_CALL_INDIRECT;
 		if (!has_called || !frame)
 			frame += frame_growth(&instruction);
+		if (has_called || x86_enters_kernel(&instruction))
+			found |= ARCH_MAKES_CALLS;
 		if (instruction.flow == X86_JUMP_INDIRECT)
 			found |= ARCH_MAKES_TAIL_CALLS;
 		if ((instruction.flow == X86_JUMP || instruction.flow == X86_JUMP_IF) &&

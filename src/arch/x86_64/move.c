@@ -58,16 +58,14 @@ static size_t moved_size(const struct x86_instruction *instruction)
 /* A system call is cancelled and restarted by its address, and a trap is reported by it. */
 static bool can_move(const struct x86_instruction *instruction)
 {
-	bool enters_kernel = instruction->map ? instruction->map == 1 && instruction->opcode == 0x05
-	                                      : instruction->opcode == 0xcd;
-
 	if (instruction->flow == X86_CALL_INDIRECT && instruction->has_memory && instruction->base == X86_RSP)
 		return false;
 	if (instruction->prefixes & X86_ADDRESS_SIZE && x86_is_rip_relative(instruction))
 		return false;
 	if (instruction->prefixes & X86_OPERAND_SIZE && x86_branches(instruction) && !(instruction->rex & 8))
 		return false;
-	return !enters_kernel && instruction->flow != X86_STOP && instruction->flow != X86_JUMP_OTHER;
+	return !x86_enters_kernel(instruction) && instruction->flow != X86_STOP &&
+	       instruction->flow != X86_JUMP_OTHER;
 }
 
 static bool extends_frame(const struct x86_instruction *instruction)

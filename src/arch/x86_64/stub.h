@@ -58,6 +58,12 @@ static inline bool x86_falls_through(const struct x86_instruction *instruction)
 	       instruction->flow != X86_RETURN && instruction->flow != X86_STOP;
 }
 
+static inline bool x86_enters_kernel(const struct x86_instruction *instruction)
+{
+	return instruction->map ? instruction->map == 1 && instruction->opcode == 0x05
+	                        : instruction->opcode == 0xcd;
+}
+
 static inline bool x86_is_rip_relative(const struct x86_instruction *instruction)
 {
 	return instruction->has_memory && instruction->base == X86_RIP;
