@@ -31,8 +31,10 @@ enum {
 
 	BUDGET_CALLS = 128, /* between two checks of the budgets */
 	WARM_UP = 4,        /* first calls, which are often slow and say nothing of the rest */
-	REHEARSALS = 2,
-	REHEARSED_WEIGHT = 32,
+	REHEARSED_WEIGHT = 4,
+	COLD_WEIGHT = 32,
+	COLD_REHEARSALS = 2,
+	VERY_BRIEF_PARTS = 8,
 	OUTLIER_MEANS = 8,
 	CALM_CALLS = 65536,
 	LOG_UNIT = 16,
@@ -98,8 +100,10 @@ static uint32_t choose_period(const struct thread_pace *thread, const struct sit
 	if (site->sum * WEIGHTY_PARTS > age) {
 		int growth = age < pace_limits.youth ? log_of(pace_limits.youth) - log_of(age) : 0;
 
-		int aim = log_of(
-		        larger(site->sum + site->found, thread->reserve > 0 ? 0 : age / DOMINANT_PARTS));
+		/* No number of timed calls makes the mean surer than the calibration is. */
+		uint64_t floor = larger(site->weight * probe_costs.inside / 4,
+		                        thread->reserve > 0 ? 0 : age / DOMINANT_PARTS);
+		int aim = log_of(larger(site->sum + site->found, floor));
 
 		period = smaller(period,
 		                 power_of(2 * (aim - log_of(ERROR_PARTS)) - squares + LOG_UNIT + growth));
@@ -139,13 +143,23 @@ static uint32_t random_below(struct thread_pace *pace, uint32_t bound)
 	return (uint32_t)((pace->random >> 32) * bound >> 32);
 }
 
-/* After many untimed calls the way through the recorder is cold, and its cache misses would count as a brief
- * callee's. So the first few timed calls stand only for themselves, and the next one for all that passed. */
+/* After untimed calls the way through the recorder costs about 15 ns more than calibrated, and far more once
+ * it has left the caches. That would count as a brief callee's time. */
+static unsigned rehearsals_for(const struct thread_pace *thread, const struct site_pace *site,
+                               uint64_t weight)
+{
+	if (site->alarm)
+		return 0;
+	if (weight >= COLD_WEIGHT && !pace_stays_warm(thread))
+		return site->sum < site->weight * pace_limits.brief ? COLD_REHEARSALS : 0;
+	return site->sum < site->weight * pace_limits.brief / VERY_BRIEF_PARTS;
+}
+
+/* So the first timed calls may stand only for themselves, and the next one for all that passed. */
 static bool rehearse(const struct thread_pace *thread, struct site_pace *site, uint64_t *weight)
 {
-	if (*weight >= REHEARSED_WEIGHT && !pace_stays_warm(thread) &&
-	    site->sum < site->weight * pace_limits.brief)
-		site->rehearsals = site->alarm ? 0 : REHEARSALS;
+	if (*weight >= REHEARSED_WEIGHT)
+		site->rehearsals = rehearsals_for(thread, site, *weight);
 	if (!site->rehearsals) {
 		*weight += site->put_off;
 		site->put_off = 0;

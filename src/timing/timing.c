@@ -80,7 +80,7 @@ static inline void pop(struct thread *thread)
 static inline uint64_t uncertainty(const struct thread *thread)
 {
 	return !is_paced()                      ? probe_costs.inside
-	       : pace_stays_warm(&thread->pace) ? probe_costs.inside / 8
+	       : pace_stays_warm(&thread->pace) ? probe_costs.inside / 12
 	                                        : probe_costs.inside / 2;
 }
 
