@@ -14,7 +14,7 @@ void absence_poll(struct thread_pace *pace, uint64_t now, uint64_t waits)
 	uint64_t elapsed = now - pace->polled, on_cpu = clock_ticks_from_ns(cpu_ns - pace->polled_cpu_ns);
 
 	if (pace->polled && cpu_ns > pace->polled_cpu_ns && elapsed > on_cpu + pace_limits.gap / 2) {
-		struct absence absence = { elapsed - on_cpu, now, waits - pace->polled_waits };
+		struct absence absence = { elapsed - on_cpu, now, waits - pace->polled_waits, false };
 
 		*(absence.waits ? &pace->block : &pace->preemption) = absence;
 		pace->preempted += absence.waits ? 0 : absence.length;
@@ -46,10 +46,11 @@ void absence_note_gap(struct thread *thread, uint64_t now, bool in_call)
 		return;
 	if (length > pace_limits.gap)
 		absence_poll_now(thread, now);
-	/* A lapse on the CPU is treated as a block, unless the sampler has already found where it went. */
-	if (!in_call && pace_stays_warm(pace) && pace->sampled <= thread->last_event + pace_limits.gap &&
+	/* A lapse on the CPU is treated as a block. */
+	if (!in_call && pace_stays_warm(pace) &&
 	    larger(pace->block.noticed, pace->preemption.noticed) <= thread->last_event)
-		pace->block = (struct absence){ length, now, 0 };
+		pace->block = (struct absence){ length, now, 0,
+			                        pace->sampled > thread->last_event + pace_limits.gap };
 }
 
 uint64_t absence_silence(const struct thread *thread)

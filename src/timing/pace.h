@@ -43,12 +43,13 @@ struct site_pace {
 	uint64_t alarm;         /* how much it has seen of that call, if it is a long one */
 	uint64_t blamed;        /* the part of its doubt that came from the thread's blocks */
 	uint32_t blames;
-	bool cleared; /* the thread was seen to block outside this site */
+	uint8_t blamed_for, cleared_of; /* kinds of gap; it is cleared once one was seen outside it */
 };
 
 /* A time that a thread spent off the CPU or out of sight, and when that came to light. */
 struct absence {
 	uint64_t length, noticed, waits;
+	bool sampled; /* so it is known which call it fell in */
 };
 
 struct thread_pace {

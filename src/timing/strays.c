@@ -12,6 +12,11 @@ enum {
 	SAMPLER_LATE = 8, /* periods */
 };
 
+enum gap_kind {
+	LAPSE = 1, /* on the CPU */
+	WAIT = 2,
+};
+
 /* Whether gaps have begun to take a good part of the time, which may start a vigil. */
 static bool suspect(struct thread_pace *thread)
 {
@@ -29,23 +34,35 @@ static bool suspect(struct thread_pace *thread)
 	return thread->recurring;
 }
 
+static void acquit(struct thread_pace *thread, struct tally *tally, enum gap_kind kind)
+{
+	struct site_pace *site = &tally->pace;
+
+	thread->verdict = thread->block.noticed;
+	site->cleared_of |= site->blamed_for & kind;
+	if (site->blamed_for != kind)
+		return;
+	tally->record->doubt -= site->blamed;
+	site->blamed = site->blames = site->blamed_for = 0;
+}
+
 void strays_weigh_block(struct thread_pace *thread, struct tally *tally, uint64_t weight)
 {
 	struct site_pace *site = &tally->pace;
 	uint64_t length = thread->block.length, window = clock_ticks() - site->last_end;
+	enum gap_kind kind = thread->block.waits ? WAIT : LAPSE;
 
-	if (site->cleared || site->alarm || length < 4 * site->longest || window < length ||
+	if (site->cleared_of & kind || site->alarm || length < 4 * site->longest || window < length ||
 	    window > 2 * length + pace_limits.gap)
 		return;
-	if (weight > 1 && (suspect(thread) || thread->block.waits)) {
+	if (thread->block.sampled || (weight == 1 && site->watched)) {
+		if (length > site->blamed / larger(site->blames, 1) / 4)
+			acquit(thread, tally, kind);
+	} else if (weight > 1 && (suspect(thread) || kind == WAIT)) {
 		site->blames++;
 		site->blamed += length;
+		site->blamed_for |= kind;
 		tally->record->doubt += length;
-	} else if (weight == 1 && site->watched && length > site->blamed / larger(site->blames, 1) / 4) {
-		site->cleared = site->blamed;
-		tally->record->doubt -= site->blamed;
-		site->blamed = site->blames = 0;
-		thread->verdict = thread->block.noticed;
 	}
 }
 
@@ -68,7 +85,7 @@ bool strays_convict(struct thread *thread, const struct frame *frame, uint64_t d
 	thread->pace.verdict = now;
 	site->squares += (unsigned __int128)blamed * typical;
 	site->sum += blamed;
-	site->blamed = site->blames = 0;
+	site->blamed = site->blames = site->blamed_for = 0;
 	frame->tally->record->doubt -= blamed / 2;
 	tally_add_time(frame->tally, frame->owner, blamed);
 	return true;
@@ -137,7 +154,7 @@ static void doubt_last_calls(struct thread *thread, uint64_t waits, uint64_t len
 		const struct site_pace *site = &tally->pace;
 
 		if (site->thinned && tally->site->callee->may_sleep &&
-		    (!site->cleared || waits >= SERIAL_WAITS) &&
+		    (!(site->cleared_of & WAIT) || waits >= SERIAL_WAITS) &&
 		    tally->record->calls - tally->settled >= waits && site->last_end > thread->top->start &&
 		    thread->last_event - site->last_end < pace_limits.gap)
 			tally->record->doubt += length;
