@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import concurrent.futures
 import contextlib
 import fnmatch
+import os
 import random
 import shutil
 import statistics
@@ -24,6 +26,7 @@ class Command:
     env: Mapping[str, Any] = field(default_factory=dict)
     max_rounds: int | None = None  # for one that is too slow to run in every round
     may_fail: bool = False  # a peer's crash is a result, not an error
+    core: str | None = None  # the only one that it may use
 
     def with_env(self, **env: Any) -> Command:
         return replace(self, env={**self.env, **env})
@@ -157,10 +160,11 @@ class Bench:
 
     def run(self, command: Command, folder_name: str = "run") -> Run | None:
         """Runs COMMAND in an emptied folder of that name. None if a peer failed."""
-        folder, result = self.folder / folder_name, self.folder / "result"
+        folder, result = self.folder / folder_name, self.folder / f"{folder_name}.result"
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
-        done = support.run([self.meter, result, *(f"{name}={value}" for name, value in command.env.items()),
+        pinned = ["taskset", "-c", command.core] if command.core else []
+        done = support.run([*pinned, self.meter, result, *(f"{name}={value}" for name, value in command.env.items()),
                             *command.words], cwd=folder, status=None if command.may_fail else 0, timeout=900)
         if "LD_AUDIT" in command.env and not any(folder.glob("soprof.out/*/*.soprof")):
             raise AssertionError(f"{command.words[0]} left no profile: {done.stderr}")
@@ -181,4 +185,17 @@ class Bench:
                 if number < (commands[name].max_rounds or self.rounds):
                     run = self.run(commands[name])
                     runs[name] += [run] if run else []
+        return runs
+
+    def side_by_side(self, commands: Mapping[str, Command]) -> Runs:
+        """Each round runs all at once on one core, so that they share the machine's changes of speed. That tells
+        small costs from noise, but inflates those that come from the caches."""
+        core = str(min(os.sched_getaffinity(0)))
+        runs: Runs = {name: [] for name in commands}
+        for _ in range(self.rounds):
+            with concurrent.futures.ThreadPoolExecutor(len(commands)) as pool:
+                started = {name: pool.submit(self.once, replace(commands[name], core=core), name)
+                           for name in self.order.sample(list(commands), len(commands))}
+            for name, run in started.items():
+                runs[name].append(run.result())
         return runs

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from dataclasses import replace
 from typing import Callable, Mapping, NamedTuple
 
@@ -12,12 +13,18 @@ PEER_ROUNDS = 3
 SMALL = 0.1  # the input for peers that would otherwise take minutes
 
 
+class Method(enum.Enum):
+    IN_TURN = enum.auto()
+    SIDE_BY_SIDE = enum.auto()
+    ONCE_ON_SMALL_INPUT = enum.auto()
+
+
 class Rival(NamedTuple):
     title: str
     command: Callable[[Command, str], Command]  # from the plain command and its main library
     targets: Mapping[str, float] = {}
     peer: bool = False
-    slow: bool = False
+    method: Method = Method.IN_TURN
 
 
 def everywhere(limit: float) -> dict[str, float]:
@@ -28,24 +35,28 @@ RIVALS = {
     "control": Rival("plain against plain", lambda plain, _: plain),
     "default": Rival("**soprof**", lambda plain, _: plain.profiled(), {**everywhere(1.10), "sqlite": 1.35}),
     "all": Rival("soprof, `SOPROF_SCOPE=all`", lambda plain, _: plain.profiled(SOPROF_SCOPE="all"), everywhere(1.6)),
-    "sampling": Rival("soprof, sampling alone", lambda plain, _: plain.profiled(SOPROF_LIBS="-*"), everywhere(1.02)),
+    "sampling": Rival("soprof, sampling alone, side by side", lambda plain, _: plain.profiled(SOPROF_LIBS="-*"),
+                      everywhere(1.02), method=Method.SIDE_BY_SIDE),
+    "sampling-control": Rival("plain against plain, side by side", lambda plain, _: plain, method=Method.SIDE_BY_SIDE),
     "ld-profile": Rival("LD_PROFILE (PLT counts of one library)", Command.under_ld_profile, peer=True),
     "perf": Rival("`perf record -g` (no counts)", lambda plain, _: plain.under_perf(), peer=True),
     "uftrace": Rival("`uftrace -P`, a tenth of the input",
                      lambda plain, library: plain.under("uftrace", "record", "--no-event", "-P", f".@{library}"),
-                     peer=True, slow=True),
+                     peer=True, method=Method.ONCE_ON_SMALL_INPUT),
     "callgrind": Rival("callgrind, a tenth of the input",
-                       lambda plain, _: plain.under("valgrind", "-q", "--tool=callgrind"), peer=True, slow=True),
+                       lambda plain, _: plain.under("valgrind", "-q", "--tool=callgrind"),
+                       peer=True, method=Method.ONCE_ON_SMALL_INPUT),
 }
 
 
-def race(bench: Bench, name: str, inputs: workloads.Inputs, slow: bool) -> dict[str, str]:
-    """Returns a cell of the table for each rival that is SLOW, or for each that is not."""
+def race(bench: Bench, name: str, method: Method) -> dict[str, str]:
+    """Returns a cell of the table for each rival that is measured by METHOD."""
     rivals = {key: rival for key, rival in RIVALS.items()
-              if rival.slow == slow and bench.wants(f"workloads/{name}/{key}") and (bench.peers or not rival.peer)}
+              if rival.method == method and bench.wants(f"workloads/{name}/{key}") and (bench.peers or not rival.peer)}
     if not rivals:
         return {}
-    workload = workloads.ALL[name](inputs)
+    small = method == Method.ONCE_ON_SMALL_INPUT
+    workload = workloads.ALL[name](workloads.Inputs(bench.folder / "small", SMALL) if small else workloads.Inputs())
     plain = Command(workload.command, workload.env)
     commands = {"plain": plain}
     for key, rival in rivals.items():
@@ -53,15 +64,15 @@ def race(bench: Bench, name: str, inputs: workloads.Inputs, slow: bool) -> dict[
             commands[key] = replace(rival.command(plain, workload.library),
                                     max_rounds=PEER_ROUNDS if rival.peer else None)
     bench.once(plain)  # fills the page cache
-    runs = bench.race(commands, 1 if slow else None)
+    runs = bench.side_by_side(commands) if method == Method.SIDE_BY_SIDE else bench.race(commands, 1 if small else None)
 
-    cells = {} if slow else {"plain": f"{min(run.cpu for run in runs['plain']):.2f} s"}
+    cells = {"plain": f"{min(run.cpu for run in runs['plain']):.2f} s"} if method == Method.IN_TURN else {}
     for key in rivals.keys() & runs.keys():
         if not runs[key]:
             cells[key] = "crashed"
             continue
         figure, limit = ratio(runs[key], runs["plain"]), rivals[key].targets.get(name)
-        cells[key] = figure.show()
+        cells[key] = figure.show(digits=3 if method == Method.SIDE_BY_SIDE else 2)
         if limit:
             cells[key] += f", at most {limit:.2f}: {bench.verdict(figure.median <= limit)}"
     return cells
@@ -72,8 +83,7 @@ def run(bench: Bench) -> None:
     for name in workloads.ALL:
         if bench.wants(f"workloads/{name}"):
             with bench.attempt(f"workloads/{name}"):
-                columns[name] = {**race(bench, name, workloads.Inputs(), slow=False),
-                                 **race(bench, name, workloads.Inputs(bench.folder / "small", SMALL), slow=True)}
+                columns[name] = {key: cell for method in Method for key, cell in race(bench, name, method).items()}
     table = Table("Slowdown of real programs", "", *columns)
     for key, title in {"plain": "plain, at best", **{key: rival.title for key, rival in RIVALS.items()}}.items():
         if any(key in cells for cells in columns.values()):

@@ -23,6 +23,13 @@ def children_cpu_ns() -> float:
     return (usage.ru_utime + usage.ru_stime) * 1e9
 
 
+def gaps_in_points(profile: Json, truth: collections.Counter[peers.Place]) -> list[float]:
+    """For the five hottest functions, between their shares of the program's own time."""
+    rows, program_ns = peers.rows_by_place(profile), profile["run"]["cpu_ns"] - profile["run"]["cpu_soprof_ns"]
+    return [100 * (rows[place]["cpu_self_ns"] / program_ns - count / sum(truth.values()))
+            for place, count in truth.most_common(5)]
+
+
 class Comparison(support.TestCase):
     def profile(self, workload: Workload, settings: Mapping[str, str]) -> Json:
         """Also requires the workload's result to be what it is without soprof."""
@@ -70,21 +77,22 @@ class Comparison(support.TestCase):
         self.assertGreaterEqual(exact, 0.98 * len(called))
 
     def check_against_perf(self, workload: Workload) -> None:
+        """Chance alone moves a share by a point or two, so a miss is followed up with more samples."""
         truth: collections.Counter[peers.Place] = collections.Counter()
         settings = {**workload.env, "SOPROF_RUN": "repeated"}
         kernel_ns = 0.0
-        while kernel_ns < 1.1 * SAMPLES * SAMPLE_PERIOD_NS:
-            before = children_cpu_ns()
-            support.record(workload.command, self.tmp / "out", env=settings, cwd=self.tmp)
-            kernel_ns += children_cpu_ns() - before
-            truth += peers.perf_samples(workload, self.tmp)
+        for samples in SAMPLES, 4 * SAMPLES:
+            while kernel_ns < 1.1 * samples * SAMPLE_PERIOD_NS:
+                before = children_cpu_ns()
+                support.record(workload.command, self.tmp / "out", env=settings, cwd=self.tmp)
+                kernel_ns += children_cpu_ns() - before
+                truth += peers.perf_samples(workload, self.tmp)
+            profile = support.report_json(self.tmp / "out")
+            gaps = gaps_in_points(profile, truth)
+            if max(abs(gap) for gap in gaps) <= 5:
+                break
 
-        profile = support.report_json(self.tmp / "out")
-        sampled_ns = sum(library["cpu_self_ns"] for library in profile["libraries"])
-        own_ns = sum(library["cpu_self_ns"] for library in profile["libraries"] if "soprof" in library["name"])
-        rows = peers.rows_by_place(profile)
-        gaps = [100 * (rows[place]["cpu_self_ns"] / (sampled_ns - own_ns) - count / sum(truth.values()))
-                for place, count in truth.most_common(5)]
+        sampled_ns = profile["run"]["cpu_ns"]
         whole = 1 - profile["run"]["cpu_cut_ns"] / sampled_ns
         print(f"{workload.library}: sampled {sampled_ns / kernel_ns:.1%} of the kernel's time, {whole:.2%} whole "
               f"stacks; points from perf: {' '.join(f'{gap:+.1f}' for gap in gaps)}")

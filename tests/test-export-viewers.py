@@ -2,12 +2,14 @@
 
 import json
 import re
+import shutil
 import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
 import shown
 import support
+import workloads
 
 FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
 SPEEDSCOPE = "speedscope@1.22.2"
@@ -59,8 +61,8 @@ class Viewers(shown.TestCase):
         self.assertEqual(json.loads(path.read_text())["profiles"][0]["endValue"], self.sampled.total("cpu_self_ns"))
 
     def test_gprof2dot(self):
-        support.need("gprof2dot")
-        graph = support.run(["gprof2dot", "-f", "callgrind", "-n0", "-e0", self.sampled.export("callgrind")]).stdout
+        program = shutil.which("gprof2dot") or workloads.from_conda("gprof2dot") / "gprof2dot"
+        graph = support.run([program, "-f", "callgrind", "-n0", "-e0", self.sampled.export("callgrind")]).stdout
         share = 100 * self.sampled.function("descend")["cpu_self_ns"] / self.sampled.total("cpu_self_ns")
         self.assertRegex(graph, rf"descend\\n.*\({share:.2f}%\)\\n4×")
 

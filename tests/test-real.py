@@ -1,10 +1,8 @@
 """Large real programs behave the same under default settings, and their libraries are in the profile."""
 
-import os
 import socket
 import subprocess
 import time
-from pathlib import Path
 
 import real
 import support
@@ -66,16 +64,6 @@ program: $(parts)
 """
 
 
-def tensorflow_python():
-    """conda-forge's build, which takes 2 GB and stays in the cache."""
-    folder = Path(os.environ.get("TENSORFLOW_PREFIX", workloads.CACHE.with_name("soprof-tensorflow")))
-    if not (folder / "bin/python").exists():
-        support.need("micromamba")
-        support.run(["micromamba", "create", "-y", "-q", "-p", folder, "-c", "conda-forge", "tensorflow-cpu"],
-                    timeout=1500)
-    return folder / "bin/python"
-
-
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -84,7 +72,7 @@ def free_port():
 
 class Programs(real.RealProgram):
     def test_tensorflow(self):
-        profile = self.same_with_soprof([tensorflow_python(), "-c", TENSORFLOW])
+        profile = self.same_with_soprof([workloads.from_conda("tensorflow-cpu") / "python", "-c", TENSORFLOW])
         self.assert_counted(profile, "libtensorflow_framework")
         self.assert_sampled(profile, "libtensorflow")
 

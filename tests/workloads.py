@@ -194,3 +194,15 @@ def python_with(module: str) -> str:
     if support.run([python, "-c", f"import {module}"], status=None).returncode != 0:
         raise unittest.SkipTest(f"needs python3-{module}")
     return python
+
+
+def from_conda(package: str) -> Path:
+    """The programs of a package that Debian lacks, in conda-forge's build."""
+    folder = CACHE / "conda" / package
+    if not (folder / "bin/python").exists():
+        support.need("micromamba")
+        done = support.run(["micromamba", "create", "-y", "-q", "-p", folder, "-c", "conda-forge", package],
+                           status=None, timeout=1500)
+        if done.returncode != 0:
+            raise unittest.SkipTest(f"cannot install {package}: {done.stderr.strip()[-200:]}")
+    return folder / "bin"

@@ -1,0 +1,6 @@
+"""The recorder that was built here passes the hazard cases on glibc 2.31, built with that release's compiler."""
+
+import hazard
+import workloads
+
+Hazards = hazard.suite(hazard.names(), ["default"], lambda: hazard.Target(root=workloads.debian_root("bullseye")))
