@@ -167,3 +167,15 @@ class UnseenTime(support.TestCase):
 
     def test_a_thread_sleeps_at_a_hot_site_as_the_process_ends(self):
         self.check("thread", "hot")
+
+
+class CollectedCallers(support.TestCase):
+    def test_calls_from_ocaml_are_counted_but_keep_their_return_address(self):
+        """Its collector finds frames by return address. The symbol is all that marks such a program."""
+        support.compile_library(self.tmp / "libstub.so", "int stub(int x) { return x + 1000; }")
+        code = "int stub(int); void %s(void) {} int main(void) { return stub(1) != 1001; }"
+        for name, timed in ("caml_program", 0), ("other_program", 1):
+            program = support.compile_program(self.tmp / name, code % name, "-rdynamic", "-lstub")
+            support.record([program], self.tmp / f"{name}.out")
+            row = support.function(support.report_json(self.tmp / f"{name}.out"), "stub")
+            self.assertEqual((row["calls"], row["timed_calls"]), (1, timed))
