@@ -12,7 +12,7 @@
 struct entry {
 	const struct prof_function *function;
 	const struct prof_library *library;
-	bool is_new;
+	bool is_new, pooled;
 	char *key; /* equal for the functions that are to be compared */
 };
 
@@ -78,20 +78,30 @@ static bool lacks_hidden_names(const struct prof_library *library)
 }
 
 /* An address means the same only within one build; otherwise a library's nameless functions are one row, with
- * those that the other build would not name. A library that only one profile has may have been renamed, so
- * its name is left out. */
-static char *make_key(const struct prof_function *function, const struct prof_library *library,
+ * those that the other build would not name. */
+static bool is_pooled(const struct prof_function *function, const struct prof_library *library,
                       const struct prof_library *other)
 {
-	int stem = other ? stem_length(library->name) : 0;
-
 	if (same_build(library, other))
-		return prof_format("%.*s@%llx", stem, library->name, (unsigned long long)function->address);
-	if (function->symbol && (function->flags & SP_FUNCTION_EXPORTED || !other ||
-	                         (!lacks_hidden_names(library) && !lacks_hidden_names(other))))
-		return prof_format("%.*s %.*s", stem, library->name, original_length(function->symbol),
-		                   function->symbol);
-	return prof_format("%.*s?", stem, library->name);
+		return false;
+	if (!function->symbol)
+		return true;
+	return other && !(function->flags & SP_FUNCTION_EXPORTED) &&
+	       (lacks_hidden_names(library) || lacks_hidden_names(other));
+}
+
+/* A library that only one profile has may have been renamed, so its name is left out. */
+static char *make_key(const struct entry *entry, const struct prof_library *other)
+{
+	const struct prof_function *function = entry->function;
+	const char *library = entry->library->name;
+	int stem = other ? stem_length(library) : 0;
+
+	if (entry->pooled)
+		return prof_format("%.*s?", stem, library);
+	if (same_build(entry->library, other))
+		return prof_format("%.*s@%llx", stem, library, (unsigned long long)function->address);
+	return prof_format("%.*s %.*s", stem, library, original_length(function->symbol), function->symbol);
 }
 
 static void gather(struct entries *entries, const struct profile *profile, const struct profile *other,
@@ -106,11 +116,14 @@ static void gather(struct entries *entries, const struct profile *profile, const
 		const struct prof_function *function = &profile->functions[i];
 		const struct prof_library *library = &profile->libraries[function->library];
 
-		if (selection_admits(selection, i) && function_is_active(function) &&
-		    !(library->flags & SP_LIBRARY_RECORDER))
-			entries->at[entries->count++] =
-			        (struct entry){ function, library, is_new,
-				                make_key(function, library, others[function->library]) };
+		if (!selection_admits(selection, i) || !function_is_active(function) ||
+		    library->flags & SP_LIBRARY_RECORDER)
+			continue;
+		struct entry entry = { function, library, is_new,
+			               is_pooled(function, library, others[function->library]), NULL };
+
+		entry.key = make_key(&entry, others[function->library]);
+		entries->at[entries->count++] = entry;
 	}
 	selection_free(selection);
 }
@@ -143,7 +156,7 @@ static void add_to_side(struct diff_side *side, const struct prof_function *func
 static struct diff_row start_row(const struct entry *entry)
 {
 	const struct prof_function *function = entry->function;
-	bool pooled = entry->key[strlen(entry->key) - 1] == '?' && !strchr(entry->key, ' ');
+	bool pooled = entry->pooled;
 
 	return (struct diff_row){
 		.library = entry->library->name,
