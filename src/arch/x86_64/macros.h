@@ -1,23 +1,12 @@
 /* src/arch/x86_64/macros.h: for the assembly files. */
 /* clang-format off */
 #ifdef __ASSEMBLER__
+#include "src/arch/assembly.h"
+
 	.macro	label name
 	.globl	\name
 	.hidden	\name
 \name:
-	.endm
-
-	.macro	function name
-	.globl	\name
-	.hidden	\name
-	.type	\name, @function
-	.p2align 4
-\name:	.cfi_startproc
-	.endm
-
-	.macro	end name
-	.cfi_endproc
-	.size	\name, . - \name
 	.endm
 
 	.macro	save registers:vararg
