@@ -53,7 +53,7 @@ static uint32_t likeliest_arc_into(const struct profile *p, const struct prof_fu
 
 	for (uint32_t i = 0; i < callee->callers.count; i++) {
 		const struct prof_arc *arc = &p->arcs[callee->callers.at[i]];
-		uint64_t unexplained = arc->wall.ns > arc->cpu_ns ? arc->wall.ns - arc->cpu_ns : 0;
+		uint64_t unexplained = u64_less(arc->wall.ns, arc->cpu_ns);
 
 		if (arc->calls && arc->caller != arc->callee && (best == PROF_NONE || unexplained > most)) {
 			best = callee->callers.at[i];

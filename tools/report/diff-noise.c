@@ -3,6 +3,8 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "libprof/numbers.h"
+
 /* A profile has thousands of rows, and none should pass for a change by chance. */
 static const double DEVIATIONS = 3.5;
 /* What caches, clock speed and neighbours do to the same code from one run to the next. */
@@ -22,11 +24,6 @@ struct evidence {
 	double before, after, noise;
 };
 
-static uint64_t excess(uint64_t a, uint64_t b)
-{
-	return a > b ? a - b : 0;
-}
-
 /* Whether CPU_NS is next to nothing in a wall time that would have got PERIODS samples. */
 static bool hardly_ran(const struct profile *profile, uint64_t wall_ns, uint64_t cpu_ns, double periods)
 {
@@ -43,13 +40,13 @@ static struct run_noise measure_run(const struct profile *profile)
 		const struct prof_thread *thread = &profile->threads[i];
 
 		if (thread->calls)
-			run.off_cpu_ns += excess(excess(thread->end_ns, thread->start_ns),
-			                         thread->user_ns + thread->system_ns);
+			run.off_cpu_ns += u64_less(u64_less(thread->end_ns, thread->start_ns),
+			                           thread->user_ns + thread->system_ns);
 	}
 	for (uint32_t i = 0; i < profile->function_count; i++) {
 		const struct prof_function *function = &profile->functions[i];
-		uint64_t asleep =
-		        excess(function->wall_self.ns, function->wall_self.error_ns + function->cpu_total_ns);
+		uint64_t asleep = u64_less(function->wall_self.ns,
+		                           function->wall_self.error_ns + function->cpu_total_ns);
 
 		if (hardly_ran(profile, function->wall_self.ns, function->cpu_total_ns,
 		               PERIODS_TO_BLOCK_TWICE))
@@ -77,8 +74,8 @@ static double sampling_variance(const struct run_noise *run, const struct diff_s
 	double period = sample_weight(run->profile);
 	double by_chance = (double)side->cpu_self_ns / period;
 	double by_calls =
-	        (double)side->calls / 4 + (double)excess(side->cpu_total_ns, side->cpu_self_ns) / period;
-	double by_rest = (double)excess(run->profile->cpu_ns, side->cpu_self_ns) / period +
+	        (double)side->calls / 4 + (double)u64_less(side->cpu_total_ns, side->cpu_self_ns) / period;
+	double by_rest = (double)u64_less(run->profile->cpu_ns, side->cpu_self_ns) / period +
 	                 run->profile->thread_count / 4.0;
 	double periods = MIN(by_chance, by_rest);
 
@@ -124,7 +121,7 @@ static double possible_delay(const struct run_noise *run, const struct diff_side
 	if (blocks_in_both || seems_to_block(run, side, PERIODS_TO_BLOCK_ONCE))
 		return MIN(MIN(delay, wall / 2), WAKE_UP_NS * (double)side->calls);
 	if (!seems_to_block(run, side, PERIODS_TO_BLOCK_TWICE))
-		delay = MIN(delay, (double)excess(run->off_cpu_ns, run->blocked_ns));
+		delay = MIN(delay, (double)u64_less(run->off_cpu_ns, run->blocked_ns));
 	return period > 0 ? MIN(delay, MAX(0, wall - (double)side->cpu_self_ns) +
 	                                       DEVIATIONS * sqrt(cpu * period) + 2 * period)
 	                  : delay;
