@@ -52,7 +52,6 @@ if BUILD_RECORDER
 recorderexec_PROGRAMS += src/libsoprof.so
 include src/local.am
 include src/surroundings.am
-include tests/recorder.am
 endif
 
 # The loader finds the bare name in LD_AUDIT through its cache.
@@ -86,12 +85,7 @@ include tools/launcher/local.am
 include tools/report/local.am
 include tools/export/local.am
 include tools/html/local.am
-include tests/aarch64.am
-include tests/decode.am
-include tests/model.am
-include tests/report.am
-include tests/viewer.am
-include tests/project.am
+include tests/local.am
 include bench/local.am
 endif
 
@@ -111,14 +105,10 @@ check-full: all $(check_PROGRAMS)
 check-tools: all $(check_PROGRAMS)
 	@$(run_tests) $(filter-out $(RECORDER_TESTS),$(TESTS))
 
-if BUILD_TOOLS
-.PHONY: check-aarch64 check-aarch64-kernel check-full check-tools
-endif
+.PHONY: check-full check-tools
 
 clean-local:
 	rm -rf test-logs
-
-EXTRA_DIST += tests/driver.py tests/support.py $(filter %.py %.sh,$(TESTS) $(FULL_TESTS))
 
 ## The rest of a release
 

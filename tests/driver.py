@@ -24,6 +24,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+TESTS = Path(__file__).resolve().parent
 SKIP_STATUS = 77
 LOG_TAIL_LINES = 150
 TAP_LINE = re.compile(r"^(not ok|ok) \d+ (?:- )?(.*)$", re.MULTILINE)
@@ -85,7 +86,7 @@ def run_script(script: Path) -> int:
 
     One that compares measured times sets ATTEMPTS, since a virtual machine may stall for 100 ms at any moment.
     """
-    sys.path.insert(0, str(script.parent))
+    sys.path[:0] = [str(script.parent), str(TESTS / "lib")]
     sys.argv = [str(script)]
     spec = importlib.util.spec_from_file_location("script", script)
     assert spec and spec.loader
@@ -103,7 +104,7 @@ def run_script(script: Path) -> int:
 
 
 def command_for(name: str) -> list[str]:
-    path = Path(name) if Path(name).exists() else Path(__file__).resolve().parent.parent / name
+    path = Path(name) if Path(name).exists() else TESTS.parent / name
     if path.suffix == ".py":
         return [sys.executable, __file__, "--script", str(path.resolve())]
     return [str(path.resolve())]
@@ -153,7 +154,7 @@ def judge(text: str, status: int | None) -> Outcome:
 
 
 def run_file(name: str, timeout: float) -> Outcome:
-    log = Path("test-logs") / (Path(name).name + ".log")
+    log = Path("test-logs") / ("-".join(Path(name).parts[-2:]) + ".log")
     start = time.monotonic()
     status = execute(name, log, timeout)
     text = log.read_text(errors="replace")

@@ -12,7 +12,9 @@ import sys
 import unittest
 from pathlib import Path
 
-import hazard
+sys.path.insert(0, str(Path(__file__).resolve().parent / "lib"))
+
+import hazard  # noqa: E402
 
 
 def parse_options() -> argparse.Namespace:
