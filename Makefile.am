@@ -79,12 +79,22 @@ tools_soprof_report_LDADD = $(LIBPROF_LIBS)
 
 if BUILD_TOOLS
 noinst_LIBRARIES += libprof/libprof.a
-include libprof/local.am
-include libprof/legacy/local.am
-include tools/launcher/local.am
+include libprof/shared/local.am
+include libprof/util/local.am
+include libprof/model/local.am
+include libprof/elf/local.am
+include libprof/derive/local.am
+include libprof/read/local.am
+include libprof/read/legacy/local.am
+include libprof/query/local.am
+include tools/print/local.am
+include tools/views/local.am
+include tools/views/text/local.am
+include tools/views/json/local.am
+include tools/views/html/local.am
+include tools/views/export/local.am
 include tools/report/local.am
-include tools/export/local.am
-include tools/html/local.am
+include tools/launcher/local.am
 include tests/local.am
 include bench/local.am
 endif

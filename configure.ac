@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([soprof], [0.1.0])
-AC_CONFIG_SRCDIR([libprof/format.h])
+AC_CONFIG_SRCDIR([libprof/shared/format.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
 AC_CANONICAL_HOST

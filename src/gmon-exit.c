@@ -2,7 +2,7 @@
  * of its library, then writes each library from its lists. */
 #include "src/gmon-exit.h"
 
-#include "libprof/gmon-write.h"
+#include "libprof/shared/gmon-write.h"
 #include "src/base/memory.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"

@@ -2,7 +2,7 @@
 #ifndef SRC_PROCESS_H
 #define SRC_PROCESS_H
 
-#include "libprof/format.h"
+#include "libprof/shared/format.h"
 
 #include <stdbool.h>
 

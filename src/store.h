@@ -3,7 +3,7 @@
 #ifndef SRC_STORE_H
 #define SRC_STORE_H
 
-#include "libprof/format.h"
+#include "libprof/shared/format.h"
 
 #include <stdbool.h>
 

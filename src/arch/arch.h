@@ -3,7 +3,7 @@
 #ifndef SRC_ARCH_ARCH_H
 #define SRC_ARCH_ARCH_H
 
-#include "libprof/eh-frame.h"
+#include "libprof/shared/eh-frame.h"
 
 #include <elf.h>
 

@@ -2,7 +2,7 @@
  * call pays for the resolver. The recorder fills it. old-loader-now.c has the slots that are not lazy. */
 #include "src/faults/old-loader.h"
 
-#include "libprof/hash.h"
+#include "libprof/shared/hash.h"
 #include "src/base/memory.h"
 #include "src/base/startup.h"
 #include "src/base/string.h"

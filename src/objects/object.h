@@ -3,8 +3,8 @@
 #ifndef SRC_OBJECT_H
 #define SRC_OBJECT_H
 
-#include "libprof/eh-frame.h"
-#include "libprof/format.h"
+#include "libprof/shared/eh-frame.h"
+#include "libprof/shared/format.h"
 
 #include <link.h>
 

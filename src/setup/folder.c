@@ -1,6 +1,6 @@
 #include "src/setup/folder.h"
 
-#include "libprof/staging.h"
+#include "libprof/shared/staging.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"
 

@@ -1,8 +1,8 @@
 /* src/setup/libraries.c: applies SOPROF_LIBS, and tells the user of patterns that matched nothing. */
 #include "src/setup/settings.h"
 
-#include "libprof/hash.h"
-#include "libprof/match.h"
+#include "libprof/shared/hash.h"
+#include "libprof/shared/match.h"
 #include "src/base/memory.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"

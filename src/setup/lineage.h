@@ -3,7 +3,7 @@
 #ifndef SRC_SETUP_LINEAGE_H
 #define SRC_SETUP_LINEAGE_H
 
-#include "libprof/run-name.h"
+#include "libprof/shared/run-name.h"
 #include "src/base/text.h"
 
 struct lineage {

@@ -1,7 +1,7 @@
 #include "src/setup/output.h"
 
-#include "libprof/hash.h"
-#include "libprof/staging.h"
+#include "libprof/shared/hash.h"
+#include "libprof/shared/staging.h"
 #include "src/base/startup.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"

@@ -1,7 +1,7 @@
 /* src/setup/settings.c: reads the variables. libraries.c applies SOPROF_LIBS. */
 #include "src/setup/settings.h"
 
-#include "libprof/match.h"
+#include "libprof/shared/match.h"
 #include "src/base/memory.h"
 #include "src/base/startup.h"
 #include "src/base/string.h"

@@ -1,6 +1,6 @@
 #include "src/setup/staging.h"
 
-#include "libprof/staging.h"
+#include "libprof/shared/staging.h"
 #include "src/base/memory.h"
 #include "src/base/startup.h"
 #include "src/base/string.h"

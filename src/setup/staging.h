@@ -1,5 +1,5 @@
 /* src/setup/staging.h: records on the machine's own disk when the run's folder is on a network, where the
- * write-back of a mapping can stall or kill the program. libprof/staging.h has the layout. */
+ * write-back of a mapping can stall or kill the program. libprof/shared/staging.h has the layout. */
 #ifndef SRC_SETUP_STAGING_H
 #define SRC_SETUP_STAGING_H
 

@@ -1,5 +1,5 @@
 /* .eh_frame_hdr followed by .eh_frame: the table, each FDE's program and its expressions. */
-#include "libprof/eh-frame.h"
+#include "libprof/shared/eh-frame.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libprof/load.h"
+#include "libprof/read/load.h"
 
 /* Unlike assert(), never compiled out. */
 #define REQUIRE(condition) ((condition) ? (void)0 : abort())

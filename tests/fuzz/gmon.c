@@ -1,6 +1,6 @@
 /* The gmon files of `gcc -pg` and of soprof, and the *.syms files beside the latter. */
-#include "libprof/legacy/legacy.h"
-#include "libprof/legacy/syms.h"
+#include "libprof/read/legacy/legacy.h"
+#include "libprof/read/legacy/syms.h"
 #include "tests/fuzz/fuzz.h"
 
 static void parse_syms(const uint8_t *data, size_t size)

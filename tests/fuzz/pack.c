@@ -2,8 +2,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "libprof/memory.h"
-#include "libprof/pack-format.h"
+#include "libprof/read/pack-format.h"
+#include "libprof/util/memory.h"
 #include "tests/fuzz/fuzz.h"
 
 static const struct prof_options options = { .profile_only = true };

@@ -1,8 +1,8 @@
 /* What people type to name libraries and functions: a line for the pattern, then a name. */
-#include "libprof/match.h"
-#include "libprof/memory.h"
+#include "libprof/query/pattern.h"
+#include "libprof/shared/match.h"
+#include "libprof/util/memory.h"
 #include "tests/fuzz/fuzz.h"
-#include "tools/report/pattern.h"
 
 enum {
 	LONGEST_EXPRESSION = 64

@@ -1,6 +1,6 @@
 /* The shortening of C++ and Rust names. */
-#include "libprof/demangle.h"
-#include "libprof/memory.h"
+#include "libprof/elf/demangle.h"
+#include "libprof/util/memory.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -74,7 +74,7 @@ class Signals(support.TestCase):
             time.sleep(0.01)
 
     def listen(self, **options):
-        """Returns the listener's pid, once the launcher has started its witness too."""
+        """Returns the listener's pid, once the launcher has started its signal monitor too."""
         self.start(self.listener, **options)
         pid = int(self.line())
         self.assertEqual(self.received(), [])

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "libprof/file.h"
+#include "libprof/read/file.h"
 #include "tests/lib/unit.h"
 
 enum {

@@ -3,8 +3,8 @@
 #ifndef TESTS_UNIT_PROFILE_WRITER_H
 #define TESTS_UNIT_PROFILE_WRITER_H
 
-#include "libprof/load.h"
-#include "libprof/numbers.h"
+#include "libprof/read/load.h"
+#include "libprof/util/numbers.h"
 
 #define MS NS_PER_MS
 #define WRITER_START_TICKS 5000

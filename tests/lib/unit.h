@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "libprof/memory.h"
+#include "libprof/util/memory.h"
 
 #define UNUSED_STATE void **state __attribute__((unused))
 

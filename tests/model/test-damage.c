@@ -5,8 +5,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "libprof/cursor.h"
-#include "libprof/pack.h"
+#include "libprof/read/pack.h"
+#include "libprof/util/cursor.h"
 #include "tests/lib/profile-writer.h"
 #include "tests/lib/unit.h"
 

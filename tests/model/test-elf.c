@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "libprof/elf-file.h"
-#include "libprof/file.h"
+#include "libprof/elf/elf-file.h"
+#include "libprof/read/file.h"
 #include "tests/lib/profile-writer.h"
 #include "tests/lib/unit.h"
 

@@ -2,7 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "libprof/builder.h"
+#include "libprof/derive/finish.h"
+#include "libprof/model/builder.h"
 #include "tests/lib/profile-writer.h"
 #include "tests/lib/unit.h"
 

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "libprof/file.h"
-#include "libprof/runs.h"
-#include "libprof/staging.h"
+#include "libprof/read/file.h"
+#include "libprof/read/runs.h"
+#include "libprof/shared/staging.h"
 #include "tests/lib/profile-writer.h"
 #include "tests/lib/unit.h"
 

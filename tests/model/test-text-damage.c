@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libprof/demangle.h"
-#include "libprof/legacy/syms.h"
+#include "libprof/elf/demangle.h"
+#include "libprof/query/pattern.h"
+#include "libprof/read/legacy/syms.h"
 #include "tests/lib/unit.h"
-#include "tools/report/pattern.h"
 
 enum {
 	ROUNDS = 5000,

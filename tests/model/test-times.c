@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "libprof/estimate.h"
+#include "libprof/model/estimate.h"
 #include "tests/lib/profile-writer.h"
 #include "tests/lib/unit.h"
 

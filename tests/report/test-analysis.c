@@ -2,8 +2,8 @@
  * rank. */
 #include "tests/lib/unit.h"
 
-#include "tools/report/diff.h"
-#include "tools/report/imbalance.h"
+#include "libprof/query/diff.h"
+#include "libprof/query/imbalance.h"
 
 #define MS UINT64_C(1000000)
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/report/escape.h"
-#include "tools/report/table.h"
+#include "tools/print/escape.h"
+#include "tools/print/table.h"
 
 enum {
 	ROUNDS = 2000

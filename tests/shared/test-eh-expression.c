@@ -1,5 +1,5 @@
 /* DWARF expressions give the values that the standard defines, and bad ones fail. */
-#include "libprof/eh-frame.h"
+#include "libprof/shared/eh-frame.h"
 #include "tests/lib/unit.h"
 
 #include <dwarf.h>

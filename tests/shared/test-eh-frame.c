@@ -1,5 +1,5 @@
 /* The .eh_frame reader gives libdw's rules on real libraries, and stays within bounds on damaged ones. */
-#include "libprof/eh-frame.h"
+#include "libprof/shared/eh-frame.h"
 #include "tests/lib/system-library.h"
 
 #include <dwarf.h>

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libprof/cursor.h"
-#include "libprof/gmon-write.h"
+#include "libprof/shared/gmon-write.h"
+#include "libprof/util/cursor.h"
 #include "tests/lib/unit.h"
 
 #define SECOND 1000000000ULL

@@ -1,5 +1,5 @@
 /* Library names match as people type them. */
-#include "libprof/match.h"
+#include "libprof/shared/match.h"
 #include "tests/lib/unit.h"
 
 #include <fnmatch.h>

@@ -1,7 +1,7 @@
 /* Runs are named after their time or their job. */
-#include "libprof/format.h"
-#include "libprof/job.h"
-#include "libprof/run-name.h"
+#include "libprof/shared/format.h"
+#include "libprof/shared/job.h"
+#include "libprof/shared/run-name.h"
 #include "tests/lib/unit.h"
 
 #include <fnmatch.h>

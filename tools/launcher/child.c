@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "tools/launcher/say.h"
-#include "tools/launcher/witness.h"
+#include "tools/launcher/signal-monitor.h"
 
 /* The wait status of a child that was continued. */
 enum {
@@ -120,13 +120,13 @@ static void send_on(pid_t target, const siginfo_t *signal)
 		kill(target, signal->si_signo);
 }
 
-static void relay(const siginfo_t *signal, pid_t child, const struct witness *witness)
+static void relay(const siginfo_t *signal, pid_t child, const struct signal_monitor *monitor)
 {
 	bool by_process = signal->si_code <= SI_USER;
 
-	if (by_process && witness->pid && signal->si_pid == witness->pid)
+	if (by_process && monitor->pid && signal->si_pid == monitor->pid)
 		return;
-	if (witness_saw(witness, signal)) {
+	if (signal_monitor_saw(monitor, signal)) {
 		/* A program that made a group of its own would have led this one, were it not for the
 		 * launcher. */
 		if (getpgrp() == getpid() && getpgid(child) != getpid())
@@ -146,41 +146,41 @@ static bool has_ended(int wait_status)
 }
 
 /* Updates STATUS with the news of CHILD. It reaps others too: as pid 1 the launcher inherits orphans. */
-static void follow_children(pid_t child, struct witness *witness, int *status)
+static void follow_children(pid_t child, struct signal_monitor *monitor, int *status)
 {
 	int news;
 
 	for (pid_t pid; (pid = waitpid(-1, &news, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
 		if (pid == child)
 			*status = news;
-		else if (pid == witness->pid && has_ended(news))
-			witness->pid = 0;
+		else if (pid == monitor->pid && has_ended(news))
+			monitor->pid = 0;
 	}
 }
 
 int child_wait(pid_t child)
 {
 	const struct timespec now = { 0 };
-	struct witness witness = witness_start(child);
+	struct signal_monitor monitor = signal_monitor_start(child);
 	int status = RUNNING;
 	sigset_t all;
 
 	sigfillset(&all);
-	while (follow_children(child, &witness, &status), !has_ended(status)) {
+	while (follow_children(child, &monitor, &status), !has_ended(status)) {
 		siginfo_t signal;
 
 		/* Stop only when nothing is left to relay: a SIGCONT may be waiting. */
 		if (sigtimedwait(&all, &signal, WIFSTOPPED(status) ? &now : NULL) > 0) {
 			if (signal.si_signo != SIGCHLD || signal.si_code <= SI_USER)
-				relay(&signal, child, &witness);
+				relay(&signal, child, &monitor);
 		} else if (errno == EAGAIN) {
-			witness_watch(&witness, true);
+			signal_monitor_watch(&monitor, true);
 			suffer(WSTOPSIG(status));
-			witness_watch(&witness, false);
+			signal_monitor_watch(&monitor, false);
 			status = RUNNING;
 		}
 	}
-	witness_end(&witness);
+	signal_monitor_end(&monitor);
 	return status;
 }
 

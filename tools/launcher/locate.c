@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "libprof/memory.h"
+#include "libprof/util/memory.h"
 #include "tools/launcher/say.h"
 
 /* The loader skips longer entries of LD_AUDIT without a word. */

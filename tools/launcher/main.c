@@ -5,12 +5,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "libprof/format.h"
-#include "libprof/memory.h"
+#include "libprof/shared/format.h"
+#include "libprof/util/memory.h"
 #include "tools/launcher/child.h"
 #include "tools/launcher/locate.h"
-#include "tools/launcher/obstacle.h"
 #include "tools/launcher/options.h"
+#include "tools/launcher/preflight.h"
 #include "tools/launcher/run.h"
 #include "tools/launcher/say.h"
 
@@ -91,12 +91,12 @@ static void summarize(const struct run *run, char **environment)
 static int launch(const struct options *options, const struct run *run, char **user_environment)
 {
 	AUTO_FREE char *path = locate_program(options->command[0]);
-	AUTO_FREE char *obstacle = path ? obstacle_find(path) : NULL;
+	AUTO_FREE char *problem = path ? preflight_check(path) : NULL;
 	bool speaks = run->rank == SP_NO_RANK || run->rank == 0;
 
 	/* It runs all the same: a static wrapper or sudo may start programs that can be recorded. */
-	if (obstacle && speaks)
-		say("%s", obstacle);
+	if (problem && speaks)
+		say("%s", problem);
 
 	pid_t child = child_start(options->command, environ);
 
@@ -114,8 +114,8 @@ static int launch(const struct options *options, const struct run *run, char **u
 	if (run_has_begun(run)) {
 		if (speaks && !options->quiet)
 			summarize(run, user_environment);
-	} else if (obstacle) {
-		run_note_refusal(run, obstacle);
+	} else if (problem) {
+		run_note_refusal(run, problem);
 	} else {
 		const char *cause =
 		        "nothing was recorded: the program ended before the recorder started, or a "

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libprof/memory.h"
-#include "libprof/staging.h"
+#include "libprof/shared/staging.h"
+#include "libprof/util/memory.h"
 #include "tools/launcher/say.h"
 
 enum {

@@ -11,11 +11,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "libprof/format.h"
-#include "libprof/job.h"
-#include "libprof/memory.h"
-#include "libprof/run-name.h"
-#include "libprof/staging.h"
+#include "libprof/shared/format.h"
+#include "libprof/shared/job.h"
+#include "libprof/shared/run-name.h"
+#include "libprof/shared/staging.h"
+#include "libprof/util/memory.h"
 #include "tools/launcher/say.h"
 
 static const char *setting(const char *variable)

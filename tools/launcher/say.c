@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "libprof/memory.h"
+#include "libprof/util/memory.h"
 
 __attribute__((format(printf, 1, 0))) static void say_list(const char *format, va_list arguments)
 {

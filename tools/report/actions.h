@@ -3,8 +3,8 @@
 #ifndef TOOLS_REPORT_ACTIONS_H
 #define TOOLS_REPORT_ACTIONS_H
 
+#include "tools/print/output.h"
 #include "tools/report/options.h"
-#include "tools/report/output.h"
 
 enum status run_report(const struct options *options, struct output *output, struct prof_error *err);
 enum status run_diff(const struct options *options, struct output *output, struct prof_error *err);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "libprof/memory.h"
+#include "libprof/util/memory.h"
 
 enum {
 	HELP_COLUMN = 28,

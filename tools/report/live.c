@@ -10,12 +10,12 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "libprof/memory.h"
-#include "libprof/runs.h"
-#include "tools/report/escape.h"
+#include "libprof/read/runs.h"
+#include "libprof/util/memory.h"
+#include "tools/print/escape.h"
+#include "tools/print/progress.h"
 #include "tools/report/option-table.h"
-#include "tools/report/progress.h"
-#include "tools/report/text.h"
+#include "tools/views/text/text.h"
 
 static const double CHECK_SECONDS = 0.25; /* between looks at whether the program has ended */
 

@@ -1,7 +1,7 @@
 /* soprof-report: shows where a program that ran under soprof spent its time. */
 #include <stdlib.h>
 
-#include "libprof/memory.h"
+#include "libprof/util/memory.h"
 #include "tools/report/actions.h"
 #include "tools/report/option-table.h"
 

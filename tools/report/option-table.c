@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "libprof/memory.h"
-#include "tools/report/pattern.h"
+#include "libprof/query/pattern.h"
+#include "libprof/util/memory.h"
 
 static const double SECONDS_MIN = 0.01, SECONDS_MAX = 1e7, PERCENT_MAX = 1e6;
 

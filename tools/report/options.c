@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "libprof/memory.h"
+#include "libprof/util/memory.h"
 #include "tools/report/option-table.h"
 
 enum {

@@ -1,9 +1,9 @@
 /* Loads one profile, or two to compare, and hands them to a view. */
 #include "tools/report/actions.h"
 
-#include "libprof/memory.h"
-#include "libprof/runs.h"
-#include "tools/report/progress.h"
+#include "libprof/read/runs.h"
+#include "libprof/util/memory.h"
+#include "tools/print/progress.h"
 
 struct prof_strings profiles_or_default(const struct options *options)
 {

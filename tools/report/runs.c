@@ -6,12 +6,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "libprof/memory.h"
-#include "libprof/pack.h"
-#include "libprof/runs.h"
-#include "tools/report/json.h"
-#include "tools/report/progress.h"
-#include "tools/report/units.h"
+#include "libprof/read/pack.h"
+#include "libprof/read/runs.h"
+#include "libprof/util/memory.h"
+#include "tools/print/progress.h"
+#include "tools/print/units.h"
+#include "tools/views/json/json.h"
 
 static struct figure show_date(uint64_t unix_ns)
 {

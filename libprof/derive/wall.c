@@ -1,0 +1,232 @@
+/* Wall times. Sites are timed independently, so the estimates for a function and its callees may contradict
+ * each other. The one with the larger error then gives way. */
+#include "libprof/derive/wall.h"
+
+#include <math.h>
+
+#include "libprof/derive/steps.h"
+#include "libprof/util/memory.h"
+#include "libprof/util/numbers.h"
+
+static double unclamped_self(const struct call_times *times)
+{
+	const struct estimate *total = &times->total;
+	/* Calls that were never timed are taken to divide like the rest. */
+	double stretch = 1 + fmax(total->untimed, 0) / fmax(total->covered, 1);
+
+	return (fmax(total->ns, 0) + times->recursive_ns - times->children.ns) * stretch;
+}
+
+struct prof_time wall_self(const struct call_times *times, struct prof_time total)
+{
+	if (!total.known)
+		return total;
+
+	struct prof_time children = estimate_time(&times->children);
+	double measured = fmax(times->total.ns, 0);
+	/* The file has no error for recursive calls: take them to be as well known as the outer ones. */
+	double levels = 1 + fabs(times->recursive_ns) / fmax(measured, 1);
+	double error = (double)total.error_ns * levels + (double)children.error_ns;
+
+	return (struct prof_time){
+		.ns = u64_min(u64_round(unclamped_self(times)), total.ns),
+		.error_ns = u64_min(u64_round(error), u64_sum(total.ns, total.error_ns)),
+		.known = true,
+		.estimated = total.estimated || children.estimated,
+	};
+}
+
+/* Whether all that F calls lies inside its total, once. */
+static bool holds_its_callees(const struct profile *p, uint32_t function)
+{
+	const struct prof_function *f = &p->functions[function];
+
+	return f->counted == PROF_COUNTED_EXACT && f->wall_total.known;
+}
+
+/* With recursion, or after a tail call, the time of one arc may lie inside that of another. */
+static bool adds_up(const struct profile *p, const struct prof_arc *arc)
+{
+	return !arc->tail_call && p->functions[arc->caller].cycle == PROF_NONE &&
+	       p->store->function_sums[arc->caller].times.recursive_ns < 1;
+}
+
+static struct prof_time sum_of_callees(const struct profile *p, const struct prof_function *f)
+{
+	struct prof_time sum = { 0 };
+
+	for (uint32_t i = 0; i < f->callees.count; i++)
+		if (adds_up(p, &p->arcs[f->callees.at[i]]))
+			prof_time_add(&sum, p->arcs[f->callees.at[i]].wall);
+	return sum;
+}
+
+/* A change beyond a time's own error shows that the error was too small. */
+static void move_time(struct prof_time *time, uint64_t ns)
+{
+	uint64_t change = ns > time->ns ? ns - time->ns : time->ns - ns;
+
+	time->estimated |= change > time->error_ns && change > time->ns / 100;
+	time->error_ns = u64_max(time->error_ns, change);
+	time->ns = ns;
+}
+
+static void raise_to_callees(struct profile *p, struct prof_function *f)
+{
+	struct prof_time callees = sum_of_callees(p, f);
+	uint64_t old_ns = f->wall_total.ns, excess = u64_sub(callees.ns, old_ns);
+	uint64_t their_part =
+	        u64_share(excess, callees.error_ns, u64_sum(callees.error_ns, f->wall_total.error_ns));
+	uint64_t rise = u64_sub(excess, u64_min(their_part, callees.error_ns));
+
+	if (!rise)
+		return;
+	move_time(&f->wall_total, old_ns + rise);
+	for (uint32_t i = 0; i < f->callers.count; i++) {
+		struct prof_time *wall = &p->arcs[f->callers.at[i]].wall;
+
+		if (wall->ns)
+			move_time(wall, u64_sum(wall->ns, u64_share(rise, wall->ns, old_ns)));
+	}
+}
+
+static void lower_arc(struct profile *p, struct prof_arc *arc, uint64_t cut)
+{
+	struct prof_time *total = &p->functions[arc->callee].wall_total;
+
+	move_time(&arc->wall, arc->wall.ns - cut);
+	move_time(total, u64_sub(total->ns, cut));
+}
+
+static void lower_callees(struct profile *p, const struct prof_function *f)
+{
+	struct prof_time callees = sum_of_callees(p, f);
+	uint64_t excess = u64_sub(callees.ns, f->wall_total.ns), left = excess;
+
+	/* First in proportion to the errors; then whatever remains, from wherever there is time. */
+	for (int pass = 0; pass < 2; pass++) {
+		for (uint32_t i = 0; left && i < f->callees.count; i++) {
+			struct prof_arc *arc = &p->arcs[f->callees.at[i]];
+			uint64_t cut =
+			        pass ? left
+			             : u64_min(left, u64_share(excess, arc->wall.error_ns, callees.error_ns));
+
+			if (!adds_up(p, arc))
+				continue;
+			cut = u64_min(cut, arc->wall.ns);
+			lower_arc(p, arc, cut);
+			left -= cut;
+		}
+	}
+}
+
+static void reconcile(struct profile *p, const uint32_t *callees_first)
+{
+	for (uint32_t i = 0; i < p->function_count; i++)
+		if (holds_its_callees(p, callees_first[i]))
+			raise_to_callees(p, &p->functions[callees_first[i]]);
+	for (uint32_t i = p->function_count; i-- > 0;)
+		if (holds_its_callees(p, callees_first[i]))
+			lower_callees(p, &p->functions[callees_first[i]]);
+}
+
+static void set_self_time(struct profile *p, uint32_t function)
+{
+	struct prof_function *f = &p->functions[function];
+	uint64_t callees_ns = holds_its_callees(p, function) ? sum_of_callees(p, f).ns : 0;
+
+	f->wall_self = wall_self(&p->store->function_sums[function].times, f->wall_total);
+	f->wall_self.ns = u64_min(f->wall_self.ns, u64_sub(f->wall_total.ns, callees_ns));
+}
+
+static uint64_t leeway_of(const struct prof_function *f)
+{
+	return f->wall_self.estimated ? u64_min(f->wall_self.ns, f->wall_self.error_ns) : 0;
+}
+
+/* Before they are clamped at 0, self times add up to the time of the outermost calls. Take what clamping
+ * added out of the others, within their errors, or together they would outlast the run. */
+static void trim_self_times(struct profile *p)
+{
+	uint64_t leeway = 0;
+	double excess = 0;
+
+	for (uint32_t i = 0; i < p->function_count; i++) {
+		const struct prof_function *f = &p->functions[i];
+
+		if (f->wall_self.known)
+			excess += (double)f->wall_self.ns - unclamped_self(&p->store->function_sums[i].times);
+		u64_add(&leeway, leeway_of(f));
+	}
+	for (uint32_t i = 0; i < p->function_count; i++) {
+		struct prof_function *f = &p->functions[i];
+		uint64_t cut = u64_min(leeway_of(f), u64_share(u64_round(excess), leeway_of(f), leeway));
+
+		f->wall_self.ns -= cut;
+	}
+}
+
+static struct prof_time waiting_of(const struct profile *p, struct prof_time wall, uint64_t cpu_ns)
+{
+	/* A stack that was cut short may have had the function in it. */
+	uint64_t cpu_error_ns = u64_sum(prof_cpu_error_ns(p, cpu_ns), p->cpu_cut_ns);
+
+	if (!wall.known)
+		return wall;
+	return (struct prof_time){ u64_sub(wall.ns, cpu_ns), u64_sum(wall.error_ns, cpu_error_ns), true,
+		                   true };
+}
+
+/* By function: the CPU time for which it was the innermost timed function, without soprof's own. */
+static uint64_t *cpu_of_self_times(const struct profile *p)
+{
+	uint64_t *ns = prof_alloc(p->function_count, sizeof *ns);
+	AUTO_FREE uint32_t *owners = prof_alloc(p->context_count, sizeof *owners);
+
+	for (uint32_t i = 0; i < p->context_count; i++) {
+		const struct prof_context *node = &p->contexts[i];
+
+		if (p->functions[node->function].wall_total.known)
+			owners[i] = node->function;
+		else
+			owners[i] = node->parent == PROF_NONE ? PROF_NONE : owners[node->parent];
+		if (owners[i] != PROF_NONE && !prof_in_recorder(p, node->function))
+			u64_add(&ns[owners[i]], node->self_ns);
+	}
+	return ns;
+}
+
+static void set_waiting_times(struct profile *p)
+{
+	AUTO_FREE uint64_t *self_cpu_ns = cpu_of_self_times(p);
+
+	for (uint32_t i = 0; i < p->function_count; i++) {
+		struct prof_function *f = &p->functions[i];
+		uint64_t cpu_ns = u64_sub(f->cpu_total_ns, p->store->function_sums[i].cpu_recorder_ns);
+
+		f->waiting = waiting_of(p, f->wall_total, cpu_ns);
+		/* Stacks miss a function that has left by a tail call, though its time runs on. */
+		f->waiting.ns = u64_min(f->waiting.ns, p->store->function_sums[i].off_cpu_ns);
+		f->waiting_self = waiting_of(p, f->wall_self, self_cpu_ns[i]);
+		f->waiting_self.ns = u64_min(f->waiting_self.ns, f->waiting.ns);
+	}
+}
+
+void wall_finish(struct profile *p, const uint32_t *callees_first)
+{
+	const struct prof_store *store = p->store;
+
+	for (uint32_t i = 0; i < p->arc_count; i++)
+		p->arcs[i].wall = estimate_time(&store->arc_sums[i]);
+	for (uint32_t i = 0; i < p->function_count; i++) {
+		p->functions[i].wall_total = estimate_time(&store->function_sums[i].times.total);
+		p->functions[i].wall_nested_ns = u64_round(store->function_sums[i].times.recursive_ns);
+		p->functions[i].durations = spectrum_durations(store->function_sums[i].spectrum);
+	}
+	reconcile(p, callees_first);
+	for (uint32_t i = 0; i < p->function_count; i++)
+		set_self_time(p, i);
+	trim_self_times(p);
+	if (p->sample_period_ns && !store->partly_unsampled)
+		set_waiting_times(p);
+}

@@ -1,0 +1,279 @@
+#include "libprof/elf/symbols.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "libprof/elf/elf-parts.h"
+#include "libprof/elf/lines.h"
+#include "libprof/util/memory.h"
+#include "libprof/util/numbers.h"
+#include "libprof/util/system.h"
+
+enum {
+	LINKS_MAX = 8,
+};
+
+/* The functions and hotspots of one library. */
+struct share {
+	uint32_t *functions, *hotspots, *strays;
+	uint32_t function_count, hotspot_count, stray_count;
+	bool lacks_names;
+};
+
+struct quest {
+	const struct prof_library *library;
+	const struct prof_search *search;
+	struct elf_file *file;
+	bool other_build;
+};
+
+/* Frees PATH. Returns whether it is another build. */
+static bool try_file(struct quest *quest, char *path)
+{
+	struct prof_error ignored;
+	struct elf_file *file = quest->file || !path ? NULL : elf_file_open(path, quest->search, &ignored);
+
+	free(path);
+	if (!file)
+		return false;
+	if (elf_file_is_build_of(file, quest->library)) {
+		quest->file = file;
+		return false;
+	}
+	elf_file_close(file);
+	return true;
+}
+
+/* An absolute link inside an image points into that image. */
+static char *path_in_root(const char *root, const char *path)
+{
+	char *full = prof_format("%s/%s", root, path + (path[0] == '/'));
+	char target[PATH_MAX];
+
+	for (int i = 0; i < LINKS_MAX; i++) {
+		ssize_t length = readlink(full, target, sizeof target);
+
+		if (length <= 0 || target[0] != '/')
+			break;
+		free(full);
+		full = prof_format("%s%.*s", root, (int)length, target);
+	}
+	return full;
+}
+
+static void find_file(struct quest *quest, const struct prof_options *options)
+{
+	const struct prof_library *library = quest->library;
+	const struct prof_search *search = quest->search;
+
+	if (search->sysroot)
+		quest->other_build |= try_file(quest, path_in_root(search->sysroot, library->path));
+	if (options->library && library->selected)
+		try_file(quest, prof_format("%s", options->library));
+	quest->other_build |= try_file(quest, prof_format("%s", library->path));
+	for (size_t i = 0; i < search->debug_dirs.count; i++) {
+		try_file(quest, path_join(search->debug_dirs.at[i], path_name(library->path)));
+		try_file(quest, path_join(search->debug_dirs.at[i], library->name));
+	}
+	if (!quest->file)
+		try_file(quest, debug_file_find(library, NULL, 0, search));
+}
+
+static void name_function(struct profile *p, struct elf_file *file, uint32_t index)
+{
+	struct prof_function *f = &p->functions[index];
+	const struct elf_function *found = elf_file_function_at(file, f->address);
+
+	if (f->symbol || (f->flags & SP_FUNCTION_UNBOUNDED) || !found || !found->name_count)
+		return;
+	/* The recorder takes PLT entries to be of one size; where they are not, its bounds may span two. */
+	if (found->address != f->address || ((f->flags & SP_FUNCTION_PLT) && found->size < f->size))
+		return;
+	f->flags |= found->flags & SP_FUNCTION_PLT;
+	for (uint32_t i = 0; i < found->name_count; i++)
+		prof_add_name(p, index, found->names[i]);
+}
+
+static uint32_t cut_root(const struct profile *p, uint32_t thread, uint32_t function)
+{
+	return prof_find_context(p, thread, PROF_NONE, function, true);
+}
+
+/* A thread's hottest function may be the one that is being divided. */
+static void pass_on_hottest(struct profile *p, uint32_t thread, uint32_t context)
+{
+	uint32_t rival = cut_root(p, thread, p->threads[thread].hottest);
+
+	if (rival != PROF_NONE && p->contexts[context].self_ns > p->contexts[rival].self_ns)
+		p->threads[thread].hottest = p->contexts[context].function;
+}
+
+/* Samples in code with no unwind data are one function to the recorder, and their stacks end there. With
+ * symbols they can be given to the functions that their hotspots lie in. */
+static void place_stray(struct profile *p, struct elf_file *file, uint32_t library,
+                        const struct stray_samples *stray)
+{
+	struct prof_hotspot *hotspot = &p->hotspots[stray->hotspot];
+	uint32_t root =
+	        cut_root(p, stray->thread, prof_add_function(p, library, 0, 0, SP_FUNCTION_UNBOUNDED));
+
+	if (root == PROF_NONE || stray->cpu_ns > p->contexts[root].self_ns ||
+	    !elf_file_function_at(file, hotspot->address))
+		return;
+	hotspot->function = elf_file_add_function(file, p, library, hotspot->address);
+
+	uint32_t context = prof_add_context(p, stray->thread, PROF_NONE, hotspot->function, true);
+
+	u64_add(&p->contexts[context].self_ns, stray->cpu_ns);
+	p->contexts[root].self_ns -= stray->cpu_ns;
+	if (stray->thread != PROF_NONE)
+		pass_on_hottest(p, stray->thread, context);
+}
+
+static void add_names(struct profile *p, struct elf_file *file, uint32_t library, const struct share *share)
+{
+	for (uint32_t i = 0; i < share->function_count; i++)
+		name_function(p, file, share->functions[i]);
+	for (uint32_t i = 0; i < share->stray_count; i++)
+		place_stray(p, file, library, &p->store->strays[share->strays[i]]);
+}
+
+static void add_hotspot_line(struct profile *p, struct line_reader *reader, struct index_map *known,
+                             uint32_t index)
+{
+	struct prof_hotspot *hotspot = &p->hotspots[index];
+	struct prof_line line = { .function = hotspot->function };
+
+	if (reader)
+		lines_find(reader, p, hotspot->address, &line);
+	if (line.file)
+		lines_find_inlined(reader, p, hotspot->address, &line);
+
+	/* The key is too wide for one look-up, so its parts are numbered first. */
+	uint32_t place = index_map_intern(&known[0], (uintptr_t)line.file, line.line, index);
+	uint32_t frames = index_map_intern(&known[1], (uintptr_t)line.inlined, line.function, index);
+
+	hotspot->line = index_map_intern(&known[2], place, frames, p->line_count);
+	if (hotspot->line == p->line_count)
+		*PROF_APPEND(p->lines, p->line_count) = line;
+	u64_add(&p->lines[hotspot->line].samples, hotspot->samples);
+	u64_add(&p->lines[hotspot->line].cpu_ns, hotspot->cpu_ns);
+}
+
+/* A function's first instruction may belong to something that was inlined into it. */
+static void add_function_line(struct profile *p, struct line_reader *reader, struct prof_function *f)
+{
+	struct prof_line line = { 0 };
+
+	if (f->flags & SP_FUNCTION_UNBOUNDED)
+		return;
+	lines_find(reader, p, f->address, &line);
+	lines_find_inlined(reader, p, f->address, &line);
+	f->file = line.inlined_count ? line.inlined[line.inlined_count - 1].call_file : line.file;
+	f->line = line.inlined_count ? line.inlined[line.inlined_count - 1].call_line : line.line;
+}
+
+/* FILE may be NULL: every hotspot still gets a line, if only the unknown one. */
+static bool add_lines(struct profile *p, struct elf_file *file, const struct share *share)
+{
+	struct line_reader *reader = file ? lines_open(file) : NULL;
+	struct index_map known[3] = { 0 };
+	bool found = reader != NULL;
+
+	for (uint32_t i = 0; i < share->hotspot_count; i++)
+		add_hotspot_line(p, reader, known, share->hotspots[i]);
+	for (uint32_t i = 0; reader && i < share->function_count; i++)
+		add_function_line(p, reader, &p->functions[share->functions[i]]);
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+		index_map_free(&known[i]);
+	lines_close(reader);
+	return found;
+}
+
+static void resolve_library(struct profile *p, const struct prof_options *options, uint32_t index,
+                            const struct share *share)
+{
+	struct prof_library *library = &p->libraries[index];
+	struct quest quest = { library, &options->search, NULL, false };
+	bool has_file = !(library->flags & (SP_LIBRARY_RECORDER | SP_LIBRARY_ANONYMOUS));
+	bool wanted = share->lacks_names || (options->lines && share->function_count);
+
+	if (has_file && wanted) {
+		find_file(&quest, options);
+		library->symbols = quest.other_build ? PROF_SYMBOLS_OTHER_BUILD : PROF_SYMBOLS_MISSING;
+	}
+	if (quest.file) {
+		library->symbols =
+		        elf_file_has_symbol_table(quest.file) ? PROF_SYMBOLS_FULL : PROF_SYMBOLS_STRIPPED;
+		add_names(p, quest.file, index, share);
+	}
+	if (options->lines)
+		library->has_lines = add_lines(p, quest.file, share);
+	elf_file_close(quest.file);
+}
+
+static struct share *divide_by_library(const struct profile *p)
+{
+	struct share *shares = prof_alloc(p->library_count, sizeof *shares);
+
+	for (uint32_t i = 0; i < p->function_count; i++) {
+		struct share *share = &shares[p->functions[i].library];
+
+		*PROF_APPEND(share->functions, share->function_count) = i;
+		share->lacks_names |= !p->functions[i].symbol;
+	}
+	for (uint32_t i = 0; i < p->hotspot_count; i++) {
+		struct share *share = &shares[p->functions[p->hotspots[i].function].library];
+
+		*PROF_APPEND(share->hotspots, share->hotspot_count) = i;
+	}
+	for (uint32_t i = 0; i < p->store->stray_count; i++) {
+		const struct prof_hotspot *hotspot = &p->hotspots[p->store->strays[i].hotspot];
+		struct share *share = &shares[p->functions[hotspot->function].library];
+
+		*PROF_APPEND(share->strays, share->stray_count) = i;
+	}
+	return shares;
+}
+
+/* After a run in a container, every library here may be another build: say so once. */
+static void warn_of_other_builds(struct profile *p)
+{
+	const struct prof_library *first = NULL;
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < p->library_count; i++)
+		if (p->libraries[i].selected && p->libraries[i].symbols == PROF_SYMBOLS_OTHER_BUILD &&
+		    count++ == 0)
+			first = &p->libraries[i];
+	if (!first)
+		return;
+
+	AUTO_FREE char *others = prof_format(" (one of %u such files)", count);
+
+	prof_warn(p,
+	          "%s is another build than the one that was profiled%s, so no names or lines are taken from "
+	          "it; "
+	          "point --sysroot or --debug-dir at the original",
+	          first->path, count > 1 ? others : "");
+}
+
+void symbols_resolve(struct profile *p, const struct prof_options *options)
+{
+	AUTO_FREE struct share *shares = divide_by_library(p);
+	const char *servers = getenv("DEBUGINFOD_URLS");
+
+	if (options->search.debuginfod && !(servers && servers[0]))
+		prof_warn(p, "debuginfod has no server to ask; set DEBUGINFOD_URLS");
+	for (uint32_t i = 0; i < p->library_count; i++) {
+		prof_progress(options, "Reading symbols", i, p->library_count);
+		resolve_library(p, options, i, &shares[i]);
+		free(shares[i].functions);
+		free(shares[i].hotspots);
+		free(shares[i].strays);
+	}
+	warn_of_other_builds(p);
+}

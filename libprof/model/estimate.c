@@ -1,0 +1,142 @@
+#include "libprof/model/estimate.h"
+
+#include <math.h>
+
+#include "libprof/util/numbers.h"
+
+#define DEVIATIONS 3.0      /* an error is this many standard deviations */
+#define NOTABLE_PROBES 0.02 /* a time is an estimate once this share of it was taken out as probe cost */
+
+enum {
+	FIRST_BUCKET_LOG2 = 3, /* see struct sp_durations */
+};
+
+struct estimate estimate_of_tally(const struct sp_tally *tally, double ns_per_tick, double *recursive_ns)
+{
+	uint64_t finished = u64_sub(tally->calls, tally->open_since != 0);
+
+	*recursive_ns = 0;
+	if (!tally->weight)
+		return (struct estimate){ .untimed = (double)finished };
+
+	/* A live file may be read between two stores, so the weight can run ahead of the count. */
+	double covered = (double)u64_max(finished, tally->weight);
+	double scale = ns_per_tick * covered / (double)tally->weight;
+	double spread = (double)tally->spread[0] + ldexp((double)tally->spread[1], 64);
+	struct estimate e = {
+		.ns = (double)tally->total * scale,
+		.variance = spread * scale * scale,
+		.doubt_ns = (double)tally->doubt * ns_per_tick,
+		.removed_ns = (double)tally->removed * scale,
+		.measured = fmin((double)u64_sub(tally->timed, tally->abandoned), covered),
+		.covered = covered,
+	};
+
+	*recursive_ns = (double)tally->recursive * scale;
+	return e;
+}
+
+void estimate_add(struct estimate *sum, const struct estimate *part, double factor)
+{
+	sum->ns += factor * part->ns;
+	sum->variance += factor * part->variance;
+	sum->doubt_ns += factor * part->doubt_ns;
+	sum->removed_ns += factor * part->removed_ns;
+	sum->measured += factor * part->measured;
+	sum->covered += factor * part->covered;
+	sum->untimed += factor * part->untimed;
+}
+
+double estimate_error(const struct estimate *e)
+{
+	return DEVIATIONS * sqrt(fmax(e->variance, 0)) + fmax(e->doubt_ns, 0) + fmax(e->removed_ns, 0) / 2;
+}
+
+struct prof_time estimate_time(const struct estimate *e)
+{
+	if (e->covered < 1 && e->measured < 1 && e->ns < 1)
+		return (struct prof_time){ 0 };
+
+	double ns = fmax(e->ns, 0);
+	double guessed = ns * fmax(e->untimed, 0) / fmax(e->covered, 1);
+
+	return (struct prof_time){
+		.ns = u64_round(ns + guessed),
+		.error_ns = u64_round(estimate_error(e) + guessed),
+		.known = true,
+		.estimated = e->measured < e->covered || e->untimed >= 1 || e->doubt_ns >= 1 ||
+		             e->removed_ns > NOTABLE_PROBES * ns,
+	};
+}
+
+static double position_of(double ns)
+{
+	return fmin(log2(fmax(ns, 1)) * SPECTRUM_STEPS, SPECTRUM_BUCKETS - 1);
+}
+
+/* Spreads WEIGHT evenly, on the logarithmic scale, over the durations from LOW to HIGH. */
+static void add_range(struct spectrum *h, double low, double high, double weight)
+{
+	double from = position_of(low), to = position_of(high);
+
+	for (int i = (int)from; i <= (int)to; i++) {
+		double part = to > from ? (fmin(to, i + 1) - fmax(from, i)) / (to - from) : 1;
+
+		h->weight[i] += (float)(weight * part);
+	}
+	h->shortest_ns = h->used ? fmin(h->shortest_ns, low) : low;
+	h->longest_ns = fmax(h->longest_ns, high);
+	h->used = true;
+}
+
+void spectrum_add(struct spectrum *h, const struct sp_durations *now, const struct sp_durations *before,
+                  double ns_per_tick)
+{
+	double longest = (double)now->longest, shortest = fmin((double)now->shortest, longest);
+
+	for (int i = 0; i < SP_DURATION_BUCKETS; i++) {
+		uint64_t weight = u64_sub(now->buckets[i], before ? before->buckets[i] : 0);
+
+		if (!weight)
+			continue;
+
+		double start = ldexp(1, i + FIRST_BUCKET_LOG2);
+		double low = i == 0 ? shortest : fmin(fmax(start, shortest), longest);
+		double high = i == SP_DURATION_BUCKETS - 1 ? longest : fmax(fmin(2 * start, longest), low);
+
+		add_range(h, low * ns_per_tick, high * ns_per_tick, (double)weight);
+	}
+}
+
+static uint64_t percentile(const struct spectrum *h, double total, double fraction)
+{
+	double left = total * fraction;
+	int i = 0;
+
+	while (i < SPECTRUM_BUCKETS - 1 && left > h->weight[i])
+		left -= h->weight[i++];
+
+	double low = fmax(i, position_of(h->shortest_ns)), high = fmin(i + 1, position_of(h->longest_ns));
+	double within = h->weight[i] > 0 ? fmin(left / h->weight[i], 1) : 0;
+	double ns = exp2((low + (high - low) * within) / SPECTRUM_STEPS);
+
+	return u64_round(fmin(fmax(ns, h->shortest_ns), h->longest_ns));
+}
+
+struct prof_durations spectrum_durations(const struct spectrum *h)
+{
+	double total = 0;
+
+	if (!h || !h->used)
+		return (struct prof_durations){ 0 };
+	for (int i = 0; i < SPECTRUM_BUCKETS; i++)
+		total += h->weight[i];
+	return (struct prof_durations){
+		.known = true,
+		.shortest_ns = u64_round(h->shortest_ns),
+		.median_ns = percentile(h, total, 0.5),
+		.p90_ns = percentile(h, total, 0.9),
+		.p99_ns = percentile(h, total, 0.99),
+		.longest_ns = u64_round(h->longest_ns),
+	};
+}

@@ -1,0 +1,49 @@
+/* libprof/model/estimate.h: from the recorder's sums to times and their errors. docs/file-format.md has the
+ * formulas. */
+#ifndef LIBPROF_MODEL_ESTIMATE_H
+#define LIBPROF_MODEL_ESTIMATE_H
+
+#include "libprof/model/model.h"
+
+/* A sum of durations. Every field adds up over tallies, and subtracts for a snapshot; so nothing is clamped
+ * until estimate_time. */
+struct estimate {
+	double ns;
+	double variance; /* of ns, from timing a subset */
+	double doubt_ns, removed_ns;
+	double measured; /* calls that were timed, open ones too */
+	double covered;  /* calls that ns stands for */
+	double untimed;  /* calls at sites where none was timed */
+};
+
+/* The finished calls of TALLY that were not recursive; *RECURSIVE_NS gets the time of the others. */
+struct estimate estimate_of_tally(const struct sp_tally *tally, double ns_per_tick, double *recursive_ns);
+
+/* Adds FACTOR times PART. */
+void estimate_add(struct estimate *sum, const struct estimate *part, double factor);
+
+/* The error of `ns` alone. */
+double estimate_error(const struct estimate *e);
+
+/* Calls that no timed one stands for are taken to be of average length, give or take as much again. */
+struct prof_time estimate_time(const struct estimate *e);
+
+/* Durations of calls, on a scale that does not depend on any process's clock. */
+enum {
+	SPECTRUM_STEPS = 2, /* buckets to a doubling */
+	SPECTRUM_BUCKETS = 48 * SPECTRUM_STEPS,
+};
+
+struct spectrum {
+	float weight[SPECTRUM_BUCKETS]; /* bucket i starts at 2^(i / SPECTRUM_STEPS) ns */
+	double shortest_ns, longest_ns;
+	bool used;
+};
+
+/* Adds the calls in NOW that were not yet in BEFORE, which may be NULL. */
+void spectrum_add(struct spectrum *h, const struct sp_durations *now, const struct sp_durations *before,
+                  double ns_per_tick);
+
+struct prof_durations spectrum_durations(const struct spectrum *h);
+
+#endif

@@ -1,0 +1,87 @@
+/* libprof/model/store.h: what libprof keeps beside a profile while it is built. Not for views. */
+#ifndef LIBPROF_MODEL_STORE_H
+#define LIBPROF_MODEL_STORE_H
+
+#include "libprof/model/builder.h"
+#include "libprof/model/estimate.h"
+#include "libprof/model/tree.h"
+#include "libprof/util/pool.h"
+
+/* The timed calls of one function, in one thread or in all. */
+struct call_times {
+	struct estimate total;
+	double recursive_ns;
+	struct estimate children; /* its counted callees */
+};
+
+struct function_sums {
+	struct call_times times;
+	struct spectrum *spectrum;
+	bool watched;                /* some source saw every call */
+	enum sp_scope watched_scope; /* the narrowest under which one did */
+	uint64_t off_cpu_ns;         /* the most that it can have waited, going by its threads */
+	uint64_t cpu_recorder_ns;    /* the part of cpu_total_ns that is soprof's own */
+};
+
+struct library_sums {
+	enum sp_scope scope; /* the narrowest under which it was chosen */
+	const char *spoiled; /* why none of its counts is exact, or NULL */
+};
+
+/* CPU time at one hotspot in a library's unbounded code. */
+struct stray_samples {
+	uint32_t thread; /* as in the contexts */
+	uint32_t hotspot;
+	uint64_t cpu_ns;
+};
+
+struct prof_store {
+	struct pool pool;
+	struct index_map libraries, functions, names, arcs, contexts, hotspots, timelines, warnings;
+
+	/* Parallel to the profile's arrays. */
+	struct library_sums *library_sums;
+	struct function_sums *function_sums;
+	struct estimate *arc_sums;
+
+	struct stray_samples *strays;
+	uint32_t stray_count;
+	struct index_map stray_index;
+
+	struct ranks *ranks;
+	struct tree tree;      /* of the contexts, once they are complete */
+	const char *spoiled;   /* why no count at all is exact, or NULL */
+	bool partly_unsampled; /* some process took no samples, so wall and CPU time cannot be compared */
+	uint32_t unsampled_processes;
+	uint32_t filtered_out; /* threads and processes */
+	uint32_t warnings_left_out;
+	uint64_t checked_cpu_ns, checked_kernel_ns; /* of the processes that have both figures */
+};
+
+/* Each finds or adds an item. */
+uint32_t prof_add_arc(struct profile *p, uint32_t caller, uint32_t callee, bool tail_call);
+uint32_t prof_add_context(struct profile *p, uint32_t thread, uint32_t parent, uint32_t function, bool cut);
+uint32_t prof_add_hotspot(struct profile *p, uint32_t function, uint64_t address);
+
+/* PROF_NONE if there is none. LIBRARY is as for prof_add_library. */
+uint32_t prof_find_function(struct profile *p, const struct prof_library *library, uint64_t address);
+uint32_t prof_find_context(const struct profile *p, uint32_t thread, uint32_t parent, uint32_t function,
+                           bool cut);
+uint32_t prof_find_arc(const struct profile *p, uint32_t caller, uint32_t callee, bool tail_call);
+
+const char *prof_intern_format(struct profile *p, const char *format, ...)
+        __attribute__((format(printf, 2, 3)));
+
+static inline bool prof_in_recorder(const struct profile *p, uint32_t function)
+{
+	return p->libraries[p->functions[function].library].flags & SP_LIBRARY_RECORDER;
+}
+
+static inline void prof_progress(const struct prof_options *options, const char *step, size_t done,
+                                 size_t total)
+{
+	if (options->progress)
+		options->progress(options->progress_context, step, done, total);
+}
+
+#endif

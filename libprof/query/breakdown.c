@@ -1,0 +1,104 @@
+#include "libprof/query/breakdown.h"
+
+#include <stdlib.h>
+
+#include "libprof/util/memory.h"
+
+static int compare_identities(const void *left, const void *right)
+{
+	const struct part *a = left, *b = right;
+
+	return a->task != b->task ? descending(b->task, a->task) : descending(b->function, a->function);
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+	const struct part *a = left, *b = right;
+
+	if (a->task == b->task && a->cpu_self_ns != b->cpu_self_ns)
+		return descending(a->cpu_self_ns, b->cpu_self_ns);
+	if (a->task == b->task && a->wall_self.ns != b->wall_self.ns)
+		return descending(a->wall_self.ns, b->wall_self.ns);
+	if (a->task == b->task && a->calls != b->calls)
+		return descending(a->calls, b->calls);
+	return compare_identities(a, b);
+}
+
+/* PART's task is a thread, whatever KIND is. */
+static void add(struct breakdown *breakdown, const struct selection *selection, enum task_kind kind,
+                struct part part)
+{
+	if (part.task == PROF_NONE || !selection_admits(selection, part.function))
+		return;
+	if (kind == TASK_PROCESS)
+		part.task = selection->profile->threads[part.task].process;
+	breakdown->parts[breakdown->count++] = part;
+}
+
+static void merge_equals(struct breakdown *breakdown)
+{
+	size_t count = 0;
+
+	qsort(breakdown->parts, breakdown->count, sizeof *breakdown->parts, compare_identities);
+	for (const struct part *part = breakdown->parts; part < breakdown->parts + breakdown->count; part++) {
+		if (count == 0 || compare_identities(&breakdown->parts[count - 1], part) != 0) {
+			breakdown->parts[count++] = *part;
+			continue;
+		}
+		struct part *sum = &breakdown->parts[count - 1];
+		sum->calls += part->calls;
+		sum->cpu_self_ns += part->cpu_self_ns;
+		prof_time_add(&sum->wall_total, part->wall_total);
+		prof_time_add(&sum->wall_self, part->wall_self);
+	}
+	breakdown->count = count;
+}
+
+struct breakdown breakdown_make(const struct selection *selection, enum task_kind kind)
+{
+	const struct profile *profile = selection->profile;
+	size_t most = (size_t)profile->context_count + profile->function_share_count;
+	struct breakdown breakdown = { .parts = prof_alloc(most, sizeof *breakdown.parts) };
+
+	for (uint32_t i = 0; i < profile->context_count; i++) {
+		const struct prof_context *node = &profile->contexts[i];
+
+		if (node->self_ns)
+			add(&breakdown, selection, kind,
+			    (struct part){ .task = node->thread,
+			                   .function = node->function,
+			                   .cpu_self_ns = node->self_ns });
+	}
+	for (uint32_t i = 0; i < profile->function_share_count; i++) {
+		const struct prof_function_share *share = &profile->function_shares[i];
+
+		add(&breakdown, selection, kind,
+		    (struct part){ share->thread, share->function, share->calls, 0, share->wall_total,
+		                   share->wall_self });
+	}
+	merge_equals(&breakdown);
+	qsort(breakdown.parts, breakdown.count, sizeof *breakdown.parts, compare_sizes);
+	return breakdown;
+}
+
+static size_t parts_before(struct breakdown breakdown, uint64_t task)
+{
+	size_t low = 0, high = breakdown.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (breakdown.parts[middle].task < task)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct breakdown breakdown_of(struct breakdown breakdown, uint32_t task)
+{
+	size_t first = parts_before(breakdown, task);
+
+	return (struct breakdown){ breakdown.parts + first, parts_before(breakdown, task + 1ULL) - first };
+}

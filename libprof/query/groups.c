@@ -1,0 +1,118 @@
+#include "libprof/query/groups.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "libprof/util/memory.h"
+
+const char *const grouping_names[GROUPINGS] = {
+	[GROUP_BY_LIBRARY] = "library",
+	[GROUP_BY_CLASS] = "class",
+	[GROUP_BY_NAMESPACE] = "namespace",
+};
+
+struct member {
+	char *group_name;
+	uint32_t function;
+};
+
+static char *group_name(const struct profile *profile, const struct prof_function *function,
+                        enum grouping grouping)
+{
+	const char *library = profile->libraries[function->library].name;
+	const char *inner = strstr(function->scope, "::");
+
+	if (grouping == GROUP_BY_LIBRARY)
+		return prof_format("%s", library);
+	if (!function->symbol)
+		return prof_format("(no symbol, in %s)", library);
+	if (!*function->scope)
+		return prof_format("(no %s, in %s)", grouping_names[grouping], library);
+	if (grouping == GROUP_BY_NAMESPACE && inner)
+		return prof_format("%.*s", (int)(inner - function->scope), function->scope);
+	return prof_format("%s", function->scope);
+}
+
+static int compare_members(const void *left, const void *right)
+{
+	return strcmp(((const struct member *)left)->group_name, ((const struct member *)right)->group_name);
+}
+
+static void add_function(struct group *group, const struct prof_function *function)
+{
+	struct prof_function *sum = &group->sum;
+
+	/* The total is exact only if every part is. */
+	sum->counted = !group->functions++ || sum->counted == function->counted ? function->counted
+	                                                                        : PROF_COUNTED_PARTIAL;
+	sum->calls += function->calls;
+	sum->samples += function->samples;
+	sum->cpu_self_ns += function->cpu_self_ns;
+	prof_time_add(&sum->wall_self, function->wall_self);
+}
+
+/* Walks the context tree, knowing for each group how many of its functions are on the stack. */
+static void add_cpu_totals(const struct profile *profile, const uint32_t *group_of, struct groups *groups)
+{
+	AUTO_FREE uint32_t *active = prof_alloc(groups->count, sizeof *active);
+	bool entering = true;
+
+	for (uint32_t at = profile->context_count ? profile->first_context : PROF_NONE; at != PROF_NONE;) {
+		const struct prof_context *node = &profile->contexts[at];
+		uint32_t group = group_of[node->function];
+
+		if (entering && group != PROF_NONE && active[group]++ == 0)
+			groups->at[group].sum.cpu_total_ns += node->total_ns;
+		if (entering && node->first_child != PROF_NONE) {
+			at = node->first_child;
+			continue;
+		}
+		if (group != PROF_NONE)
+			active[group]--;
+		entering = node->next_sibling != PROF_NONE;
+		at = entering ? node->next_sibling : node->parent;
+	}
+}
+
+static int compare_groups(const void *left, const void *right, void *context)
+{
+	const struct group *a = left, *b = right;
+	int order = compare_sums(context, &a->sum, &b->sum);
+
+	return order ? order : strcmp(a->name, b->name);
+}
+
+struct groups groups_make(const struct selection *selection, enum grouping grouping)
+{
+	const struct profile *profile = selection->profile;
+	AUTO_FREE struct member *members = prof_alloc(profile->function_count, sizeof *members);
+	AUTO_FREE uint32_t *group_of = prof_alloc(profile->function_count, sizeof *group_of);
+	struct groups groups = { .at = prof_alloc(profile->function_count, sizeof *groups.at) };
+	size_t count = 0;
+
+	for (uint32_t i = 0; i < profile->function_count; i++) {
+		group_of[i] = PROF_NONE;
+		if (selection_admits(selection, i) && function_is_active(&profile->functions[i]))
+			members[count++] =
+			        (struct member){ group_name(profile, &profile->functions[i], grouping), i };
+	}
+	qsort(members, count, sizeof *members, compare_members);
+	for (const struct member *member = members; member < members + count; member++) {
+		if (groups.count && strcmp(groups.at[groups.count - 1].name, member->group_name) == 0)
+			free(member->group_name);
+		else
+			groups.at[groups.count++].name = member->group_name;
+		group_of[member->function] = groups.count - 1;
+		add_function(&groups.at[groups.count - 1], &profile->functions[member->function]);
+	}
+	add_cpu_totals(profile, group_of, &groups);
+	qsort_r(groups.at, groups.count, sizeof *groups.at, compare_groups, (void *)selection);
+	return groups;
+}
+
+void groups_free(struct groups *groups)
+{
+	for (uint32_t i = 0; i < groups->count; i++)
+		free(groups->at[i].name);
+	free(groups->at);
+}

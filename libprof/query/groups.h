@@ -1,0 +1,35 @@
+/* libprof/query/groups.h: totals over the functions of a C++ class or namespace. */
+#ifndef LIBPROF_QUERY_GROUPS_H
+#define LIBPROF_QUERY_GROUPS_H
+
+#include "libprof/query/selection.h"
+
+/* A symbol does not tell a class from a namespace. A function's class is all of its name before the last
+ * "::", and its namespace all before the first. */
+enum grouping {
+	GROUP_BY_LIBRARY,
+	GROUP_BY_CLASS,
+	GROUP_BY_NAMESPACE,
+	GROUPINGS
+};
+
+extern const char *const grouping_names[GROUPINGS];
+
+struct group {
+	char *name;
+	uint32_t functions;
+	/* The sums of calls, samples and the self times. In cpu_total_ns a stack counts once, however many
+	 * of the group's functions it holds. */
+	struct prof_function sum;
+};
+
+struct groups {
+	struct group *at; /* in the selection's order, as far as that applies to totals */
+	uint32_t count;
+};
+
+/* Groups the functions that SELECTION's library and patterns let pass. */
+struct groups groups_make(const struct selection *selection, enum grouping grouping);
+void groups_free(struct groups *groups);
+
+#endif

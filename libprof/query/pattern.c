@@ -1,0 +1,119 @@
+#include "libprof/query/pattern.h"
+
+#include <fnmatch.h>
+#include <regex.h>
+#include <string.h>
+
+#include "libprof/util/memory.h"
+
+typedef bool matcher(const void *pattern, const char *name);
+
+static bool is_equal(const void *pattern, const char *name)
+{
+	return strcmp(pattern, name) == 0;
+}
+
+static bool is_part(const void *pattern, const char *name)
+{
+	return strstr(name, pattern) != NULL;
+}
+
+static bool fits_glob(const void *pattern, const char *name)
+{
+	return fnmatch(pattern, name, 0) == 0;
+}
+
+static bool fits_regex(const void *pattern, const char *name)
+{
+	return regexec(pattern, name, 0, NULL, 0) == 0;
+}
+
+static bool function_matches(const struct prof_function *function, matcher *fits, const void *pattern)
+{
+	if (fits(pattern, function->id))
+		return true;
+	/* The names of a function with no symbol speak of its caller, which is another function. */
+	if (!function->symbol)
+		return is_equal == fits &&
+		       (fits(pattern, function->name) || fits(pattern, function->short_name));
+
+	for (uint32_t i = 0; i < function->alias_count; i++) {
+		if (fits(pattern, function->aliases[i]))
+			return true;
+	}
+	for (const char *tail = function->short_name; (tail = strstr(tail, "::"));) {
+		tail += strlen("::");
+		if (fits(pattern, tail))
+			return true;
+	}
+	return fits(pattern, function->short_name) || fits(pattern, function->name);
+}
+
+static uint32_t mark(const struct profile *profile, matcher *fits, const void *pattern, bool *matches)
+{
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < profile->function_count; i++) {
+		if (function_matches(&profile->functions[i], fits, pattern)) {
+			matches[i] = true;
+			count++;
+		}
+	}
+	return count;
+}
+
+static bool has_slashes(const char *pattern)
+{
+	size_t length = strlen(pattern);
+
+	return length > 2 && pattern[0] == '/' && pattern[length - 1] == '/';
+}
+
+static bool looks_like_regex(const char *pattern)
+{
+	return has_slashes(pattern) || strpbrk(pattern, "^$|\\") || strstr(pattern, ".*") ||
+	       strstr(pattern, ".+") || strstr(pattern, "]+");
+}
+
+static int compile(regex_t *regex, const char *pattern)
+{
+	int margin = has_slashes(pattern);
+	AUTO_FREE char *text = prof_format("%.*s", (int)strlen(pattern) - 2 * margin, pattern + margin);
+
+	return regcomp(regex, text, REG_EXTENDED | REG_NOSUB);
+}
+
+bool pattern_check(const char *pattern, struct prof_error *err)
+{
+	regex_t regex;
+	char cause[128];
+
+	if (!*pattern)
+		return prof_fail(err, NULL, "a function's name or pattern cannot be empty");
+	if (!looks_like_regex(pattern))
+		return true;
+
+	int status = compile(&regex, pattern);
+	if (status == 0) {
+		regfree(&regex);
+		return true;
+	}
+	regerror(status, &regex, cause, sizeof cause);
+	return prof_fail(err, NULL, "'%s' is not a valid regular expression: %s", pattern, cause);
+}
+
+uint32_t pattern_mark(const struct profile *profile, const char *pattern, bool *matches)
+{
+	uint32_t count = mark(profile, is_equal, pattern, matches);
+	regex_t regex;
+
+	if (count > 0)
+		return count;
+	if (!looks_like_regex(pattern))
+		return mark(profile, strpbrk(pattern, "*?[") ? fits_glob : is_part, pattern, matches);
+	if (compile(&regex, pattern) == 0) {
+		count = mark(profile, fits_regex, &regex, matches);
+		regfree(&regex);
+	}
+	return count;
+}

@@ -1,0 +1,171 @@
+#include "libprof/read/load.h"
+
+#include <string.h>
+
+#include "libprof/derive/finish.h"
+#include "libprof/model/ranks.h"
+#include "libprof/read/legacy/legacy.h"
+#include "libprof/read/merge.h"
+#include "libprof/read/snapshot.h"
+#include "libprof/read/walk.h"
+#include "libprof/util/memory.h"
+
+struct loader {
+	struct walk walk;
+	struct profile *p;
+	struct prof_snapshot *snapshot;     /* being taken, or NULL */
+	uint64_t origin_unix_ns, offset_ns; /* see struct merge */
+	uint64_t command_start_ns;          /* of the process that gave p->command */
+};
+
+static void count_run(struct profile *p, const char *path, uint64_t start_unix_ns)
+{
+	if (p->runs++ == 0) {
+		p->path = prof_intern(p, path);
+		p->start_unix_ns = start_unix_ns;
+	}
+}
+
+static void load_run(struct walk *w, const char *path, uint64_t start_unix_ns)
+{
+	struct loader *l = (struct loader *)w;
+	const struct prof_snapshot *since = w->options->since;
+
+	l->origin_unix_ns = since ? since->unix_ns : start_unix_ns;
+	l->offset_ns = since ? 0 : l->p->elapsed_ns;
+	count_run(l->p, path, l->origin_unix_ns);
+	ranks_enter(l->p, SP_NO_RANK);
+}
+
+/* A run is known by the command that began it, which need not be its first rank's. */
+static void note_command(struct loader *l, const struct recording *r)
+{
+	uint64_t start_ns = recording_header(r)->start_unix_ns;
+
+	if (l->p->runs == 1 && start_ns <= l->command_start_ns) {
+		l->command_start_ns = start_ns;
+		l->p->command = prof_intern(l->p, recording_text(r, SP_TEXT_COMMAND));
+	}
+}
+
+static bool had_ended(const struct recording *before, const struct recording *now)
+{
+	return before && (!before->bytes || (!before->running && !now->running && before->size == now->size &&
+	                                     memcmp(before->bytes, now->bytes, now->size) == 0));
+}
+
+static void load_process(struct walk *w, const char *path, struct recording *r)
+{
+	struct loader *l = (struct loader *)w;
+	struct merge m = {
+		.p = l->p,
+		.options = w->options,
+		.path = path,
+		.now = r,
+		.before = snapshot_find(w->options->since, r),
+		.origin_unix_ns = l->origin_unix_ns,
+		.offset_ns = l->offset_ns,
+	};
+
+	if (!merge_wants(w->options, recording_header(r))) {
+		l->p->store->filtered_out++;
+	} else {
+		note_command(l, r);
+		if (!had_ended(m.before, r))
+			merge_process(&m);
+	}
+	if (l->snapshot)
+		snapshot_add(l->snapshot, r);
+}
+
+static void load_unreadable(struct walk *w, const char *message)
+{
+	struct profile *p = ((struct loader *)w)->p;
+
+	prof_warn(p, "one process is left out: %s", message);
+	p->store->spoiled = "the profile of one process cannot be read";
+}
+
+static void load_name(struct walk *w, const struct prof_library *library, uint64_t address,
+                      const char *symbol)
+{
+	struct profile *p = ((struct loader *)w)->p;
+	uint32_t function = prof_find_function(p, library, address);
+
+	if (function != PROF_NONE)
+		prof_add_name(p, function, symbol);
+}
+
+static bool load_legacy(struct walk *w, const char *path, const void *bytes, size_t size)
+{
+	struct profile *p = ((struct loader *)w)->p;
+	const struct prof_options *options = w->options;
+
+	if (options->threads.count || options->pids.count || options->ranks.count)
+		return prof_fail(w->err, path,
+		                 "does not say which thread or process made a call; leave out the filter");
+	count_run(p, path, 0);
+	return legacy_read(p, path, bytes, size, options, w->err);
+}
+
+static struct loader start_loading(const struct prof_options *options, struct prof_error *err)
+{
+	struct loader l = {
+		.walk = { .options = options,
+		          .err = err,
+		          .run = load_run,
+		          .process = load_process,
+		          .unreadable = load_unreadable,
+		          .name = load_name,
+		          .legacy = load_legacy },
+		.p = prof_new(),
+		.snapshot = options->snapshot ? snapshot_new() : NULL,
+		.command_start_ns = UINT64_MAX,
+	};
+
+	l.p->split = options->split;
+	l.p->windowed = options->since != NULL;
+	return l;
+}
+
+static struct profile *finish_loading(struct loader *l, bool done)
+{
+	const struct prof_options *options = l->walk.options;
+
+	if (!done) {
+		prof_snapshot_free(l->snapshot);
+		prof_free(l->p);
+		return NULL;
+	}
+	if ((l->p->sources & PROF_SOURCE_SOPROF) && l->p->sources != PROF_SOURCE_SOPROF)
+		prof_warn(l->p, "gmon or LD_PROFILE files are summed with a run of soprof's; if they come "
+		                "from that same "
+		                "run, its calls count twice: name the run's folder alone");
+	prof_finish(l->p, options);
+	if (options->snapshot)
+		*options->snapshot = l->snapshot;
+	return l->p;
+}
+
+struct profile *prof_load(struct prof_strings paths, const struct prof_options *options,
+                          struct prof_error *err)
+{
+	struct loader l = start_loading(options, err);
+
+	return finish_loading(&l, walk_paths(&l.walk, paths));
+}
+
+struct profile *prof_load_bytes(const char *name, const void *bytes, size_t size,
+                                const struct prof_options *options, struct prof_error *err)
+{
+	struct loader l = start_loading(options, err);
+	struct recording r = { .bytes = prof_alloc(size, 1), .size = size };
+
+	if (size)
+		memcpy(r.bytes, bytes, size);
+
+	bool done = walk_file(&l.walk, name, &r);
+
+	recording_free(&r);
+	return finish_loading(&l, done);
+}

@@ -1,0 +1,81 @@
+/* libprof/read/recording.h: one process's *.soprof file in memory, checked. Once it has been indexed, every
+ * listed record is whole, its strings end, and its references lead to listed records of the right type. */
+#ifndef LIBPROF_READ_RECORDING_H
+#define LIBPROF_READ_RECORDING_H
+
+#include "libprof/shared/format.h"
+#include "libprof/util/error.h"
+
+enum {
+	RECORDING_SIZE_MAX = 1 << 30,
+	RECORDING_TYPES = SP_TIMELINE + 1,
+};
+
+struct record_list {
+	sp_ref *refs; /* in the file's order */
+	uint32_t count;
+};
+
+struct recording {
+	uint8_t *bytes; /* owned, from malloc */
+	size_t size;
+	bool running;     /* the process held its lock when it was read */
+	uint64_t seen_ns; /* from its start to its last sign of life, or to the reading if it was running */
+
+	/* Set by recording_index. */
+	const char *damage; /* what is wrong with the file, as a phrase; or NULL */
+	uint32_t dropped;   /* records that failed their checks */
+	struct record_list lists[RECORDING_TYPES];
+	uint32_t *ordinals; /* by reference: 1 + the record's place in its list, or 0 */
+};
+
+bool recording_has_magic(const void *bytes, size_t size);
+
+/* Checks the header, which is all that BYTES need hold. */
+bool recording_check_header(const char *path, const void *bytes, size_t size, struct prof_error *err);
+
+/* Given the first SIZE bytes of a file with a sound header, whether they hold all its records. *RESUME starts
+ * as 0 and saves going through the same records again. */
+bool recording_is_whole(const uint8_t *bytes, size_t size, size_t *resume);
+
+/* Checks R's bytes, drops their unused tail and lists the sound records. Fails only for a bad header. */
+bool recording_index(struct recording *r, const char *path, struct prof_error *err);
+
+/* Leaves R all zeros. */
+void recording_free(struct recording *r);
+
+static inline const struct sp_header *recording_header(const struct recording *r)
+{
+	return (const struct sp_header *)r->bytes;
+}
+
+static inline const void *recording_at(const struct recording *r, sp_ref ref)
+{
+	return r->bytes + (size_t)ref * SP_ALIGN;
+}
+
+/* Record I of the list for TYPE. */
+static inline const void *recording_item(const struct recording *r, enum sp_type type, uint32_t i)
+{
+	return recording_at(r, r->lists[type].refs[i]);
+}
+
+/* The place of a listed record in its list. */
+static inline uint32_t recording_ordinal(const struct recording *r, sp_ref ref)
+{
+	return r->ordinals[ref] - 1;
+}
+
+/* The listed record at REF if it is of TYPE, else NULL. R may be NULL. */
+const void *recording_find(const struct recording *r, sp_ref ref, enum sp_type type);
+
+/* The last text of KIND, or "". */
+const char *recording_text(const struct recording *r, enum sp_text_kind kind);
+
+/* Whether seen_ns is the true end of the process, or the present, and not just its last sign of life. */
+bool recording_end_is_known(const struct recording *r);
+
+/* How the process ended, in words. */
+void recording_ending(const struct recording *r, char *text, size_t size);
+
+#endif

@@ -1,0 +1,298 @@
+/* libprof/shared/format.h: the layout of one process's profile, a *.soprof file. Freestanding: the recorder
+ * writes these structures in place and the reader checks them. docs/file-format.md explains the arithmetic.
+ *
+ * A file is a header, then records. Everything is little-endian and 8-byte aligned. It is valid at every
+ * instant: a record gets its size first and its type last, and refers only to finished records before it.
+ * A record whose size is 0 ends the file. Later versions may add record types and lengthen fixed-size
+ * records, so readers go by `size` and skip types that they do not know. */
+#ifndef LIBPROF_SHARED_FORMAT_H
+#define LIBPROF_SHARED_FORMAT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define SP_MAGIC "\177SOPROF\n"
+#define SP_SUFFIX ".soprof"
+
+enum {
+	SP_VERSION = 1,
+	SP_ALIGN = 8,
+	SP_BUILD_ID_MAX = 32,
+	SP_DURATION_BUCKETS = 36,
+	SP_TIMELINE_BUCKETS = 64,
+	SP_STACK_DEPTH_MAX = 2048,
+	SP_NO_RANK = -1,
+};
+
+/* A record's file offset divided by SP_ALIGN; 0 for none. */
+typedef uint32_t sp_ref;
+
+enum sp_scope {
+	SP_SCOPE_BOUND,
+	SP_SCOPE_EXPORTED,
+	SP_SCOPE_ALL
+};
+
+enum sp_timing {
+	SP_TIMING_OFF,
+	SP_TIMING_AUTO,
+	SP_TIMING_EVERY
+};
+
+/* A process that is still running holds an exclusive flock(2) on its file. */
+enum sp_end {
+	SP_END_UNKNOWN, /* running, or killed */
+	SP_END_EXIT,    /* end_code is the status, or -1 if that is not known */
+	SP_END_EXEC,    /* it was last seen calling exec */
+	SP_END_ABORT,   /* it was last seen calling abort */
+	SP_END_SIGNAL,  /* end_code is the signal; filled in by the launcher */
+};
+
+/* What could not be recorded: indexes into sp_header.lost. */
+enum sp_loss {
+	SP_LOST_CALL_SITES, /* no room for a counter: no count of this process is exact */
+	SP_LOST_SAMPLES,    /* no room for a sample */
+	SP_LOST_STACKS,     /* the context tree was full: samples kept only their innermost function */
+	SP_LOST_TIMERS,     /* threads that were not sampled */
+	SP_LOST_THUNKS,     /* call sites that were counted but not timed, for lack of a return thunk */
+	SP_LOST_CHILDREN,   /* forked children that could not make a file: no count of the run is exact */
+	SP_LOST_RECORDS,    /* other records: libraries, names, notes */
+	SP_LOSS_KINDS = 12,
+};
+
+/* Durations are in ticks of the recorder's clock, less the calibrated cost of its probes. */
+struct sp_header {
+	char magic[8];
+	uint32_t version;
+	uint32_t header_size; /* the first record starts here */
+	uint64_t checksum;    /* sp_checksum() of the first sealed_size bytes; 0 until the process ends */
+	uint64_t sealed_size;
+
+	uint16_t machine; /* ELF's e_machine */
+	uint8_t scope;    /* enum sp_scope */
+	uint8_t timing;   /* enum sp_timing */
+	uint8_t end;      /* enum sp_end */
+	uint8_t forked;   /* 1 if the process began by fork, so that calls in progress were its parent's */
+	uint16_t reserved;
+	int32_t end_code;
+	int32_t rank; /* in an MPI or Slurm job, or SP_NO_RANK */
+	uint32_t pid, parent_pid;
+
+	uint64_t start_unix_ns;
+	uint64_t start_monotonic_ns; /* CLOCK_MONOTONIC at the same moment */
+	uint64_t start_ticks;        /* the recorder's clock at the same moment */
+	uint64_t elapsed_ns;         /* from then to the last sign of life */
+	uint64_t ns_per_tick;        /* fixed point with 32 fraction bits */
+	uint64_t sample_period_ns;   /* 0 if sampling is off */
+	uint64_t user_ns, system_ns; /* the kernel's figures for the process over elapsed_ns */
+	uint32_t count_cost;         /* calibrated cost of a counted call, in 1/256 ticks */
+	uint32_t timed_cost;         /* and of a timed one */
+	uint64_t lost[SP_LOSS_KINDS];
+};
+
+enum sp_type {
+	SP_UNFINISHED, /* being written, or padding */
+	SP_TEXT,
+	SP_LIBRARY,
+	SP_FUNCTION,
+	SP_SITE,
+	SP_THREAD,
+	SP_TALLY,
+	SP_DURATIONS,
+	SP_CONTEXT,
+	SP_HOTSPOT,
+	SP_TIMELINE,
+};
+
+struct sp_record {
+	uint32_t size;  /* of the whole record, a multiple of SP_ALIGN */
+	uint16_t type;  /* enum sp_type */
+	uint16_t flags; /* by type */
+};
+
+/* The flags of an SP_TEXT record. */
+enum sp_text_kind {
+	SP_TEXT_COMMAND, /* the arguments, joined by spaces; may be cut */
+	SP_TEXT_HOST,
+	SP_TEXT_JOB,       /* the MPI or Slurm job */
+	SP_TEXT_LIBS,      /* SOPROF_LIBS, if set */
+	SP_TEXT_FUNCTIONS, /* SOPROF_FUNCTIONS, if set */
+	SP_TEXT_WARNING,   /* a sentence for the report to show */
+};
+
+struct sp_text {
+	struct sp_record record;
+	char text[]; /* NUL-terminated */
+};
+
+/* Why calls of a function are not all seen. It is `partial` if it has counted calls, else `none`. */
+enum sp_reason {
+	SP_EXACT,
+	SP_LIBRARY_NOT_CHOSEN,  /* by SOPROF_LIBS */
+	SP_FUNCTION_NOT_CHOSEN, /* by SOPROF_FUNCTIONS */
+	SP_SCOPE_IS_BOUND,
+	SP_NOT_EXPORTED,
+	SP_NOT_A_FUNCTION, /* a cold part, a PLT or other code that is not entered by a call */
+	/* From here on the entry was to be patched and was not. */
+	SP_TOO_SHORT,
+	SP_JUMPED_INTO,
+	SP_UNKNOWN_INSTRUCTION,
+	SP_IMMOVABLE_INSTRUCTION,
+	SP_UNKNOWN_BOUNDS,
+	SP_TEXT_RELOCATIONS,
+	SP_CODE_IS_LOCKED,     /* the system forbids changing code */
+	SP_NO_MEMORY,          /* for stubs within a jump's reach */
+	SP_CHOSEN_AT_RUN_TIME, /* an IFUNC whose body was not found before it ran */
+	SP_SELF_CHECKING,      /* the library verifies or copies its own code */
+	SP_REASONS,
+	SP_FIRST_PATCH_FAILURE = SP_TOO_SHORT,
+};
+
+enum sp_library_flag {
+	SP_LIBRARY_CHOSEN = 1 << 0,    /* its calls are counted */
+	SP_LIBRARY_PROGRAM = 1 << 1,   /* the main program */
+	SP_LIBRARY_RUNTIME = 1 << 2,   /* the C or C++ runtime, the loader or the vDSO */
+	SP_LIBRARY_RECORDER = 1 << 3,  /* soprof itself, with its stubs */
+	SP_LIBRARY_ANONYMOUS = 1 << 4, /* all code outside any file, such as a JIT's */
+};
+
+/* One loaded file, however often it was loaded. Addresses here and below are link-time addresses. */
+struct sp_library {
+	struct sp_record record;
+	uint64_t code_start, code_end;
+	uint64_t file_size; /* with file_mtime, tells builds apart where there is no build-id; 0 if unknown */
+	int64_t file_mtime; /* in seconds */
+	uint32_t patched;   /* functions that are counted exactly, called or not */
+	uint32_t build_id_size;
+	uint8_t build_id[SP_BUILD_ID_MAX];
+	char names[]; /* the soname (else the file's name), NUL, the absolute path, NUL */
+};
+
+enum sp_function_flag {
+	SP_FUNCTION_EXPORTED = 1 << 0,
+	SP_FUNCTION_PLT = 1 << 1,       /* an entry of a PLT */
+	SP_FUNCTION_UNBOUNDED = 1 << 2, /* all code of the library that no FDE or symbol covers; address 0 */
+	SP_FUNCTION_SEES_CALLER = 1 << 3, /* reads its return address, so it is counted but not timed */
+};
+
+/* Written when first needed. Two records may have one library and address: they are one function. */
+struct sp_function {
+	struct sp_record record;
+	uint64_t address;
+	uint32_t size;
+	sp_ref library;
+	uint8_t reason; /* enum sp_reason */
+	char names[];   /* unversioned symbols, best first, each with its NUL; an empty one ends the list */
+};
+
+enum sp_site_flag {
+	/* Some or all of these calls were tail calls: from `via` or something that it jumped to, or with no
+	 * `via` from something that `caller` called. */
+	SP_SITE_TAIL_CALL = 1 << 0,
+	/* Counted but not timed: the callee reads its return address, the caller is generated code or lives
+	 * in a dlmopen namespace, or no thunk was left. */
+	SP_SITE_UNTIMED = 1 << 1,
+};
+
+/* A return address and a callee. Its arc starts at `via` if that is set, else at `caller`. */
+struct sp_site {
+	struct sp_record record;
+	uint64_t return_address; /* in caller's library */
+	sp_ref caller, callee, via;
+	uint32_t reserved;
+};
+
+/* One thread. Once many have ended, new ones share their records, and `threads` exceeds 1. */
+struct sp_thread {
+	struct sp_record record;
+	uint32_t tid; /* of the latest */
+	uint32_t threads;
+	uint64_t user_ns, system_ns; /* the kernel's figures, as of the last sample or the thread's end */
+	uint64_t start_ns, end_ns;   /* since the header's start; end_ns is 0 while it runs */
+	char name[16];               /* may lack the NUL */
+};
+
+/* One thread's calls at one site. A timed call has a weight: the number of calls that it stands for. */
+struct sp_tally {
+	struct sp_record record;
+	sp_ref thread, site;
+	uint64_t calls;
+	int32_t countdown; /* these two are the recorder's own: here they share a cache line with `calls` */
+	uint32_t tag;
+	uint64_t timed;     /* calls whose duration was measured */
+	uint64_t weight;    /* calls that the sums below stand for; at most `calls` */
+	int64_t total;      /* sum of weight * duration, over calls made while the callee was not active */
+	int64_t recursive;  /* the same, over the others */
+	uint64_t removed;   /* sum of weight * probe cost that was taken out of `total` */
+	uint64_t doubt;     /* time that may be missing from `total` for reasons other than chance */
+	uint64_t spread[2]; /* the variance of `total` from timing a subset: 128 bits, low word first */
+	uint64_t abandoned; /* timed calls whose end was not seen */
+	/* The clock at the start of the timed call in progress, if any and not recursive, plus the probe cost
+	 * since as far as it is known. */
+	uint64_t open_since;
+};
+
+/* One thread's timed calls of one function. Bucket i holds the weight of durations from 2^(i+3) ticks to
+ * twice that; the first and last are open-ended. */
+struct sp_durations {
+	struct sp_record record;
+	sp_ref thread, function;
+	/* Sum of weight * duration over timed calls whose nearest counted ancestor was this function. Self
+	 * time is `total` plus `recursive` of the function's tallies, less this. */
+	int64_t children;
+	uint64_t shortest, longest; /* meaningful if any bucket is set */
+	uint64_t buckets[SP_DURATION_BUCKETS];
+};
+
+enum sp_context_flag {
+	SP_CONTEXT_CUT = 1 << 0, /* on an outermost node: the unwinder did not reach the thread's start */
+};
+
+/* A node of one thread's calling-context tree. */
+struct sp_context {
+	struct sp_record record;
+	sp_ref parent; /* an SP_CONTEXT, or for an outermost function the SP_THREAD */
+	sp_ref function;
+	uint64_t periods; /* CPU time with this node innermost, in units of sample_period_ns */
+};
+
+/* One thread's samples at one instruction. */
+struct sp_hotspot {
+	struct sp_record record;
+	sp_ref thread, function;
+	uint64_t address;
+	uint64_t periods;
+	uint64_t samples; /* signals taken; a late one stands for several periods */
+};
+
+/* One thread's CPU time in one library over time, in periods. Bucket i starts i << shift nanoseconds after
+ * the header's start. The valid row is periods[shift & 1]: the other is where the next coarsening is made. */
+struct sp_timeline {
+	struct sp_record record;
+	sp_ref thread, library;
+	uint64_t shift;
+	uint32_t periods[2][SP_TIMELINE_BUCKETS];
+};
+
+/* Each step is a bijection of the sum, so a change within one word always shows. */
+static inline uint64_t sp_checksum_step(uint64_t sum, uint64_t word)
+{
+	sum = (sum ^ word) * 0x9e3779b97f4a7c15ULL;
+	return sum ^ sum >> 32;
+}
+
+/* Folds COUNT more words into SUM, which starts as 0. The header's checksum field counts as 0. */
+static inline uint64_t sp_checksum_add(uint64_t sum, const uint64_t *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		sum = sp_checksum_step(sum, words[i]);
+	return sum;
+}
+
+/* The value to store, which is never 0. */
+static inline uint64_t sp_checksum(uint64_t sum)
+{
+	return sum ? sum : 1;
+}
+
+#endif

@@ -1,9 +1,0 @@
-/* tools/launcher/obstacle.h: tells from a program's file whether the loader will take the recorder. */
-#ifndef TOOLS_LAUNCHER_OBSTACLE_H
-#define TOOLS_LAUNCHER_OBSTACLE_H
-
-/* Returns a sentence to free() that says why the program at PATH, or the interpreter of that script, cannot
- * be profiled and what to do; NULL if nothing is known to stand in the way. */
-char *obstacle_find(const char *path);
-
-#endif

@@ -1,0 +1,26 @@
+/* tools/views/export/stacks.h: a profile as weighted stacks, for flame graphs. */
+#ifndef TOOLS_VIEWS_EXPORT_STACKS_H
+#define TOOLS_VIEWS_EXPORT_STACKS_H
+
+#include "libprof/query/selection.h"
+
+struct stack {
+	const uint32_t *functions; /* outermost first, recursion kept */
+	uint32_t depth;
+	uint64_t weight; /* of the innermost function alone; never 0 */
+};
+
+typedef void stack_visitor(const struct stack *stack, void *context);
+
+/* Visits the stacks that hold a selected function and no ignored one. MEASURE is SORT_CPU_SELF, or else
+ * SORT_WALL_SELF or SORT_CALLS, which have no stacks: each selected function is then a stack of its own. */
+void stacks_visit(const struct selection *selection, enum sort_key measure, stack_visitor *visit,
+                  void *context);
+
+/* labels_new(), with the mark on the functions whose weight by selection->basis is an estimate. */
+char **stack_labels_new(const struct selection *selection);
+
+/* What MEASURE is, as a phrase. */
+const char *measure_phrase(enum sort_key measure);
+
+#endif

@@ -1,0 +1,162 @@
+#include "tools/views/text/text.h"
+
+#include <stdlib.h>
+
+#include "libprof/util/memory.h"
+#include "tools/views/text/sections.h"
+
+static const struct section_row {
+	enum section section;
+	bool (*show)(struct text *text);
+} section_rows[] = {
+	{ SECTION_LIBRARIES, show_libraries },
+	{ SECTION_GROUPS, show_groups },
+	{ SECTION_FLAT, show_flat },
+	{ SECTION_WAITING, show_waiting },
+	{ SECTION_PERCENTILES, show_percentiles },
+	{ SECTION_RANKS, show_ranks },
+	{ SECTION_GRAPH, show_graph },
+	{ SECTION_PAIRS, show_pairs },
+	{ SECTION_CALLERS, show_callers },
+	{ SECTION_CALLEES, show_callees },
+	{ SECTION_TREE, show_tree },
+	{ SECTION_LINES, show_lines },
+	{ SECTION_ANNOTATE, show_annotated },
+	{ SECTION_PROCESSES, show_processes },
+	{ SECTION_THREADS, show_threads },
+	{ SECTION_TIMELINE, show_timeline },
+	{ SECTION_COVERAGE, show_coverage },
+};
+
+static void show_key(struct text *text)
+{
+	static const struct {
+		enum mark mark;
+		const char *sign, *meaning;
+	} key[] = {
+		{ MARK_ESTIMATED, "~", "is estimated; --format=json gives the errors" },
+		{ MARK_BOUNDED, "<", "is an upper bound: the estimate is smaller than its error" },
+		{ MARK_PARTIAL, ">=", "is a lower bound: some calls were not seen (--coverage says why)" },
+		{ MARK_ALL_PARTIAL, "calls",
+		  "are lower bounds: such a file misses some (--coverage says which)" },
+		{ MARK_UNCOUNTED, "-", "was not counted, which is not the same as 0 (--coverage says why)" },
+		{ MARK_RECURSIVE, "7+3", "is 7 calls from elsewhere and 3 recursive ones" },
+		{ MARK_TAIL_CALL, "tail", "marks a tail call, whose true caller may lie in between" },
+		{ MARK_NAMESAKE, "#2",
+		  "is another function of the same name; --full-names tells them apart" },
+	};
+
+	if (text->marks & ~MARK_NAMELESS)
+		page_gap(&text->page);
+	for (size_t i = 0; i < ARRAY_SIZE(key); i++) {
+		if (text->marks & key[i].mark)
+			page_paragraph(&text->page, STYLE_FAINT, show_text("%5s ", key[i].sign).text, "%s",
+			               key[i].meaning);
+	}
+}
+
+static void show_overview(struct text *text)
+{
+	const struct selection_rules *rules = &text->options->rules;
+	/* Whoever sorts or trims the table of functions is after that table. */
+	bool table_only = rules->top || rules->sort != SORT_DEFAULT || rules->min_percent > 0 ||
+	                  text->options->action == ACTION_WATCH;
+	bool waiting_first = !table_only && waiting_is_the_answer(text);
+
+	show_libraries(text);
+	if (waiting_first)
+		show_waiting(text);
+	show_flat(text);
+	if (table_only)
+		return;
+	if (!waiting_first)
+		show_waiting(text);
+	if (text->profile->ranks > 1)
+		show_ranks(text);
+	if (text->report->library)
+		show_graph(text);
+	show_hints(text);
+}
+
+static bool show_sections(struct text *text)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(section_rows); i++) {
+		if ((text->options->sections & section_rows[i].section) && !section_rows[i].show(text))
+			return false;
+	}
+	return true;
+}
+
+static bool show_report(struct text *text)
+{
+	const unsigned useful_when_empty = SECTION_COVERAGE | SECTION_PROCESSES | SECTION_THREADS;
+
+	show_header(text);
+	if (text->profile->empty) {
+		page_gap(&text->page);
+		page_paragraph(&text->page, STYLE_BOLD, "", "Nothing to show: %s.",
+		               text->profile->empty_message);
+	}
+	if (text->overview && !text->profile->empty)
+		show_overview(text);
+	else if ((!text->profile->empty || (text->options->sections & useful_when_empty)) &&
+	         !show_sections(text))
+		return false;
+	if (text->options->action == ACTION_WATCH)
+		return true;
+
+	if (text->marks & MARK_NAMELESS)
+		advise_on_symbols(text, false);
+	show_later_warnings(text);
+	return true;
+}
+
+/* Fails before a line is written, so that an error never follows half a report. */
+static bool check_named_functions(struct text *text)
+{
+	const char *annotated = text->options->annotated;
+	const char *patterns[] = { text->options->callers_of, text->options->callees_of,
+		                   annotated && !was_inlined(text->profile, annotated) ? annotated : NULL };
+
+	for (size_t i = 0; i < ARRAY_SIZE(patterns) && !text->profile->empty; i++) {
+		uint32_t count = 1;
+
+		if (patterns[i])
+			free(find_functions(text, patterns[i], &count));
+		if (count == 0)
+			return false;
+	}
+	return true;
+}
+
+bool write_text(const struct report *report, FILE *out, struct prof_error *err)
+{
+	const struct options *options = report->options;
+	struct text text = {
+		.page = page_open(out, report->descriptor, options->width, options->colour),
+		.report = report,
+		.profile = report->profile,
+		.selection = report->selection,
+		.options = options,
+		.err = err,
+		.overview = !options->sections,
+	};
+	bool ok;
+
+	text.plain_digits = !text.page.height && (options->sections & SECTIONS_OF_SPROF);
+	if (options->sections == SECTION_SUMMARY) {
+		ok = show_summary(&text);
+	} else {
+		ok = report->diff ? show_diff(&text) : check_named_functions(&text) && show_report(&text);
+		if (ok && options->action != ACTION_WATCH)
+			show_key(&text);
+	}
+	if (ok && text.overview && options->action == ACTION_REPORT && !text.profile->empty) {
+		page_gap(&text.page);
+		page_paragraph(&text.page, STYLE_FAINT,
+		               "More: ", "%s, --tree, --threads, -o profile.html, --help",
+		               report->library ? "--callers FUNCTION" : "soprof-report LIBRARY, -q");
+	}
+	free(text.namesakes);
+	return ok;
+}

@@ -1,0 +1,171 @@
+/* Totals by library, class and namespace. */
+#include "tools/views/text/sections.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "libprof/util/memory.h"
+#include "libprof/util/numbers.h"
+
+enum {
+	OVERVIEW_LIBRARIES = 4
+};
+
+enum {
+	BAR,
+	SHARE,
+	CPU_SELF,
+	CPU_TOTAL,
+	WALL_SELF,
+	CALLS,
+	EXTRA,
+	NAME,
+	COLUMNS
+};
+
+static struct table *totals_table(const struct text *text, const char *extra_title, const char *name_title)
+{
+	const struct column columns[COLUMNS] = {
+		[BAR] = { NULL, "", COLUMN_BAR, 2 },
+		[SHARE] = { share_group(text), "share", COLUMN_NUMBER, 0 },
+		[CPU_SELF] = { CPU_GROUP, "self", COLUMN_NUMBER, 0 },
+		[CPU_TOTAL] = { CPU_GROUP, "total", COLUMN_NUMBER, 0 },
+		[WALL_SELF] = { WALL_GROUP, "self", COLUMN_NUMBER, text->selection->basis != SORT_WALL_SELF },
+		[CALLS] = { "counted", "calls", COLUMN_NUMBER, 0 },
+		[EXTRA] = { NULL, extra_title, COLUMN_NUMBER, 3 },
+		[NAME] = { NULL, name_title, COLUMN_NAME, 0 },
+	};
+
+	return table_new(columns, COLUMNS);
+}
+
+static void add_totals(struct text *text, struct table *table, const struct prof_function *sum,
+                       const char *name)
+{
+	uint64_t weight = sort_value(sum, text->selection->basis);
+
+	table_row(table, STYLE_PLAIN);
+	bar_cell(text, table, BAR, weight, text->selection->whole);
+	table_figure(table, SHARE, show_share(weight, text->selection->whole));
+	table_figure(table, CPU_SELF, cpu_cell(text, sum->cpu_self_ns));
+	table_figure(table, CPU_TOTAL, cpu_cell(text, sum->cpu_total_ns));
+	if (!text->overview || text->selection->basis == SORT_WALL_SELF)
+		table_figure(table, WALL_SELF, wall_cell(text, sum->wall_self));
+	/* The column holds the calls that were counted, and makes no claim about the rest. */
+	table_figure(table, CALLS,
+	             calls_cell(text, sum->calls ? PROF_COUNTED_EXACT : sum->counted, sum->calls));
+	table_cell(table, NAME, "%s", name);
+}
+
+static struct prof_function library_sum(const struct prof_library *library)
+{
+	return (struct prof_function){
+		.calls = library->calls,
+		.counted = library->flags & SP_LIBRARY_CHOSEN ? PROF_COUNTED_EXACT : PROF_COUNTED_NONE,
+		.cpu_self_ns = library->cpu_self_ns,
+		.cpu_total_ns = library->cpu_total_ns,
+		.wall_self = library->wall_self,
+	};
+}
+
+uint64_t library_weight(const struct text *text, const struct prof_library *library)
+{
+	struct prof_function sum = library_sum(library);
+
+	return sort_value(&sum, text->selection->basis);
+}
+
+static int compare_libraries(const void *left, const void *right, void *context)
+{
+	const struct text *text = context;
+	const struct prof_library *a = &text->profile->libraries[*(const uint32_t *)left];
+	const struct prof_library *b = &text->profile->libraries[*(const uint32_t *)right];
+	struct prof_function a_sum = library_sum(a), b_sum = library_sum(b);
+	int order = compare_sums(text->selection, &a_sum, &b_sum);
+
+	return order ? order : strcmp(a->name, b->name);
+}
+
+uint32_t *rank_libraries(const struct text *text, bool selected_only, uint32_t *count)
+{
+	const struct profile *profile = text->profile;
+	uint32_t *order = prof_alloc(profile->library_count, sizeof *order);
+
+	*count = 0;
+	for (uint32_t i = 0; i < profile->library_count; i++) {
+		const struct prof_library *library = &profile->libraries[i];
+
+		if ((library->selected || !selected_only) && (library->calls || library->cpu_total_ns))
+			order[(*count)++] = i;
+	}
+	qsort_r(order, *count, sizeof *order, compare_libraries, (void *)text);
+	return order;
+}
+
+static const char *basis_words(const struct text *text)
+{
+	enum sort_key basis = text->selection->basis;
+
+	return basis == SORT_CPU_SELF ? "CPU time" : basis == SORT_WALL_SELF ? "Wall time" : "Calls";
+}
+
+static bool is_large_enough(const struct text *text, uint64_t weight)
+{
+	return percent_of(weight, text->selection->whole) >= text->options->rules.min_percent;
+}
+
+bool show_libraries(struct text *text)
+{
+	uint32_t count;
+	AUTO_FREE uint32_t *order = rank_libraries(text, true, &count);
+	struct table *table = totals_table(text, "from outside", "library");
+	/* One more row takes no more room than the line that would stand for it. */
+	size_t limit =
+	        rows_to_show(text, count, count == OVERVIEW_LIBRARIES + 1 ? count : OVERVIEW_LIBRARIES);
+	size_t shown = 0;
+
+	page_heading(&text->page, "%s by library", basis_words(text));
+	for (uint32_t i = 0; i < count && shown < limit; i++) {
+		const struct prof_library *library = &text->profile->libraries[order[i]];
+		struct prof_function sum = library_sum(library);
+
+		/* The overview has no room for libraries that stacks only pass through. */
+		bool idle =
+		        text->overview && !library->calls && !library->cpu_self_ns && !text->report->library;
+		if (idle || !is_large_enough(text, library_weight(text, library)))
+			continue;
+		add_totals(text, table, &sum, library->name);
+		if (library->calls && !text->overview)
+			table_figure(table, EXTRA, count_cell(text, library->entries));
+		if (library->flags & SP_LIBRARY_RECORDER)
+			table_note(table, "(soprof)");
+		shown++;
+	}
+	table_finish(table, &text->page);
+	if (shown == limit)
+		show_rest(text, count - shown, "library", "--libraries");
+	return true;
+}
+
+bool show_groups(struct text *text)
+{
+	const char *kind = grouping_names[text->options->grouping];
+	struct groups groups = groups_make(text->selection, text->options->grouping);
+	struct table *table = totals_table(text, "functions", kind);
+	size_t limit = rows_to_show(text, groups.count, 0), shown = 0;
+
+	page_heading(&text->page, "%s by %s", basis_words(text), kind);
+	for (const struct group *group = groups.at; group < groups.at + groups.count && shown < limit;
+	     group++) {
+		if (!is_large_enough(text, sort_value(&group->sum, text->selection->basis)))
+			continue;
+		add_totals(text, table, &group->sum, group->name);
+		table_figure(table, EXTRA, count_cell(text, group->functions));
+		shown++;
+	}
+	table_finish(table, &text->page);
+	if (shown == limit)
+		show_rest(text, groups.count - shown, kind, "--all");
+	groups_free(&groups);
+	return true;
+}
