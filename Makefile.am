@@ -26,6 +26,8 @@ RECORDER_TESTS =
 # Suites for `make check-full`, which need large tools; in the form of TESTS.
 FULL_TESTS =
 
+include libprof/shared/local.am
+
 ## The recorder
 
 # It is a program to automake: libtool would add the C library and start files.
@@ -51,7 +53,6 @@ src_libsoprof_so_LINK = $(CCLD) $(filter $(toolchain_flags),$(CFLAGS) $(LDFLAGS)
 if BUILD_RECORDER
 recorderexec_PROGRAMS += src/libsoprof.so
 include src/local.am
-include src/surroundings.am
 endif
 
 # The loader finds the bare name in LD_AUDIT through its cache.
@@ -70,7 +71,7 @@ uninstall-hook:
 
 LIBPROF_LIBS = libprof/libprof.a $(LIBDW_LIBS) $(LIBELF_LIBS) $(LIBBFD_LIBS) $(LIBIBERTY_LIBS) \
 	$(ZLIB_LIBS) $(LZMA_LIBS) $(ZSTD_LIBS) $(DL_LIBS) -lm
-libprof_libprof_a_SOURCES =
+libprof_libprof_a_SOURCES = $(shared_sources)
 
 EXTRA_PROGRAMS += tools/soprof-report
 tools_soprof_report_SOURCES =
@@ -79,7 +80,6 @@ tools_soprof_report_LDADD = $(LIBPROF_LIBS)
 
 if BUILD_TOOLS
 noinst_LIBRARIES += libprof/libprof.a
-include libprof/shared/local.am
 include libprof/util/local.am
 include libprof/model/local.am
 include libprof/elf/local.am

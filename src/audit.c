@@ -6,21 +6,23 @@
 #include "src/base/startup.h"
 #include "src/base/string.h"
 #include "src/base/text.h"
-#include "src/counting/sites.h"
-#include "src/debugger.h"
-#include "src/faults/faults.h"
-#include "src/hooks.h"
+#include "src/measure/counts/sites.h"
+#include "src/setup/debugger.h"
+#include "src/glibc/workarounds.h"
+#include "src/patch/hooks.h"
 #include "src/objects/objects.h"
 #include "src/objects/symbols.h"
-#include "src/probes/bind.h"
-#include "src/probes/patch.h"
-#include "src/process.h"
-#include "src/sampling/sampler.h"
-#include "src/sampling/samples.h"
+#include "src/patch/bind.h"
+#include "src/patch/patch.h"
+#include "src/store/process.h"
+#include "src/measure/samples/sampler.h"
+#include "src/measure/samples/samples.h"
 #include "src/setup/run.h"
 #include "src/setup/settings.h"
-#include "src/store.h"
-#include "src/timing/thunks.h"
+#include "src/store/store.h"
+#include "src/patch/thunks.h"
+#include "src/exit.h"
+#include "src/handlers.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -41,6 +43,7 @@ static bool start_parts(void)
 	if (!memory_start() || !lock_start() || !objects_start(&vdso_clock))
 		return false;
 	clock_start(vdso_clock);
+	handlers_start();
 	counters_start();
 	return store_start() && functions_start() && threads_start() && samples_start() &&
 	       unwind_cache_start();
@@ -62,7 +65,7 @@ EXPORT unsigned la_version(unsigned offered)
 	debugger_detect();
 	if (debugger_attached)
 		settings.sample_period_ns = 0;
-	if (!run_start() || !process_start())
+	if (!run_start() || !process_start(libraries_record_all))
 		return 0;
 	if (debugger_attached)
 		store_text(SP_TEXT_WARNING, TEXT_LIST("The program ran under a debugger or valgrind, so it "
@@ -122,7 +125,7 @@ static void note_loader(struct object *object)
 {
 	loader = object;
 	old_loader_detect(loader);
-	if (program && settings.timing != SP_TIMING_OFF && !arch_thunk_obstacle() &&
+	if (program && settings.timing != SP_TIMING_OFF && !arch_why_no_thunks() &&
 	    objects_locate_recorder(loader))
 		second_copy_request(program, recorder_object);
 }
@@ -185,11 +188,11 @@ EXPORT unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *co
 
 static const char *why_no_thunks(void)
 {
-	const char *obstacle = arch_thunk_obstacle();
+	const char *reason = arch_why_no_thunks();
 
-	return obstacle ? obstacle
-	                : "the loader did not open the recorder's second copy, without which exceptions "
-	                  "could not pass a timed call.";
+	return reason ? reason
+	              : "the loader did not open the recorder's second copy, without which exceptions "
+	                "could not pass a timed call.";
 }
 
 static void finish_start_up(void)
@@ -229,7 +232,7 @@ EXPORT void la_preinit(uintptr_t *cookie __attribute__((unused)))
 	thread_attach();
 	sampler_keep_signal();
 	lock_release();
-	hooks_watch_forks();
+	handlers_watch_forks();
 }
 
 EXPORT uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index __attribute__((unused)), uintptr_t *caller,
@@ -277,5 +280,5 @@ EXPORT unsigned la_objclose(uintptr_t *cookie)
 __attribute__((destructor)) static void finish_without_hook(void)
 {
 	if (phase != IDLE && !hook_is_installed(HOOK_EXIT))
-		process_finish(-1);
+		exit_finish(-1);
 }

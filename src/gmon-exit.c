@@ -7,7 +7,7 @@
 #include "src/base/string.h"
 #include "src/base/sys.h"
 #include "src/base/text.h"
-#include "src/setup/lineage.h"
+#include "src/setup/process-tree.h"
 
 #include <linux/limits.h>
 
@@ -25,7 +25,7 @@ struct node {
 };
 
 struct exit_work {
-	const struct store_image *image;
+	const struct sealed_profile *image;
 	struct gmon_library library;
 	int fd;
 	long error;
@@ -36,13 +36,13 @@ struct exit_work {
 	struct node nodes[];
 };
 
-static const void *record_at(const struct store_image *image, sp_ref ref)
+static const void *record_at(const struct sealed_profile *image, sp_ref ref)
 {
 	return (const uint8_t *)image->header + (size_t)ref * SP_ALIGN;
 }
 
 /* Steps *REF, which starts as 0, to the next whole record. The program could have damaged any of them. */
-static const struct sp_record *next_record(const struct store_image *image, sp_ref *ref)
+static const struct sp_record *next_record(const struct sealed_profile *image, sp_ref *ref)
 {
 	const struct sp_record *record = record_at(image, *ref);
 	size_t at = *ref ? (size_t)*ref * SP_ALIGN + record->size : sizeof *image->header;
@@ -300,7 +300,7 @@ static long write_library(struct exit_work *work, sp_ref ref, const struct objec
 	return result ? result : write_file(work, ".syms", number, list, write_syms);
 }
 
-static bool has_chosen_library(const struct store_image *image)
+static bool has_chosen_library(const struct sealed_profile *image)
 {
 	const struct sp_record *record;
 
@@ -310,7 +310,7 @@ static bool has_chosen_library(const struct store_image *image)
 	return false;
 }
 
-void gmon_write_at_exit(const struct store_image *image, const struct object *loaded)
+void gmon_write_at_exit(const struct sealed_profile *image, const struct object *loaded)
 {
 	size_t size = sizeof(struct exit_work) + (image->size / BYTES_PER_NODE + 1) * sizeof(struct node);
 	struct exit_work *work = has_chosen_library(image) ? memory_map(size) : NULL;

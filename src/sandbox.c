@@ -4,11 +4,11 @@
 #include "src/base/memory.h"
 #include "src/base/sys.h"
 #include "src/base/text.h"
-#include "src/process.h"
-#include "src/sampling/sampler.h"
-#include "src/store.h"
-#include "src/timing/calibrate.h"
-#include "src/timing/thunks.h"
+#include "src/store/process.h"
+#include "src/measure/samples/sampler.h"
+#include "src/store/store.h"
+#include "src/measure/times/calibrate.h"
+#include "src/patch/thunks.h"
 
 enum {
 	SPARE_MEMORY = 32 << 20,

@@ -1,5 +1,6 @@
-/* src/arch/arch.h: all that the recorder needs from a CPU. Each folder beside it supplies a cpu.h, which
- * the include path selects, and the functions below. */
+/* src/arch/arch.h: what every layer needs from a CPU. Each CPU's folder supplies a cpu.h, which the include
+ * path selects, and the functions below. Its patch/, unwind/ and measure/ supply the headers of those names.
+ */
 #ifndef SRC_ARCH_ARCH_H
 #define SRC_ARCH_ARCH_H
 
@@ -9,103 +10,20 @@
 
 #include "cpu.h"
 
-struct object;
-struct probe;
-struct probe_set;
-struct thunk;
-
 /* Learns what the CPU can do. It comes before all else. */
 void arch_start(void);
 
-/* Clock. Whether arch_ticks() runs at one rate on all cores. */
+/* Whether arch_ticks() runs at one rate on all cores. */
 bool arch_ticks_are_steady(void);
 
-/* Entry patches. A stub runs the probe's hook, counts the call, runs the instructions that the patch
- * displaced and jumps back. It keeps every register and the stack below the stack pointer. */
-
-/* Chooses the bytes to displace, or sets probe->reason. Other code begins at LIMIT. */
-void arch_plan_entry(struct probe *probe, uintptr_t limit);
-/* Sets the reason of each planned probe whose patch would break a jump, or count a loop as calls.
- * Unless EVERYWHERE, it looks only in the probed functions. */
-void arch_survey(struct probe_set *set, bool everywhere);
-/* Whether ROW describes a function that has just been called. */
-bool arch_row_is_entry(const struct eh_row *row, unsigned return_register);
-/* Addresses that the IFUNC resolver in [START, END) may return. Returns how many it stored. */
-size_t arch_resolver_choices(uintptr_t start, uintptr_t end, uintptr_t *choices, size_t capacity);
-
-/* An area starts with ARCH_STUBS_START bytes that its stubs share. */
-void arch_write_stub_area(uint8_t *area);
-size_t arch_stub_size(const struct probe *probe);
-/* A probe that displaces nothing gets a stub that jumps to whatever probe->address then holds. */
-void arch_write_stub(uint8_t *area, const struct probe *probe);
-/* For an object that is larger than a jump's reach: whether PROBE can use its place in the set's area. */
-bool arch_stub_reaches(const struct probe_set *set, const struct probe *probe);
-void arch_patch_entry(uintptr_t area, struct probe *probe);
+/* Makes code that has been written visible to instruction fetches. */
 void arch_flush_code(uintptr_t start, uintptr_t end);
-/* What the loader has added to PROT_READ | PROT_EXEC for OBJECT's code. */
-int arch_code_protection(const struct object *object);
-/* Where a call enters a stub, and where it goes on once it is counted. */
-uintptr_t arch_stub_entry(uintptr_t area, const struct probe *probe);
-uintptr_t arch_stub_resume(uintptr_t area, const struct probe *probe);
 
-/* Return thunks. The code at THUNK calls data->resume, then timing_leave(), and returns to
- * data->return_address. */
-extern uint8_t arch_thunk_pool[]; /* to be rounded up to a page */
-/* What the unwind data of the pool names as its personality routine. */
-extern void *arch_thunk_personality;
-/* NULL, or a sentence that says why this system can have no thunks. */
-const char *arch_thunk_obstacle(void);
-void arch_write_thunk(uint8_t *thunk, struct thunk *data);
-void arch_leave(void);
-
-/* Calls TARGET, which must keep every register, COUNT times from one call site. */
-void arch_call_repeatedly(uintptr_t target, size_t count);
-extern const char arch_repeated_call_return[], arch_empty_function[];
-
-/* Reading code. Both need the recorder's lock. */
-enum {
-	ARCH_READS_RETURN_ADDRESS = 1 << 0,
-	ARCH_MAKES_TAIL_CALLS = 1 << 1,
-	ARCH_MAKES_CALLS = 1 << 2, /* or system calls */
-};
-
-/* This one is in inspection.c, which asks the CPU's folder about each piece of code. */
-unsigned arch_inspect_function(struct object *object, uintptr_t start, uintptr_t end);
-/* Where the call before RETURN_ADDRESS always goes, past any PLT entry; 0 if that is not known. */
-uintptr_t arch_call_target(struct object *object, uintptr_t return_address);
-
-/* Unwinding. Registers go by their DWARF numbers. */
+/* They go by their DWARF numbers. */
 struct registers {
 	uintptr_t pc;
 	uint64_t known;
 	uint64_t value[EH_REGISTERS];
 };
-
-void arch_registers_from_signal(struct registers *registers, const void *context);
-/* Stores them in a signal's frame. SP is the stack pointer with which its handler returns. */
-void arch_registers_to_signal(const struct registers *registers, uintptr_t sp);
-/* Mends unwind rules that the C library is known to get wrong. */
-void arch_correct_row(struct eh_row *row);
-/* The PC is in PROBE's stub, or with no PROBE in the area's start. In a displaced instruction, moves it to
- * the original and returns false. In the recorder's own instructions, returns to the caller and returns true.
- */
-bool arch_leave_stub(struct registers *registers, uintptr_t area, const struct probe *probe);
-/* The PC is OFFSET bytes into a thunk: makes the stack pointer the caller's. */
-void arch_leave_thunk(struct registers *registers, size_t offset);
-/* Leaves a frame that has no unwind data, if it is a signal's or AT_ENTRY says that it was just called. */
-enum arch_unwound {
-	ARCH_UNWOUND_NOTHING,
-	ARCH_UNWOUND_CALL,
-	ARCH_UNWOUND_SIGNAL,
-};
-
-enum arch_unwound arch_unwind_unaided(struct registers *registers, bool at_entry,
-                                      bool (*read)(void *context, uint64_t address, uint64_t *word),
-                                      void *context);
-/* The stack pointer that longjmp to BUFFER will set, or 0. */
-uintptr_t arch_jump_buffer_sp(const void *buffer);
-
-/* The end of a signal handler. */
-void arch_signal_return(void);
 
 #endif

@@ -47,9 +47,9 @@ void clock_start(uintptr_t vdso_clock)
 
 uint64_t clock_ns_per_tick(void)
 {
-	static bool settled;
+	static bool is_final;
 
-	if (!clock_is_counter || settled)
+	if (!clock_is_counter || is_final)
 		return ns_per_tick;
 	struct reading now = read_both();
 	uint64_t ns = now.ns - first.ns, ticks = now.ticks - first.ticks;
@@ -57,7 +57,7 @@ uint64_t clock_ns_per_tick(void)
 	if (now.ns <= first.ns || now.ticks <= first.ticks)
 		return ns_per_tick;
 	/* A longer span would add nothing but the risk of a suspend in it. */
-	settled = ns > NS_PER_SECOND / 10;
+	is_final = ns > NS_PER_SECOND / 10;
 	for (; ns >> 32; ns >>= 1)
 		ticks >>= 1;
 	ns_per_tick = larger((ns << 32) / larger(ticks, 1), 1 << 16);
@@ -67,4 +67,18 @@ uint64_t clock_ns_per_tick(void)
 uint64_t clock_ticks_from_ns(uint64_t ns)
 {
 	return (uint64_t)((unsigned __int128)ns * (UINT64_MAX / ns_per_tick) >> 32);
+}
+
+static uint64_t ns_of(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
+}
+
+struct cpu_time cpu_time_of(int who)
+{
+	struct rusage usage = { 0 };
+
+	SYS(getrusage, who, &usage);
+	return (struct cpu_time){ ns_of(usage.ru_utime), ns_of(usage.ru_stime), (uint64_t)usage.ru_nvcsw,
+		                  (uint64_t)usage.ru_nivcsw };
 }

@@ -4,6 +4,7 @@
 
 #include "src/base/sys.h"
 
+#include <sys/resource.h>
 #include <time.h>
 
 enum {
@@ -21,6 +22,14 @@ uint64_t clock_ns(clockid_t clock);
 uint64_t clock_ns_per_tick(void);
 
 uint64_t clock_ticks_from_ns(uint64_t ns);
+
+struct cpu_time {
+	uint64_t user_ns, system_ns;
+	uint64_t waits, preemptions;
+};
+
+/* WHO is RUSAGE_SELF or RUSAGE_THREAD. */
+struct cpu_time cpu_time_of(int who);
 
 static inline uint64_t clock_ticks(void)
 {

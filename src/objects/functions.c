@@ -4,7 +4,8 @@
 #include "src/base/string.h"
 #include "src/base/sys.h"
 #include "src/objects/symbols.h"
-#include "src/store.h"
+#include "src/store/store.h"
+#include "src/objects/objects.h"
 
 enum {
 	NAMES_MAX = 32 << 10, /* bytes for one function: a linker may fold thousands into one */
@@ -56,6 +57,13 @@ sp_ref library_record(struct object *object)
 	return library->ref;
 }
 
+void libraries_record_all(void)
+{
+	for (struct object *object = objects; object; object = object->next)
+		if (object->state == OBJECT_OPEN)
+			library_record(object);
+}
+
 static size_t unversioned_length(const char *name)
 {
 	size_t length = 0;
@@ -87,7 +95,7 @@ struct names {
 	bool exported;
 };
 
-static struct names survey_names(struct object *object, uintptr_t address, const char *alias)
+static struct names choose_names(struct object *object, uintptr_t address, const char *alias)
 {
 	struct symbol_search search = { .object = object, .address = address };
 	struct names names = { alias, alias ? strlen(alias) + 2 : 1, alias };
@@ -131,7 +139,7 @@ static bool write_record(struct function *function, enum sp_reason reason, const
 	struct object *object = function->object;
 	uintptr_t address = function->address ? object->bias + function->address : 0;
 	struct symbol_search search = { .object = object, .address = address };
-	struct names names = survey_names(object, address, alias);
+	struct names names = choose_names(object, address, alias);
 	sp_ref library = library_record(object);
 	struct sp_function *record =
 	        store_add(offsetof(struct sp_function, names) + names.size, SP_LOST_RECORDS, &function->ref);

@@ -1,10 +1,10 @@
 /* src/objects/functions.h: the libraries and functions that this process's profile mentions. Each gets its
  * record, with its names, when it is first needed. Takes no lock, so the sampler uses it too. */
-#ifndef SRC_FUNCTIONS_H
-#define SRC_FUNCTIONS_H
+#ifndef SRC_OBJECTS_FUNCTIONS_H
+#define SRC_OBJECTS_FUNCTIONS_H
 
 #include "src/base/trie.h"
-#include "src/probes/probe.h"
+#include "src/objects/probe.h"
 
 struct function {
 	struct trie node;
@@ -24,6 +24,7 @@ struct function {
 bool functions_start(void);
 
 sp_ref library_record(struct object *object);
+void libraries_record_all(void);
 
 /* NULL only when memory has run out. */
 struct function *function_at(struct object *object, uintptr_t pc);

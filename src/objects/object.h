@@ -1,7 +1,7 @@
 /* src/objects/object.h: a loaded ELF file, read from its image in memory. Addresses are run-time addresses.
  * The structure outlives dlclose, and serves again if the same file is loaded again. */
-#ifndef SRC_OBJECT_H
-#define SRC_OBJECT_H
+#ifndef SRC_OBJECTS_OBJECT_H
+#define SRC_OBJECTS_OBJECT_H
 
 #include "libprof/shared/eh-frame.h"
 #include "libprof/shared/format.h"

@@ -5,7 +5,7 @@
 #include "src/base/string.h"
 #include "src/base/sys.h"
 #include "src/objects/symbols.h"
-#include "src/setup/settings.h"
+#include "src/objects/chosen.h"
 
 #include <time.h>
 #include <unistd.h>
@@ -150,7 +150,7 @@ struct object *objects_open(struct link_map *map, Lmid_t namespace)
 	if (fd >= 0)
 		SYS(close, fd);
 	if (object)
-		object->flags |= settings_classify(object);
+		object->flags |= chosen_classify(object);
 	return object;
 }
 

@@ -1,7 +1,7 @@
 /* src/objects/objects.h: every object of the process, and which one an address lies in.
  * Changes need the recorder's lock; look-ups need none. */
-#ifndef SRC_OBJECTS_H
-#define SRC_OBJECTS_H
+#ifndef SRC_OBJECTS_OBJECTS_H
+#define SRC_OBJECTS_OBJECTS_H
 
 #include "src/objects/object.h"
 

@@ -1,6 +1,6 @@
 /* src/objects/symbols.h: an object's function symbols, by name and by address. Safe in a signal handler. */
-#ifndef SRC_SYMBOLS_H
-#define SRC_SYMBOLS_H
+#ifndef SRC_OBJECTS_SYMBOLS_H
+#define SRC_OBJECTS_SYMBOLS_H
 
 #include "src/objects/object.h"
 

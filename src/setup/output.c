@@ -6,7 +6,7 @@
 #include "src/base/string.h"
 #include "src/base/sys.h"
 #include "src/setup/folder.h"
-#include "src/setup/lineage.h"
+#include "src/setup/process-tree.h"
 
 enum {
 	SIGNPOST_PATH_SIZE = 80
@@ -16,12 +16,13 @@ static const char signpost_roots[][12] = { STAGING_ROOTS };
 static uint32_t setting_hash;
 static bool needs_signpost;
 
-/* A link in the user's private folder, named after the lineage and the relative path that it resolves. */
+/* A link in the user's private folder, named after the process tree and the relative path that it resolves.
+ */
 static bool signpost_path(struct text *path, const char *root, bool create)
 {
 	if (folder_private(path, root, create) != 0)
 		return false;
-	TEXT_ADD(path, "/output-", lineage.name, "-");
+	TEXT_ADD(path, "/output-", process_tree.name, "-");
 	text_add_number(path, setting_hash, 16, 8);
 	return !path->cut;
 }
@@ -132,7 +133,7 @@ long output_locate(struct text *path, const char *run_name)
 	if (setting[0] != '/') {
 		setting_hash = hash_text(setting, strlen(setting));
 		needs_signpost = true;
-		if (lineage.inherited && find_inherited(path, setting, run_name))
+		if (process_tree.inherited && find_inherited(path, setting, run_name))
 			return 0;
 		result = current_directory(path);
 	}

@@ -6,7 +6,7 @@
 #include "src/base/sys.h"
 #include "src/setup/folder.h"
 #include "src/setup/hydra.h"
-#include "src/setup/lineage.h"
+#include "src/setup/process-tree.h"
 #include "src/setup/output.h"
 #include "src/setup/staging.h"
 
@@ -61,7 +61,7 @@ static const char *choose_name(void)
 	if (given && *given)
 		COMPLAIN(COMPLAINT_SETTINGS, "SOPROF_RUN=", given,
 		         " is not " RUN_NAME_RULE "; making one up");
-	return run.job ? run.job : lineage.name;
+	return run.job ? run.job : process_tree.name;
 }
 
 static void name_folder(const char *name)
@@ -77,8 +77,8 @@ static long found_folder(void)
 
 	for (unsigned i = 0; result == -EEXIST && i < NAME_TRIES; i++) {
 		if (i > 0)
-			lineage_rename();
-		name_folder(lineage.name);
+			process_tree_rename();
+		name_folder(process_tree.name);
 		result = SYS(mkdirat, AT_FDCWD, folder.bytes, 0777);
 	}
 	return result;
@@ -105,7 +105,7 @@ static long enter_folder(const char *name)
 	folder = text_with_room(strlen(output) + NAME_ROOM);
 	if (!folder.bytes)
 		return -ENOMEM;
-	if (name == lineage.name && !lineage.inherited)
+	if (name == process_tree.name && !process_tree.inherited)
 		return found_folder();
 	name_folder(name);
 
@@ -132,8 +132,8 @@ static bool find_folder(const char *name)
 
 bool run_start(void)
 {
-	lineage_start();
-	run.first = lineage.founder;
+	process_tree_start();
+	run.first = process_tree.is_root;
 	run.host = host_name();
 	if (!run.host || !find_folder(choose_name()))
 		return false;
@@ -207,7 +207,7 @@ void run_leaving_directory(void)
 		output_leave_signpost(output);
 }
 
-void run_deliver(const struct store_image *image)
+void run_deliver(const struct sealed_profile *image)
 {
 	long result = stage ? staging_deliver(stage, folder.bytes, image, run.first) : 0;
 
@@ -240,8 +240,8 @@ void run_set_mark(uint32_t key)
 		return;
 	open_mark(folder.bytes, ".", key, O_WRONLY | O_CREAT | O_EXCL);
 	/* An mpirun that is profiled too is not part of its job's run. */
-	if (run.job && lineage.inherited)
-		open_mark(output, lineage.name, key, O_WRONLY | O_CREAT | O_EXCL);
+	if (run.job && process_tree.inherited)
+		open_mark(output, process_tree.name, key, O_WRONLY | O_CREAT | O_EXCL);
 }
 
 bool run_has_mark(uint32_t key)

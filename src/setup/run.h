@@ -3,7 +3,9 @@
 #ifndef SRC_SETUP_RUN_H
 #define SRC_SETUP_RUN_H
 
-#include "src/store.h"
+#include "src/setup/sealed-profile.h"
+
+#include <stdbool.h>
 
 struct run {
 	const char *host;
@@ -25,7 +27,7 @@ int run_create_profile(unsigned pid, const char **path);
 void run_leaving_directory(void);
 
 /* The profile and its gmon files are complete: moves them to the run's folder if they were made elsewhere. */
-void run_deliver(const struct store_image *image);
+void run_deliver(const struct sealed_profile *image);
 
 /* Marks are facts that the processes of a run leave for its first one. */
 void run_set_mark(uint32_t key);

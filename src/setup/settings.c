@@ -1,4 +1,3 @@
-/* src/setup/settings.c: reads the variables. libraries.c applies SOPROF_LIBS. */
 #include "src/setup/settings.h"
 
 #include "libprof/shared/match.h"
@@ -6,7 +5,7 @@
 #include "src/base/startup.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"
-#include "src/setup/lineage.h"
+#include "src/setup/process-tree.h"
 
 enum {
 	NS_PER_SECOND = 1000000000,

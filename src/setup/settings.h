@@ -2,7 +2,7 @@
 #ifndef SRC_SETUP_SETTINGS_H
 #define SRC_SETUP_SETTINGS_H
 
-#include "src/objects/object.h"
+#include "libprof/shared/format.h"
 
 struct settings {
 	enum sp_scope scope;
@@ -16,10 +16,6 @@ extern struct settings settings;
 /* A bad value gets one line on stderr, and its default. */
 void settings_read(void);
 
-/* The SP_LIBRARY_CHOSEN and SP_LIBRARY_RUNTIME flags of OBJECT, whose names and SP_LIBRARY_PROGRAM flag are
- * set. Called once for each load. */
-unsigned settings_classify(const struct object *object);
-
 /* How SOPROF_FUNCTIONS treats one of a function's names. The highest verdict among its names holds. A
  * function without a name is asked about as "". Quick: it runs for every symbol. */
 enum verdict {
@@ -29,9 +25,5 @@ enum verdict {
 };
 
 enum verdict settings_judge_function(const char *symbol);
-
-/* At exit, before the file is sealed: tells the user of patterns in SOPROF_LIBS that matched nothing.
- * OBJECTS is all that were ever loaded. */
-void settings_report_unmatched(const struct object *objects);
 
 #endif

@@ -6,7 +6,7 @@
 #include "src/base/string.h"
 #include "src/base/sys.h"
 #include "src/setup/folder.h"
-#include "src/setup/lineage.h"
+#include "src/setup/process-tree.h"
 
 #include <dirent.h>
 #include <linux/limits.h>
@@ -14,7 +14,7 @@
 
 struct delivery {
 	int from, to;
-	const struct store_image *image;
+	const struct sealed_profile *image;
 	bool leftovers;
 	long error;
 	char stem[NAME_MAX + 2]; /* of the process's profile, between two dots as its gmon files have it */
@@ -157,7 +157,7 @@ static void deliver_all(struct delivery *d)
 	}
 }
 
-long staging_deliver(const char *stage, const char *run_folder, const struct store_image *image,
+long staging_deliver(const char *stage, const char *run_folder, const struct sealed_profile *image,
                      bool leftovers)
 {
 	struct delivery *d = memory_per_process(sizeof *d);

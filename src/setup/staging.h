@@ -3,14 +3,16 @@
 #ifndef SRC_SETUP_STAGING_H
 #define SRC_SETUP_STAGING_H
 
-#include "src/store.h"
+#include "src/setup/sealed-profile.h"
+
+#include <stdbool.h>
 
 /* The folder to record in instead of RUN_FOLDER, or NULL. It may not exist, and may vanish while empty. */
 const char *staging_choose(const char *run_folder);
 
 /* Moves IMAGE's profile and its gmon files from STAGE to RUN_FOLDER, and with LEFTOVERS also the profiles
  * of processes that ended without doing so. Returns 0 or -errno. */
-long staging_deliver(const char *stage, const char *run_folder, const struct store_image *image,
+long staging_deliver(const char *stage, const char *run_folder, const struct sealed_profile *image,
                      bool leftovers);
 
 #endif

@@ -74,7 +74,7 @@ class Classifier(support.TestCase):
         super().setUpClass()
         support.need(OBJDUMP, emulated.CXX)
         cls.classify = support.compile_program(cls.shared / "classify", emulated.FILES / "classify.c",
-                                               f"-I{support.SOURCE}", support.SOURCE / "src/arch/aarch64/decode.c")
+                                               f"-I{support.SOURCE}", support.SOURCE / "src/arch/aarch64/patch/decode.c")
 
     def compare(self, instructions, at_least):
         words = "".join(f"{address} {word}\n" for address, word, _, _ in instructions)

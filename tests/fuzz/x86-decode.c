@@ -1,5 +1,5 @@
 /* x86-64 instructions, decoded from every byte of the input. */
-#include "src/arch/x86_64/decode.h"
+#include "src/arch/x86_64/patch/decode.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,5 +1,5 @@
 /* The x86-64 decoder agrees with objdump on real libraries and on random bytes. */
-#include "src/arch/x86_64/decode.h"
+#include "src/arch/x86_64/patch/decode.h"
 #include "tests/lib/system-library.h"
 
 #include <fnmatch.h>

@@ -1,6 +1,6 @@
 /* The vector scans miss no jump that the decoder finds, and read nothing outside their segment. */
-#include "src/arch/x86_64/decode.h"
-#include "src/arch/x86_64/scan.h"
+#include "src/arch/x86_64/patch/decode.h"
+#include "src/arch/x86_64/patch/scan.h"
 #include "tests/lib/unit.h"
 
 #include <sys/mman.h>

@@ -1,5 +1,6 @@
 /* src/arch/aarch64/assembly.h: macros for the assembly files. */
 /* clang-format off */
+#include "src/arch/aarch64/cpu-features.h"
 #include "src/arch/assembly.h"
 
 	/* Loads a64_features into w<NUMBER>. */

@@ -2,7 +2,6 @@
  * streaming mode. The recorder makes some between a call and its callee, where those may hold arguments or,
  * for a function of a variant procedure call standard, the caller's own values. */
 #include "src/arch/aarch64/assembly.h"
-#include "src/arch/aarch64/stub.h"
 
 	.arch_extension sve
 

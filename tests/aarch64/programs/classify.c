@@ -1,5 +1,5 @@
 /* Reads lines of an address and a word, in hexadecimal, and prints what the aarch64 decoder makes of each. */
-#include "src/arch/aarch64/decode.h"
+#include "src/arch/aarch64/patch/decode.h"
 
 #include <inttypes.h>
 #include <stdio.h>

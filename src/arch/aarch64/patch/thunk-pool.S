@@ -1,0 +1,56 @@
+/* The thunk pool, and one FDE that lets any unwinder pass any thunk in it. See arch_write_thunk().
+ * Unwinders offer an expression no PC on this CPU, so it goes by x30, which a callee may have signed. */
+#include "src/arch/aarch64/patch/stub.h"
+#include "src/arch/offsets.h"
+
+	.bss
+	.globl	arch_thunk_personality, arch_thunk_pool
+	.hidden	arch_thunk_personality, arch_thunk_pool
+	.balign	8
+arch_thunk_personality:
+	.skip	8
+
+	.section .bss.thunks, "aw", %nobits
+	.balign	65536			/* the largest page */
+arch_thunk_pool:
+	.skip	2 * THUNK_POOL_BYTES
+
+	.section .eh_frame, "a", %progbits
+	.balign	8
+.Lcie:	.long	.Lcie_end - . - 4
+	.long	0
+	.byte	1
+	.string	"zPR"
+	.byte	4, 0x78, 30		/* code alignment, data alignment -8, return column */
+	.byte	6			/* size of the augmentation */
+	.byte	0x9b			/* the personality routine: indirect, PC-relative, 4 bytes */
+	.long	arch_thunk_personality - .
+	.byte	0x1b			/* code addresses: PC-relative, 4 bytes */
+	.balign	8, 0
+.Lcie_end:
+	.long	.Lfde_end - . - 4
+	.long	. - .Lcie
+	.long	arch_thunk_pool - .
+	.long	THUNK_POOL_BYTES
+	.byte	0
+	/* A thunk has no frame, but libgcc aborts if two frames have one CFA. So the CFA is the caller's sp
+	 * plus 8, and sp has a rule of its own. */
+	.byte	0x0f, 2f - 1f		/* DW_CFA_def_cfa_expression */
+1:	.byte	0x8f, 8			/* sp + 8 */
+	.byte	0x8e, 0, 0x4f, 0x1a	/* x30 & 31 */
+	.byte	0x30, 0x29		/* == 0: the call is yet to be made */
+	.byte	0x08, STUB_FRAME, 0x1e, 0x22 /* times the stub's frame, added */
+	.byte	0x8f, 0, 0x38, 0x1a	/* sp & 8: the thunk has pushed */
+	.byte	0x30 + THUNK_FRAME / 8, 0x1e, 0x22 /* times an eighth of that, added */
+2:	.byte	0x14, 31, 1		/* DW_CFA_val_offset: sp = CFA - 8 */
+	.byte	0x10, 30, 2f - 1f	/* DW_CFA_expression: the return address is saved at */
+1:	.byte	0x8e, 0, 0x0e		/* x30 & the start of a thunk */
+	.quad	(1 << ADDRESS_BITS) - 32
+	.byte	0x1a
+	.byte	0x0c			/* + the pool's size */
+	.long	THUNK_POOL_BYTES
+	.byte	0x22
+2:	.balign	8, 0
+.Lfde_end:
+
+	.section .note.GNU-stack, "", %progbits

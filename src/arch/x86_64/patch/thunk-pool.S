@@ -1,0 +1,53 @@
+/* The thunk pool, and one FDE that lets any unwinder pass any thunk in it. See arch_write_thunk(). */
+#include "src/arch/offsets.h"
+
+#define POOL_SIZE (THUNK_COUNT * 32)
+#define PUSHED_AT 18
+
+	.bss
+	.globl	arch_thunk_personality, arch_thunk_pool
+	.hidden	arch_thunk_personality, arch_thunk_pool
+	.balign	8
+arch_thunk_personality:
+	.skip	8
+
+	.section .bss.thunks, "aw", @nobits
+	.balign	4096
+arch_thunk_pool:
+	.skip	2 * POOL_SIZE
+
+	.section .eh_frame, "a", @unwind
+	.balign	8
+.Lcie:	.long	.Lcie_end - . - 4
+	.long	0
+	.byte	1
+	.string	"zPR"
+	.byte	1, 0x78, 16		/* code alignment, data alignment -8, return column */
+	.byte	6			/* size of the augmentation */
+	.byte	0x9b			/* the personality routine: indirect, PC-relative, 4 bytes */
+	.long	arch_thunk_personality - .
+	.byte	0x1b			/* code addresses: PC-relative, 4 bytes */
+	.balign	8, 0
+.Lcie_end:
+	.long	.Lfde_end - . - 4
+	.long	. - .Lcie
+	.long	arch_thunk_pool - .
+	.long	POOL_SIZE
+	.byte	0
+	/* A thunk has no frame, but libgcc aborts if two frames have one CFA. So the CFA is the caller's %rsp
+	 * plus 8, and %rsp has a rule of its own. */
+	.byte	0x0f, 2f - 1f		/* DW_CFA_def_cfa_expression */
+1:	.byte	0x77, 8			/* %rsp + 8 */
+	.byte	0x80, 0, 0x4f, 0x1a	/* %rip & 31 */
+	.byte	0x30 + PUSHED_AT, 0x2a	/* >= PUSHED_AT */
+	.byte	0x33, 0x24, 0x22	/* << 3, added */
+2:	.byte	0x14, 7, 1		/* DW_CFA_val_offset: %rsp = CFA - 8 */
+	.byte	0x10, 16, 2f - 1f	/* DW_CFA_expression: the return address is saved at */
+1:	.byte	0x80, 0, 0x09, 0xe0, 0x1a /* %rip & -32 */
+	.byte	0x0c			/* + POOL_SIZE */
+	.long	POOL_SIZE
+	.byte	0x22
+2:	.balign	8, 0
+.Lfde_end:
+
+	.section .note.GNU-stack, "", @progbits

@@ -1,0 +1,173 @@
+#include "src/handlers.h"
+
+#include "src/arch/measure.h"
+#include "src/arch/unwind.h"
+#include "src/base/lock.h"
+#include "src/base/memory.h"
+#include "src/base/sys.h"
+#include "src/exit.h"
+#include "src/interrupted.h"
+#include "src/measure/samples/sampler.h"
+#include "src/measure/times/timing.h"
+#include "src/objects/objects.h"
+#include "src/patch/hooks.h"
+#include "src/patch/stub-targets.h"
+#include "src/sandbox.h"
+#include "src/setup/run.h"
+#include "src/store/process.h"
+
+#include <linux/prctl.h>
+#include <linux/seccomp.h>
+
+static void on_thread_start(struct hooked_call *call __attribute__((unused)))
+{
+	lock_take();
+	thread_attach();
+	lock_release();
+}
+
+static void on_thread_end(struct hooked_call *call __attribute__((unused)))
+{
+	thread_end();
+}
+
+static void on_exit_begun(struct hooked_call *call __attribute__((unused)))
+{
+	exit_begin();
+}
+
+static void on_exit_call(struct hooked_call *call)
+{
+	exit_finish((int)(call->arguments[0] & 255));
+}
+
+static void expect_end(enum sp_end end)
+{
+	if (!process_is_caller())
+		return;
+	if (this_thread->top)
+		thread_update(this_thread);
+	process_update(true);
+	process_expect_end(end);
+}
+
+static void on_exec(struct hooked_call *call __attribute__((unused)))
+{
+	expect_end(SP_END_EXEC);
+}
+
+/* Constructors run before la_preinit, and may fork. */
+static void on_fork(struct hooked_call *call __attribute__((unused)))
+{
+	handlers_watch_forks();
+}
+
+static void on_abort(struct hooked_call *call __attribute__((unused)))
+{
+	expect_end(SP_END_ABORT);
+}
+
+/* These go by their return address, so one that a timed function reaches by a tail call needs the real one.
+ */
+static void on_caller_lookup(struct hooked_call *call)
+{
+	timing_release(call->return_address, call->sp);
+}
+
+static void on_longjmp(struct hooked_call *call)
+{
+	timing_jumped(call->sp, arch_jump_buffer_sp((const void *)call->arguments[0]));
+}
+
+static void on_sigaltstack(struct hooked_call *call)
+{
+	if (sampler_call_sigaltstack((const stack_t *)call->arguments[0], (stack_t *)call->arguments[1]))
+		call->arguments[0] = call->arguments[1] = 0;
+}
+
+static void on_chdir(struct hooked_call *call __attribute__((unused)))
+{
+	run_leaving_directory();
+}
+
+static void on_losing_access(struct hooked_call *call __attribute__((unused)))
+{
+	sandbox_prepare();
+}
+
+static void on_prctl(struct hooked_call *call)
+{
+	if ((int)call->arguments[0] == PR_SET_SECCOMP &&
+	    (call->arguments[1] == SECCOMP_MODE_STRICT || call->arguments[2]))
+		sandbox_enter();
+}
+
+static void on_syscall(struct hooked_call *call)
+{
+	/* libseccomp first asks what the kernel has, by calls that install nothing. */
+	if (call->arguments[0] == SYS_seccomp && (unsigned)call->arguments[1] == SECCOMP_SET_MODE_FILTER &&
+	    call->arguments[3])
+		sandbox_enter();
+}
+
+static const struct hook hooks[] = {
+	/* Every new thread calls the first, and the second as it ends. Both are private to glibc. */
+	[HOOK_THREAD_START] = { "__ctype_init", ALWAYS, on_thread_start },
+	[HOOK_THREAD_END] = { "__call_tls_dtors", ALWAYS, on_thread_end },
+	[HOOK_EXIT] = { "_exit", ALWAYS, on_exit_call },
+	{ "exit", IF_LIBS_NAMED, on_exit_begun },
+	{ "fork", ALWAYS, on_fork },
+	{ "execve", ALWAYS, on_exec },
+	{ "fexecve", ALWAYS, on_exec },
+	{ "abort", ALWAYS, on_abort },
+	{ "chdir", ALWAYS, on_chdir },
+	{ "fchdir", ALWAYS, on_chdir },
+	{ "prctl", ALWAYS, on_prctl },
+	{ "syscall", ALWAYS, on_syscall },
+	{ "dlopen", FOR_TAIL_CALLS, on_caller_lookup },
+	{ "dlmopen", FOR_TAIL_CALLS, on_caller_lookup },
+	{ "dlsym", FOR_TAIL_CALLS, on_caller_lookup },
+	{ "dlvsym", FOR_TAIL_CALLS, on_caller_lookup },
+	{ "dl_iterate_phdr", FOR_TAIL_CALLS, on_caller_lookup },
+	{ "longjmp", IF_TIMING, on_longjmp },
+	{ "__longjmp_chk", IF_TIMING, on_longjmp },
+	{ "_Unwind_ForcedUnwind", ALWAYS, interrupted_prepare_unwinding },
+	{ "_Unwind_RaiseException", ALWAYS, interrupted_prepare_unwinding },
+	{ "_Unwind_Resume", ALWAYS, interrupted_resume_unwinding },
+	{ "_Unwind_DeleteException", ALWAYS, interrupted_end_unwinding },
+	{ "sigaltstack", IF_SAMPLING, on_sigaltstack },
+	{ "chroot", IF_ROOT, on_losing_access },
+	{ "setuid", IF_ROOT, on_losing_access },
+	{ "seteuid", IF_ROOT, on_losing_access },
+	{ "setreuid", IF_ROOT, on_losing_access },
+	{ "setresuid", IF_ROOT, on_losing_access },
+};
+
+_Static_assert(ARRAY_SIZE(hooks) <= HOOKS_MAX, "too many hooks");
+
+void handlers_start(void)
+{
+	hooks_define(hooks, ARRAY_SIZE(hooks));
+	stub_targets = (struct stub_targets){ .count = arch_count,
+		                              .leave = arch_leave,
+		                              .shortcuts = &counter_table.shortcuts,
+		                              .unwound = timing_unwound };
+}
+
+/* Emulators accept MADV_WIPEONFORK and ignore it. */
+static void in_forked_child(void)
+{
+	if (this_thread->top && !process_is_caller() && !sys_forbidden)
+		memory_wipe();
+	on_thread_start(NULL);
+}
+
+void handlers_watch_forks(void)
+{
+	static bool watching;
+	int (*register_atfork)(void *, void *, void (*)(void), void *) =
+	        watching ? NULL : (void *)libc_function("__register_atfork");
+
+	if (register_atfork)
+		watching = register_atfork(NULL, NULL, in_forked_child, NULL) == 0;
+}

@@ -1,0 +1,114 @@
+#include "src/interrupted.h"
+
+#include "src/base/memory.h"
+#include "src/base/sys.h"
+#include "src/objects/objects.h"
+#include "src/measure/thread.h"
+#include "src/arch/unwind.h"
+#include "src/arch/patch.h"
+
+/* Handlers throw or cancel at once, and every other throw pays for this search. */
+enum {
+	HANDLER_FRAMES_MAX = 10
+};
+
+/* Returns the stack pointer at the signal's frame, with UNWINDER at the interrupted instruction; or 0. */
+static uintptr_t find_signal_frame(struct unwinder *unwinder)
+{
+	for (int i = 0; i < HANDLER_FRAMES_MAX; i++) {
+		uintptr_t sp = unwinder->registers.value[ARCH_DWARF_SP];
+
+		if (unwind_step(unwinder) != UNWIND_MORE)
+			break;
+		if (unwinder->pc_is_exact)
+			return sp;
+	}
+	return 0;
+}
+
+/* False if the signal interrupted the program's own code, or if the way out is lost. */
+static bool leave_recorder(struct unwinder *unwinder)
+{
+	struct registers *registers = &unwinder->registers;
+	struct place place = objects_place_at(registers->pc);
+
+	if (place.stubs) {
+		if (!arch_leave_stub(registers, (uintptr_t)place.stubs->area,
+		                     probe_of_stub(place.stubs, registers->pc)))
+			return true;
+	} else if (place.object != recorder_object) {
+		return false;
+	}
+	while (objects_place_at(registers->pc).object == recorder_object)
+		if (unwind_step(unwinder) != UNWIND_MORE)
+			return false;
+	/* A return address, which the unwinder will take for an instruction's own: point into the call. */
+	registers->pc = arch_plain_address(registers->pc) - 1;
+	return true;
+}
+
+static void rewrite(struct rewritten_frame *rewritten, struct unwinder *unwinder, uintptr_t frame)
+{
+	struct registers original = unwinder->registers;
+
+	if (!leave_recorder(unwinder))
+		return;
+	rewritten->original = original;
+	rewritten->changed = unwinder->registers;
+	rewritten->frame = frame;
+	arch_registers_to_signal(&unwinder->registers, frame);
+}
+
+static void undo(struct rewritten_frame *rewritten, struct unwinder *unwinder, uintptr_t frame)
+{
+	const struct registers *found = &unwinder->registers;
+
+	/* A later signal's frame may lie in the same place. */
+	if (frame != rewritten->frame || found->pc != rewritten->changed.pc)
+		return;
+	for (unsigned i = 0; i <= ARCH_DWARF_SP; i++)
+		if (found->value[i] != rewritten->changed.value[i])
+			return;
+	arch_registers_to_signal(&rewritten->original, frame);
+}
+
+/* Inlined, so that the search does not spend a frame on it. */
+static inline __attribute__((always_inline)) void
+visit_signal_frame(void (*visit)(struct rewritten_frame *, struct unwinder *, uintptr_t))
+{
+	struct thread *thread = this_thread;
+
+	if (!thread->top)
+		return;
+	/* A handler that interrupts this finds none, and makes its own. */
+	struct unwinder *unwinder = __atomic_exchange_n(&thread->spare_unwinder, NULL, __ATOMIC_ACQUIRE);
+
+	if (!unwinder && !(unwinder = memory_per_process(sizeof *unwinder)))
+		return;
+	objects_hold();
+	unwind_from_call(unwinder, &thread->stack, arch_plain_address((uintptr_t)__builtin_return_address(0)),
+	                 (uintptr_t)__builtin_dwarf_cfa(), *(uintptr_t *)__builtin_frame_address(0));
+	uintptr_t frame = find_signal_frame(unwinder);
+
+	if (frame)
+		visit(&thread->rewritten, unwinder, frame);
+	objects_release();
+	PUBLISH(thread->spare_unwinder, unwinder);
+}
+
+void interrupted_prepare_unwinding(struct hooked_call *call __attribute__((unused)))
+{
+	visit_signal_frame(rewrite);
+}
+
+void interrupted_resume_unwinding(struct hooked_call *call __attribute__((unused)))
+{
+	if (this_thread->rewritten.frame)
+		visit_signal_frame(rewrite);
+}
+
+void interrupted_end_unwinding(struct hooked_call *call __attribute__((unused)))
+{
+	if (this_thread->rewritten.frame)
+		visit_signal_frame(undo);
+}

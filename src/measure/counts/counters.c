@@ -1,0 +1,245 @@
+#include "src/measure/counts/counters.h"
+
+#include "src/base/clock.h"
+#include "src/base/lock.h"
+#include "src/base/memory.h"
+#include "src/measure/counts/tally.h"
+#include "src/objects/objects.h"
+#include "src/store/process.h"
+#include "src/measure/samples/sampler.h"
+#include "src/store/store.h"
+#include "src/measure/thread.h"
+
+enum {
+	FIRST_SIZE = 64,
+	LARGE_SIZE = 16384,
+	OVERRUN = 32, /* entries past the last home, so that a search need not wrap around */
+	EVICTION_CALLS = 16384,
+	DROPPED = 1, /* a return address that no call has */
+};
+
+static struct counter no_counters[1];
+static struct shortcut no_shortcuts[SHORTCUT_BYTES / SHORTCUT_SIZE];
+
+__thread struct counter_table counter_table = { .shortcuts = no_shortcuts, .entries = no_counters };
+
+/* A coroutine's first function may have 0 for a return address, which would match an empty shortcut. */
+static void guard_against_zero(struct shortcut *shortcuts)
+{
+	shortcuts[0].return_address = DROPPED;
+}
+
+void counters_start(void)
+{
+	guard_against_zero(no_shortcuts);
+}
+
+void counters_use(const struct counter_table *table)
+{
+	counter_table.shortcuts = table->shortcuts ? table->shortcuts : no_shortcuts;
+	/* A search reads the mask first, so that must never be larger than the table that it reads next. */
+	counter_table.mask = 0;
+	SIGNAL_FENCE();
+	counter_table.entries = table->entries ? table->entries : no_counters;
+	SIGNAL_FENCE();
+	counter_table.mask = table->mask;
+}
+
+static uint32_t hash_of(uintptr_t return_address, uint32_t tag)
+{
+	return (uint32_t)return_address / ARCH_CODE_ALIGN * tag;
+}
+
+static struct shortcut *shortcut_for(const struct counter_table *table, const struct counter *counter)
+{
+	return &table->shortcuts[hash_of(counter->return_address, counter->tag) % SHORTCUT_BYTES /
+	                         SHORTCUT_SIZE];
+}
+
+/* A stub that a signal has interrupted may have matched the old return address, and read the new record. Its
+ * check of the tag catches that, so a site never takes the shortcut of another with the same tag. */
+static bool may_take_over(const struct shortcut *shortcut, const struct counter *counter, uint64_t calls)
+{
+	struct tally *tally = counter->tally;
+
+	if (shortcut->return_address <= DROPPED)
+		return true;
+	if (shortcut->record->tag == counter->tag || (tally->missed_calls += calls) < EVICTION_CALLS)
+		return false;
+	uint32_t occupant_calls = (uint32_t)shortcut->record->calls - tally->occupant_calls;
+
+	tally->occupant_calls = (uint32_t)shortcut->record->calls;
+	tally->missed_calls = 0;
+	return occupant_calls < EVICTION_CALLS / 2;
+}
+
+void counters_promote(const struct counter *counter, uint64_t calls)
+{
+	struct counter_table *table = &this_thread->counters;
+
+	if (UNLIKELY(!table->shortcuts)) {
+		if (!(table->shortcuts = memory_per_process(SHORTCUT_BYTES)))
+			return;
+		guard_against_zero(table->shortcuts);
+		counter_table.shortcuts = table->shortcuts;
+	}
+	struct shortcut *shortcut = shortcut_for(table, counter);
+
+	if (!may_take_over(shortcut, counter, calls))
+		return;
+	shortcut->return_address = DROPPED;
+	SIGNAL_FENCE();
+	shortcut->record = counter->record;
+	SIGNAL_FENCE();
+	shortcut->return_address = larger(counter->return_address, DROPPED);
+}
+
+static size_t homes(const struct counter_table *table)
+{
+	return table->entries ? table->mask / COUNTER_SIZE + 1 : 0;
+}
+
+static struct counter *end_of(const struct counter_table *table)
+{
+	return table->entries ? table->entries + homes(table) + OVERRUN : NULL;
+}
+
+static struct counter *home_of(const struct counter_table *table, uintptr_t return_address, uint32_t tag)
+{
+	return table->entries + (hash_of(return_address, tag) * 2 & table->mask) / COUNTER_SIZE;
+}
+
+struct counter *counters_find(const struct counter_table *table, uintptr_t return_address, uint32_t tag)
+{
+	if (!table->entries)
+		return NULL;
+	for (struct counter *counter = home_of(table, return_address, tag); counter->tag; counter++)
+		if (counter->return_address == return_address && counter->tag == tag)
+			return counter;
+	return NULL;
+}
+
+static bool is_live(const struct counter *counter)
+{
+	return counter->tag && counter->return_address != DROPPED;
+}
+
+const struct counter *counters_next(const struct counter_table *table, const struct counter *counter)
+{
+	for (counter = counter ? counter + 1 : table->entries; counter != end_of(table); counter++)
+		if (is_live(counter))
+			return counter;
+	return NULL;
+}
+
+/* NULL if that would fill the last entry, which ends every search. */
+static struct counter *insert(struct counter_table *table, const struct counter *fresh)
+{
+	struct counter *counter = home_of(table, fresh->return_address, fresh->tag);
+
+	while (is_live(counter))
+		counter++;
+	if (counter + 1 == end_of(table))
+		return NULL;
+	table->used += !counter->tag;
+	*counter = *fresh;
+	return counter;
+}
+
+static bool copy_into(struct counter_table *to, const struct counter_table *from)
+{
+	for (const struct counter *counter = NULL; (counter = counters_next(from, counter));)
+		if (!insert(to, counter))
+			return false;
+	return true;
+}
+
+static bool grow(struct counter_table *table)
+{
+	for (size_t size = larger(homes(table) * (homes(table) < LARGE_SIZE ? 4 : 2), FIRST_SIZE);
+	     size <= UINT32_MAX / COUNTER_SIZE; size *= 2) {
+		struct counter_table fresh = { .shortcuts = table->shortcuts,
+			                       .mask = (uint32_t)(size - 1) * COUNTER_SIZE };
+
+		if (!(fresh.entries = memory_per_process((size + OVERRUN) * COUNTER_SIZE)))
+			return false;
+		memory_populate((uintptr_t)fresh.entries, (uintptr_t)(fresh.entries + size));
+		if (copy_into(&fresh, table)) {
+			*table = fresh;
+			counters_use(table);
+			return true;
+		}
+	}
+	return false;
+}
+
+static struct counter *add(struct thread *thread, struct place place, uintptr_t stub,
+                           uintptr_t return_address)
+{
+	struct counter_table *table = &thread->counters;
+	const struct probe *probe = probe_of_stub(place.stubs, stub);
+	struct counter *counter = counters_find(table, return_address, probe->tag);
+
+	if (counter)
+		return counter;
+	struct tally *tally = tally_for_call(thread, place.stubs, probe, return_address);
+
+	if (!tally)
+		return NULL;
+	struct counter fresh = { return_address, probe->tag, tally->record, tally };
+
+	tally->record->tag = probe->tag;
+	if (2 * (size_t)table->used >= homes(table) && !grow(table) && !table->entries)
+		return NULL;
+	while (!(counter = insert(table, &fresh)) && grow(table))
+		continue;
+	return counter;
+}
+
+struct counter *counters_add(uintptr_t stub, uintptr_t return_address)
+{
+	uint64_t start = clock_ticks();
+
+	lock_take();
+	struct thread *thread = thread_attach();
+	struct counter *counter = NULL;
+
+	if (thread && thread_record(thread)) {
+		uint64_t overhead = thread->overhead;
+
+		counter = add(thread, objects_place_at(stub), stub, return_address);
+		sampler_keep_signal();
+		lock_release();
+		thread->overhead = overhead + own_time_since(start);
+	} else {
+		lock_release();
+	}
+	if (!counter)
+		store_lose(SP_LOST_CALL_SITES);
+	return counter;
+}
+
+/* No search has to pass a dropped entry that an empty one follows. */
+static void free_dropped(struct counter_table *table)
+{
+	for (size_t i = table->entries ? homes(table) + OVERRUN - 1 : 0; i-- > 0;) {
+		struct counter *counter = &table->entries[i];
+
+		if (counter->tag && !is_live(counter) && !counter[1].tag) {
+			PUBLISH(counter->tag, 0);
+			table->used--;
+		}
+	}
+}
+
+void counters_forget(struct counter_table *table, const struct object *object)
+{
+	for (struct counter *counter = table->entries; counter != end_of(table); counter++) {
+		if (!is_live(counter) || !tally_involves(counter->tally, object))
+			continue;
+		if (LOAD(table->shortcuts) && shortcut_for(table, counter)->record == counter->record)
+			PUBLISH(shortcut_for(table, counter)->return_address, DROPPED);
+		PUBLISH(counter->return_address, DROPPED);
+	}
+	free_dropped(table);
+}

@@ -1,0 +1,60 @@
+/* src/measure/counts/counters.h: each thread's way from a return address and a probe's tag to a count in the
+ * file.
+ *
+ * Both tables are searched in assembly, by the hash of counters.c. A stub looks at one
+ * shortcut; those are few, so that the hot sites stay in the cache. Shared code searches the counters, which
+ * hold every site. Counters never move and old tables stay mapped, because a signal handler may add to them
+ * between two instructions of a search. Whoever finds the record counts `calls` up and `countdown` down, and
+ * asks timing_enter() when that goes below zero. */
+#ifndef SRC_MEASURE_COUNTS_COUNTERS_H
+#define SRC_MEASURE_COUNTS_COUNTERS_H
+
+#include "src/arch/offsets.h"
+#include "src/objects/object.h"
+
+/* At byte hash % SHORTCUT_BYTES. It matches if the record's tag does too. */
+struct shortcut {
+	uintptr_t return_address;
+	struct sp_tally *record;
+};
+
+/* The search starts at byte hash * 2 & mask, and goes up to the first empty entry. */
+struct counter {
+	uintptr_t return_address;
+	uint32_t tag; /* 0 marks an empty entry */
+	struct sp_tally *record;
+	struct tally *tally;
+};
+
+struct counter_table {
+	struct shortcut *shortcuts;
+	struct counter *entries;
+	uint32_t mask;
+	uint32_t used;
+};
+
+struct thread;
+
+/* A forked child finds the table zeroed, so its first call misses and no stub has to check for a fork. */
+extern __thread struct counter_table counter_table;
+
+void counters_start(void);
+
+/* Points this thread's stubs at TABLE. */
+void counters_use(const struct counter_table *table);
+
+struct counter *counters_find(const struct counter_table *table, uintptr_t return_address, uint32_t tag);
+
+/* Goes through the entries in use, starting and ending with NULL. */
+const struct counter *counters_next(const struct counter_table *table, const struct counter *counter);
+
+/* Called by a stub that found no entry; STUB is an address in it. NULL if the call cannot be counted. */
+struct counter *counters_add(uintptr_t stub, uintptr_t return_address);
+
+/* COUNTER's site is hot, with CALLS more since last time: gives it a shortcut unless a hotter one has it. */
+void counters_promote(const struct counter *counter, uint64_t calls);
+
+/* Drops the entries for calls from or into OBJECT, whose addresses another may take. Needs the lock. */
+void counters_forget(struct counter_table *table, const struct object *object);
+
+#endif

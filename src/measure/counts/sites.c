@@ -1,0 +1,224 @@
+#include "src/measure/counts/sites.h"
+
+#include "src/base/memory.h"
+#include "src/base/sys.h"
+#include "src/patch/hooks.h"
+#include "src/objects/objects.h"
+#include "src/objects/symbols.h"
+#include "src/setup/settings.h"
+#include "src/store/store.h"
+#include "src/patch/thunks.h"
+#include "src/patch/inspection.h"
+
+struct call {
+	struct object *object; /* where it returns to */
+	uintptr_t return_address;
+	struct function *callee;
+	struct function *timed; /* the function whose thunk it returns through, if any */
+};
+
+/* Notes that a tail call reached `callee` from under one return address. */
+struct tail_route {
+	struct trie node;
+	struct site *site;
+};
+
+static struct object *object_or_anonymous(uintptr_t address)
+{
+	struct place place = objects_place_at(address);
+
+	return place.object && !place.stubs ? place.object : &anonymous_object;
+}
+
+/* A word that no other place has. All generated code counts as one place, so that the profile stays
+ * bounded. */
+static uint64_t place_key(const struct call *call)
+{
+	uint64_t offset =
+	        call->object == &anonymous_object ? 0 : call->return_address - call->object->image.start;
+
+	return (uint64_t)call->object->number << 40 | offset;
+}
+
+/* Each callee has its own small map of sites, which is quicker to search than one for all. */
+static struct site *find_site(struct function *callee, uint64_t place, const struct function *timed)
+{
+	return trie_find(&callee->sites, place, (uintptr_t)timed);
+}
+
+static void inspect(struct function *function, const struct probe *probe)
+{
+	bool first = !function->tag;
+
+	function->tag = probe->tag;
+	if (!first || settings.timing == SP_TIMING_OFF)
+		return;
+	unsigned found = inspect_function(function->object, probe->address, probe->address + function->size);
+
+	function->sees_caller = found & ARCH_READS_RETURN_ADDRESS;
+	function->makes_tail_calls = found & ARCH_MAKES_TAIL_CALLS;
+	function->may_sleep = found & (ARCH_MAKES_CALLS | ARCH_MAKES_TAIL_CALLS);
+	if (function->sees_caller)
+		function->record->record.flags |= SP_FUNCTION_SEES_CALLER;
+}
+
+/* JITs and collectors find their frames by return address, so a thunk must not stand in for theirs. */
+static bool caller_is_compiled(const struct call *call)
+{
+	struct eh_fde fde;
+
+	if (call->object == &anonymous_object || call->object->namespace != LM_ID_BASE)
+		return false;
+	/* OCaml's code has unwind data like any other. */
+	if (symbol_find(call->object, "caml_plugin_header") || symbol_find(call->object, "caml_program"))
+		return false;
+	return object_built_without_frames(call->object) ||
+	       eh_frame_find(&call->object->frames, call->return_address - 1, &fde);
+}
+
+static enum site_route choose_route(const struct call *call)
+{
+	const struct function *callee = call->callee;
+
+	if (call->timed)
+		return callee->sees_caller ? SITE_RELEASING : SITE_UNDER_THUNK;
+	if (!thunks_available() || callee->sees_caller || callee->object->namespace != LM_ID_BASE ||
+	    !caller_is_compiled(call))
+		return SITE_UNTIMED;
+	/* Without its hook, a tail call to dlopen would take the thunk for its caller. */
+	return callee->makes_tail_calls && !hooks_cover_caller_lookups() ? SITE_UNTIMED : SITE_OWN_THUNK;
+}
+
+static struct function *direct_callee(const struct call *call)
+{
+	uintptr_t target =
+	        call->object == &anonymous_object ? 0 : arch_call_target(call->object, call->return_address);
+	struct place place = objects_place_at(target);
+
+	if (place.stubs)
+		return function_of_probe(place.object, probe_of_stub(place.stubs, target));
+	/* A program at a fixed address gives out its PLT entry as a function's address. */
+	return place.object && !object_plt_at(place.object, target) ? function_at(place.object, target)
+	                                                            : NULL;
+}
+
+static void mark_as_tail_call(struct site *site)
+{
+	site->tail_call = true;
+	site->record->record.flags |= SP_SITE_TAIL_CALL;
+}
+
+/* Without timing, a chain of tail calls that comes back to the function that was called looks like more
+ * direct calls. That can happen once another link of the chain makes tail calls itself. */
+static void suspect_return_trip(const struct site *site, const struct call *call)
+{
+	struct site *first = find_site(site->via, place_key(call), NULL);
+	const struct function *callee = site->callee;
+	uintptr_t start = callee->object->bias + callee->address;
+
+	if (first && first->route == SITE_UNTIMED &&
+	    inspect_function(callee->object, start, start + callee->size) & ARCH_MAKES_TAIL_CALLS)
+		mark_as_tail_call(first);
+}
+
+/* A tail call leaves no trace of its own. The call instruction shows one if it names another function. An
+ * indirect one does not, but the first calls of each site are timed, and their thunk gives them away. */
+static void trace_origin(struct site *site, const struct call *call)
+{
+	if (call->timed) {
+		site->via = call->timed;
+		site->tail_call = true;
+		site->parent = find_site(call->timed, place_key(call), NULL);
+		return;
+	}
+	struct function *direct = direct_callee(call);
+	const struct tail_route *route = trie_find(&call->callee->tail_routes, place_key(call), 0);
+
+	site->direct = direct == call->callee;
+	if (direct && !site->direct)
+		site->via = direct;
+	else if (!direct && route && route->site->parent && route->site->parent->thinned)
+		site->via = route->site->via;
+	site->tail_call = site->via || (route && route->site->parent && route->site->parent->thinned);
+	if (direct && site->via)
+		suspect_return_trip(site, call);
+}
+
+static void note_tail_route(struct site *site, const struct call *call)
+{
+	struct tail_route *route = memory_per_process(sizeof *route);
+
+	if (!route)
+		return;
+	route->site = site;
+	trie_add(&call->callee->tail_routes, &route->node, place_key(call), 0);
+	if (site->parent) {
+		site->next_sibling = site->parent->tail_sites;
+		site->parent->tail_sites = site;
+	}
+}
+
+void site_thin(struct site *site)
+{
+	site->thinned = true;
+	/* Tail calls that were told apart by this site's thunk will now be counted with the direct calls. */
+	for (const struct site *tail = site->tail_sites; tail; tail = tail->next_sibling) {
+		struct site *direct = find_site(tail->callee, site->node.key[0], NULL);
+
+		if (direct)
+			mark_as_tail_call(direct);
+	}
+}
+
+static struct site *new_site(const struct call *call)
+{
+	struct site *site = memory_per_process(sizeof *site);
+
+	if (!site || !(site->caller = function_at(call->object, call->return_address - 1)))
+		return NULL;
+	site->callee = call->callee;
+	site->route = choose_route(call);
+	trace_origin(site, call);
+	if (!(site->record = store_add(sizeof *site->record, SP_LOST_CALL_SITES, &site->ref)))
+		return NULL;
+	site->record->return_address =
+	        call->object == &anonymous_object ? 0 : call->return_address - call->object->bias;
+	site->record->caller = site->caller->ref;
+	site->record->callee = site->callee->ref;
+	site->record->via = site->via ? site->via->ref : 0;
+	store_finish(
+	        site->record, SP_SITE,
+	        (site->tail_call ? SP_SITE_TAIL_CALL : 0) |
+	                (site->route == SITE_UNTIMED || site->route == SITE_RELEASING ? SP_SITE_UNTIMED : 0));
+	trie_add(&call->callee->sites, &site->node, place_key(call), (uintptr_t)call->timed);
+	if (call->timed)
+		note_tail_route(site, call);
+	if (site->parent && site->parent->thinned)
+		site_thin(site->parent);
+	return site;
+}
+
+struct site *site_for_call(const struct probe_set *set, const struct probe *probe, uintptr_t return_address)
+{
+	struct call call = { .return_address = return_address,
+		             .callee = function_of_probe(set->object, probe) };
+	const struct thunk *outer = thunk_at(return_address);
+
+	if (!call.callee)
+		return NULL;
+	if (outer) {
+		call.return_address = outer->return_address;
+		call.timed = function_at(object_or_anonymous(outer->callee), outer->callee);
+	}
+	call.object = object_or_anonymous(call.return_address);
+	inspect(call.callee, probe);
+
+	struct site *site = find_site(call.callee, place_key(&call), call.timed);
+
+	if (!site && !(site = new_site(&call)))
+		return NULL;
+	if (site->route == SITE_OWN_THUNK)
+		site->thunk = thunk_for(site->thunk, return_address,
+		                        arch_stub_resume((uintptr_t)set->area, probe), probe->address);
+	return site;
+}

@@ -1,0 +1,27 @@
+/* src/measure/samples/sampler.h: a timer on each thread's CPU clock, whose signal takes a sample.
+ * The signal is number 33, which glibc keeps for itself: programs can neither see nor block it through libc.
+ */
+#ifndef SRC_MEASURE_SAMPLES_SAMPLER_H
+#define SRC_MEASURE_SAMPLES_SAMPLER_H
+
+#include "src/measure/thread.h"
+
+#include <signal.h>
+
+/* Starts sampling THREAD, the calling one. Needs the lock. */
+void sampler_begin(struct thread *thread);
+
+void sampler_stop(struct thread *thread);
+
+/* glibc 2.31 installs its own handler whenever libpthread is loaded: takes the signal back. */
+void sampler_keep_signal(void);
+
+/* Makes the program's call of sigaltstack for it, so that it does not find the recorder's stack. False if it
+ * failed, as the program's own then will. */
+bool sampler_call_sigaltstack(const stack_t *wanted, stack_t *old);
+
+/* THREAD, the calling one, is ending or in exit(). Programs free their alternate stacks about then, and often
+ * leave them set: samples go to the recorder's from now on. */
+void sampler_leave_program_stack(struct thread *thread);
+
+#endif

@@ -1,0 +1,22 @@
+/* src/patch/code.h: memory for code. No page is ever writable and executable at once. */
+#ifndef SRC_PATCH_CODE_H
+#define SRC_PATCH_CODE_H
+
+#include "src/objects/object.h"
+
+/* Writable pages within a jump's reach of all of NEAR. */
+uint8_t *code_map_near(struct address_range near, size_t size);
+
+/* Makes written pages executable. False where the system forbids that. */
+bool code_seal(uint8_t *pages, size_t size);
+
+/* The same, but where that is forbidden it maps an executable copy over them. */
+bool code_seal_or_copy(uint8_t *pages, size_t size);
+
+/* Makes OBJECT's code writable in place of executable. No thread may be in it. */
+bool code_unlock(const struct object *object);
+
+/* False if the system refused, and the file's own code had to be put back. */
+bool code_lock(const struct object *object);
+
+#endif

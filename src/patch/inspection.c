@@ -1,0 +1,59 @@
+#include "src/patch/inspection.h"
+
+#include "src/base/sys.h"
+#include "src/objects/probe.h"
+
+/* A counted function looks after its own return address; another sees that of the one that jumps to it. */
+void inspection_follow(struct inspection *inspection, uintptr_t target)
+{
+	const struct probe *probe = probe_covering(inspection->object, target);
+	static struct eh_fde fde;
+
+	if (inspection->count == ARRAY_SIZE(inspection->pieces) || (probe && !probe->reason) ||
+	    object_plt_at(inspection->object, target) ||
+	    !eh_frame_find(&inspection->object->frames, target, &fde))
+		return;
+	for (size_t i = 0; i < inspection->count; i++)
+		if (range_holds(inspection->pieces[i], target))
+			return;
+	inspection->pieces[inspection->count++] = (struct address_range){ fde.start, fde.end };
+}
+
+const struct eh_row *inspection_row(struct inspection *inspection, uintptr_t at)
+{
+	return inspection->has_rows && eh_walk_to(&inspection->walk, at) ? &inspection->walk.row : NULL;
+}
+
+unsigned inspect_function(struct object *object, uintptr_t start, uintptr_t end)
+{
+	static struct inspection inspection;
+	unsigned found = 0;
+
+	inspection.object = object;
+	inspection.pieces[0] = (struct address_range){ start, end };
+	inspection.count = 1;
+	for (size_t i = 0; i < inspection.count; i++) {
+		inspection.has_rows =
+		        eh_frame_find(&object->frames, inspection.pieces[i].start, &inspection.fde) &&
+		        eh_walk_start(&inspection.walk, &object->frames, &inspection.fde);
+		found |= arch_inspect_code(&inspection, inspection.pieces[i]);
+	}
+	return found;
+}
+
+uintptr_t inspection_slot_target(const struct object *object, uintptr_t slot)
+{
+	if (slot % 8 || !object_segment_at(object, slot, PF_R).end)
+		return 0;
+	uintptr_t target = *(const uintptr_t *)slot;
+
+	return object_plt_at(object, target) ? 0 : target;
+}
+
+bool inspection_may_start_function(const struct object *object, uintptr_t address)
+{
+	static struct eh_fde fde;
+
+	return eh_frame_find(&object->frames, address, &fde) ? fde.start == address
+	                                                     : range_holds(object->code, address);
+}

@@ -1,0 +1,14 @@
+/* src/patch/stub-targets.h: where generated code leads. Those places belong to a higher layer, so the top
+ * level fills this in before the first stub is written. */
+#ifndef SRC_PATCH_STUB_TARGETS_H
+#define SRC_PATCH_STUB_TARGETS_H
+
+extern struct stub_targets {
+	const void *count;     /* from a stub, to count its call */
+	const void *leave;     /* from a thunk, at the end of a timed call */
+	const void *shortcuts; /* the first thread's copy of the thread-local pointer that a stub counts
+	                          through */
+	void (*unwound)(void); /* an exception is passing a thunk */
+} stub_targets;
+
+#endif

@@ -1,0 +1,276 @@
+#include "src/unwind/unwind.h"
+
+#include "src/base/startup.h"
+#include "src/base/sys.h"
+#include "src/objects/objects.h"
+#include "src/patch/thunks.h"
+#include "src/arch/unwind.h"
+
+enum {
+	STACK_SIZE_MAX = 64 << 20, /* less than the gap that the kernel leaves below the main stack */
+	TLS_DISTANCE_MAX = 16 << 20,
+	ENTRY_FRAME_MAX = 64,
+};
+
+#define BIT(number) (1ULL << (number))
+
+void stack_extent_start(struct stack_extent *stack, uintptr_t here, uintptr_t main_top, uintptr_t tls)
+{
+	uintptr_t top = here;
+
+	if (main_top - here < STACK_SIZE_MAX)
+		top = main_top;
+	else if (tls - here < TLS_DISTANCE_MAX)
+		top = tls;
+	*stack = (struct stack_extent){ round_down(top, startup.page_size), top, false };
+}
+
+static void reach_down_to(struct stack_extent *stack, uintptr_t sp)
+{
+	if (stack->high - sp > STACK_SIZE_MAX)
+		return;
+	while (sp < stack->low && !stack->complete) {
+		/* The page's last word: its first may lie below SP, where valgrind objects to a read. */
+		if (sys_readable(stack->low - sizeof(uint64_t)))
+			stack->low -= startup.page_size;
+		else
+			stack->complete = true;
+	}
+}
+
+static void begin(struct unwinder *unwinder, struct stack_extent *stack, bool pc_is_exact)
+{
+	unwinder->pc_is_exact = pc_is_exact;
+	unwinder->stack = stack;
+	unwinder->checked_page = 1;
+	unwinder->floor = unwinder->registers.value[ARCH_DWARF_SP];
+	reach_down_to(stack, unwinder->floor);
+	/* A runtime may have put guard pages where the stack once reached. */
+	unwinder->floor = larger(unwinder->floor, stack->low);
+}
+
+void unwind_from_signal(struct unwinder *unwinder, struct stack_extent *stack, const void *context)
+{
+	arch_registers_from_signal(&unwinder->registers, context);
+	begin(unwinder, stack, true);
+}
+
+void unwind_from_call(struct unwinder *unwinder, struct stack_extent *stack, uintptr_t return_address,
+                      uintptr_t sp, uintptr_t fp)
+{
+	const struct thunk *thunk = thunk_at(return_address);
+
+	unwinder->registers.pc = thunk ? thunk->return_address : return_address;
+	unwinder->registers.value[ARCH_DWARF_SP] = sp;
+	unwinder->registers.value[ARCH_DWARF_FP] = fp;
+	unwinder->registers.known = BIT(ARCH_DWARF_SP) | BIT(ARCH_DWARF_FP);
+	begin(unwinder, stack, false);
+}
+
+static bool read_word(void *context, uint64_t address, uint64_t *word)
+{
+	struct unwinder *unwinder = context;
+	uintptr_t page = round_down(address, startup.page_size);
+
+	if (address % sizeof *word)
+		return false;
+	if ((address < unwinder->floor || address >= unwinder->stack->high) &&
+	    page != unwinder->checked_page) {
+		if (!sys_readable(address))
+			return false;
+		unwinder->checked_page = page;
+	}
+	*word = *(const uint64_t *)address;
+	return true;
+}
+
+/* The registers are now the caller's, but for the PC. */
+static enum unwind_result return_to(struct unwinder *unwinder, uint64_t address, uint64_t old_sp)
+{
+	struct registers *registers = &unwinder->registers;
+	uintptr_t pc = arch_plain_address(address);
+	const struct thunk *thunk = thunk_at(pc);
+	uint64_t sp = registers->value[ARCH_DWARF_SP];
+
+	if (!pc)
+		return UNWIND_END;
+	/* Only a signal may change stacks, and every other step must get somewhere. */
+	if (!unwinder->pc_is_exact && (sp < old_sp || (sp == old_sp && pc == registers->pc)))
+		return UNWIND_LOST;
+	unwinder->thunk = unwinder->pc_is_exact ? NULL : thunk;
+	registers->pc = thunk && !unwinder->pc_is_exact ? thunk->return_address : pc;
+	return UNWIND_MORE;
+}
+
+static enum unwind_result apply_simple_rule(struct unwinder *unwinder, const struct simple_rule *rule)
+{
+	struct registers *registers = &unwinder->registers;
+	uint64_t old_sp = registers->value[ARCH_DWARF_SP];
+	uint64_t cfa = registers->value[rule->cfa_register] + (uint64_t)(int64_t)rule->cfa_offset;
+
+	if (rule->outermost)
+		return UNWIND_END;
+	if (!(registers->known & BIT(rule->cfa_register)))
+		return UNWIND_LOST;
+	for (size_t i = 0; i < rule->saved_count; i++) {
+		if (!read_word(unwinder, cfa + (uint64_t)(8 * rule->words[i]),
+		               &registers->value[rule->saved[i]]))
+			return UNWIND_LOST;
+		registers->known |= BIT(rule->saved[i]);
+	}
+	if (!(registers->known & BIT(rule->return_register)))
+		return UNWIND_LOST;
+	registers->value[ARCH_DWARF_SP] = cfa;
+	unwinder->pc_is_exact = false;
+	return return_to(unwinder, registers->value[rule->return_register], old_sp);
+}
+
+static bool recover(struct unwinder *unwinder, const struct eh_machine *machine, unsigned number,
+                    uint64_t cfa)
+{
+	const struct eh_row *row = &unwinder->walk.row;
+	uint64_t *value = &unwinder->caller_values[number];
+	unsigned source = row->kind[number] == EH_IN_REGISTER ? (unsigned)row->value[number] : number;
+
+	switch (row->kind[number]) {
+	case EH_SAME:
+	case EH_IN_REGISTER:
+		if (source >= EH_REGISTERS)
+			return false;
+		*value = source == ARCH_DWARF_SP && number == source ? cfa : machine->registers[source];
+		return machine->known & BIT(source);
+	case EH_AT_OFFSET:
+	case EH_IS_OFFSET:
+		*value = cfa + (uint64_t)(int64_t)row->value[number];
+		return row->kind[number] == EH_IS_OFFSET || read_word(unwinder, *value, value);
+	case EH_AT_EXPRESSION:
+	case EH_IS_EXPRESSION:
+		return eh_evaluate(unwinder->frames, row->value[number], machine, &cfa, value) &&
+		       (row->kind[number] == EH_IS_EXPRESSION || read_word(unwinder, *value, value));
+	default:
+		return false;
+	}
+}
+
+__attribute__((noinline)) static enum unwind_result apply_row(struct unwinder *unwinder)
+{
+	struct registers *registers = &unwinder->registers;
+	const struct eh_row *row = &unwinder->walk.row;
+	unsigned return_register = unwinder->fde.return_register;
+	uint64_t old_sp = registers->value[ARCH_DWARF_SP], known = 0, cfa;
+
+	registers->value[ARCH_DWARF_PC] = registers->pc;
+	struct eh_machine machine = { registers->value, registers->known | BIT(ARCH_DWARF_PC), read_word,
+		                      unwinder };
+
+	if (return_register >= EH_REGISTERS)
+		return UNWIND_LOST;
+	if (row->kind[return_register] == EH_UNDEFINED)
+		return UNWIND_END;
+	if (row->cfa_is_expression) {
+		if (!eh_evaluate(unwinder->frames, row->cfa_value, &machine, NULL, &cfa))
+			return UNWIND_LOST;
+	} else if (row->cfa_register < EH_REGISTERS && registers->known & BIT(row->cfa_register)) {
+		cfa = registers->value[row->cfa_register] + (uint64_t)(int64_t)row->cfa_value;
+	} else {
+		return UNWIND_LOST;
+	}
+	for (unsigned i = 0; i < EH_REGISTERS; i++)
+		known |= recover(unwinder, &machine, i, cfa) ? BIT(i) : 0;
+	if (!(known & BIT(return_register)) || !(known & BIT(ARCH_DWARF_SP)))
+		return UNWIND_LOST;
+	for (unsigned i = 0; i < EH_REGISTERS; i++)
+		registers->value[i] = unwinder->caller_values[i];
+	registers->known = known;
+	unwinder->pc_is_exact = unwinder->fde.signal_frame;
+	return return_to(unwinder, registers->value[return_register], old_sp);
+}
+
+static enum unwind_result step_without_rule(struct unwinder *unwinder, const struct object *object,
+                                            uintptr_t pc)
+{
+	uint64_t sp = unwinder->registers.value[ARCH_DWARF_SP];
+	bool at_entry = unwinder->pc_is_exact &&
+	                (object_plt_at(object, pc) || unwinder->function_pc == unwinder->function->address);
+
+	/* The loader's entry point has no unwind data. */
+	if ((uintptr_t)startup.argv - sp <= ENTRY_FRAME_MAX ||
+	    sp - (uintptr_t)startup.argv <= ENTRY_FRAME_MAX)
+		return UNWIND_END;
+	switch (arch_unwind_unaided(&unwinder->registers, at_entry, read_word, unwinder)) {
+	case ARCH_UNWOUND_SIGNAL:
+		unwinder->pc_is_exact = true;
+		return UNWIND_MORE;
+	case ARCH_UNWOUND_CALL:
+		unwinder->pc_is_exact = false;
+		return return_to(unwinder, unwinder->registers.pc, 0);
+	default:
+		return UNWIND_LOST;
+	}
+}
+
+static void name_frame(struct unwinder *unwinder, struct function *function, uintptr_t pc)
+{
+	unwinder->function = function;
+	unwinder->function_pc =
+	        function && function->object != &anonymous_object ? pc - function->object->bias : 0;
+}
+
+static enum unwind_result leave_own_code(struct unwinder *unwinder, uintptr_t return_address)
+{
+	name_frame(unwinder, function_at(recorder_object, 0), recorder_object->bias);
+	unwinder->pc_is_exact = false;
+	return return_to(unwinder, return_address, 0);
+}
+
+__attribute__((noinline)) static enum unwind_result step_afresh(struct unwinder *unwinder, uintptr_t pc,
+                                                                uint32_t epoch)
+{
+	struct registers *registers = &unwinder->registers;
+	struct place place = objects_place_at(pc);
+	struct object *object =
+	        place.object && LOAD(place.object->state) == OBJECT_OPEN ? place.object : &anonymous_object;
+	struct simple_rule *rule = &unwinder->rule;
+
+	if (place.stubs && object != &anonymous_object) {
+		const struct probe *probe = probe_of_stub(place.stubs, registers->pc);
+
+		if (arch_leave_stub(registers, (uintptr_t)place.stubs->area, probe))
+			return leave_own_code(unwinder, registers->pc);
+		pc = registers->pc;
+	}
+	name_frame(unwinder, function_at(object, pc), pc);
+	if (!unwinder->function)
+		return UNWIND_LOST;
+	unwinder->frames = &object->frames;
+	if (!eh_frame_find(&object->frames, pc, &unwinder->fde) ||
+	    !eh_walk_start(&unwinder->walk, &object->frames, &unwinder->fde) ||
+	    !eh_walk_to(&unwinder->walk, pc))
+		return step_without_rule(unwinder, object, pc);
+	arch_correct_row(&unwinder->walk.row);
+	if (unwinder->fde.signal_frame ||
+	    !simple_rule_from_row(rule, &unwinder->walk.row, unwinder->fde.return_register))
+		return apply_row(unwinder);
+	rule->pc = pc;
+	rule->function = unwinder->function;
+	unwind_cache_add(rule, epoch);
+	return apply_simple_rule(unwinder, rule);
+}
+
+enum unwind_result unwind_step(struct unwinder *unwinder)
+{
+	struct registers *registers = &unwinder->registers;
+	const struct thunk *thunk = thunk_at(registers->pc);
+	uintptr_t pc = registers->pc - !unwinder->pc_is_exact;
+	uint32_t epoch = LOAD(objects_epoch);
+
+	unwinder->thunk = NULL;
+	if (thunk) {
+		arch_leave_thunk(registers, registers->pc % ARCH_THUNK_SIZE);
+		return leave_own_code(unwinder, thunk->return_address);
+	}
+	if (!unwind_cache_find(pc, epoch, &unwinder->rule))
+		return step_afresh(unwinder, pc, epoch);
+	name_frame(unwinder, unwinder->rule.function, pc);
+	return apply_simple_rule(unwinder, &unwinder->rule);
+}
