@@ -52,10 +52,10 @@ static void explain_excluded(struct profile *p, const struct prof_library *libra
 
 static void explain_not_called(struct profile *p, const char *name)
 {
-	if (p->store->spoiled)
+	if (p->store->inexact_reason)
 		explain(p, PROF_EMPTY_NOT_CALLED,
 		        "%s was loaded but no call of it is recorded, and %s; record a new run", name,
-		        p->store->spoiled);
+		        p->store->inexact_reason);
 	else if (p->functions_setting[0])
 		explain(p, PROF_EMPTY_EXCLUDED,
 		        "%s was loaded but no function that SOPROF_FUNCTIONS=%s chooses was "

@@ -69,7 +69,7 @@ static void select_libraries(struct profile *p, const struct prof_options *optio
 }
 
 /* What keeps a function that some process counted exactly from being exact in the sum, or NULL. */
-static const char *spoiler_of(const struct profile *p, uint32_t index)
+static const char *inexact_reason_of(const struct profile *p, uint32_t index)
 {
 	const struct prof_function *f = &p->functions[index];
 	const struct library_sums *library = &p->store->library_sums[f->library];
@@ -82,7 +82,7 @@ static const char *spoiler_of(const struct profile *p, uint32_t index)
 		if (!(f->flags & SP_FUNCTION_EXPORTED))
 			return reason_text(SP_NOT_EXPORTED);
 	}
-	return library->spoiled ? library->spoiled : p->store->spoiled;
+	return library->inexact_reason ? library->inexact_reason : p->store->inexact_reason;
 }
 
 static void label_counts(struct profile *p)
@@ -91,7 +91,7 @@ static void label_counts(struct profile *p)
 		struct prof_function *f = &p->functions[i];
 
 		if (!f->reason)
-			f->reason = prof_intern(p, spoiler_of(p, i));
+			f->reason = prof_intern(p, inexact_reason_of(p, i));
 		f->counted = !f->reason[0] ? PROF_COUNTED_EXACT
 		             : f->calls    ? PROF_COUNTED_PARTIAL
 		                           : PROF_COUNTED_NONE;

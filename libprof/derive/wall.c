@@ -221,7 +221,7 @@ void wall_finish(struct profile *p, const uint32_t *callees_first)
 	for (uint32_t i = 0; i < p->function_count; i++) {
 		p->functions[i].wall_total = estimate_time(&store->function_sums[i].times.total);
 		p->functions[i].wall_nested_ns = u64_round(store->function_sums[i].times.recursive_ns);
-		p->functions[i].durations = spectrum_durations(store->function_sums[i].spectrum);
+		p->functions[i].durations = duration_histogram_summary(store->function_sums[i].histogram);
 	}
 	reconcile(p, callees_first);
 	for (uint32_t i = 0; i < p->function_count; i++)

@@ -12,7 +12,7 @@
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
-struct hunt {
+struct debug_lookup {
 	const char *build_id;
 	const char *link;
 	uint32_t crc;
@@ -20,7 +20,7 @@ struct hunt {
 	char *found;
 };
 
-static bool is_wanted(const struct hunt *hunt, Elf *elf)
+static bool is_wanted(const struct debug_lookup *lookup, Elf *elf)
 {
 	struct pool pool = { 0 };
 	GElf_Shdr header;
@@ -29,70 +29,72 @@ static bool is_wanted(const struct hunt *hunt, Elf *elf)
 	if (!elf_section_named(elf, ".symtab", &header) && !elf_section_named(elf, ".debug_info", &header) &&
 	    !elf_section_named(elf, ".debug_str", &header))
 		return false;
-	if (!hunt->build_id[0]) {
+	if (!lookup->build_id[0]) {
 		const char *bytes = elf_rawfile(elf, &size);
 
-		return hunt->link && bytes && crc32_z(0, (const uint8_t *)bytes, size) == hunt->crc;
+		return lookup->link && bytes && crc32_z(0, (const uint8_t *)bytes, size) == lookup->crc;
 	}
 
-	bool same = strcmp(elf_image_build_id(elf, &pool), hunt->build_id) == 0;
+	bool same = strcmp(elf_image_build_id(elf, &pool), lookup->build_id) == 0;
 
 	pool_free(&pool);
 	return same;
 }
 
-static void try_path(struct hunt *hunt, const char *format, ...) __attribute__((format(printf, 2, 3)));
+static void try_path(struct debug_lookup *lookup, const char *format, ...)
+        __attribute__((format(printf, 2, 3)));
 
-static void try_path(struct hunt *hunt, const char *format, ...)
+static void try_path(struct debug_lookup *lookup, const char *format, ...)
 {
 	struct elf_image image;
 	va_list arguments;
 
-	if (hunt->found)
+	if (lookup->found)
 		return;
 	va_start(arguments, format);
 	char *path = prof_vformat(format, arguments);
 	va_end(arguments);
-	if (elf_image_open(&image, path) && is_wanted(hunt, image.elf))
-		hunt->found = path;
+	if (elf_image_open(&image, path) && is_wanted(lookup, image.elf))
+		lookup->found = path;
 	else
 		free(path);
 	elf_image_close(&image);
 }
 
-static void try_folder(struct hunt *hunt, const char *prefix, const char *folder)
+static void try_folder(struct debug_lookup *lookup, const char *prefix, const char *folder)
 {
-	if (hunt->link)
-		try_path(hunt, "%s%s/%s", prefix, folder, hunt->link);
-	try_path(hunt, "%s%s/%s.debug", prefix, folder, hunt->name);
+	if (lookup->link)
+		try_path(lookup, "%s%s/%s", prefix, folder, lookup->link);
+	try_path(lookup, "%s%s/%s.debug", prefix, folder, lookup->name);
 }
 
-static void try_debug_folder(struct hunt *hunt, const char *folder)
+static void try_debug_folder(struct debug_lookup *lookup, const char *folder)
 {
-	if (strlen(hunt->build_id) > 2) {
-		try_path(hunt, "%s/.build-id/%.2s/%s.debug", folder, hunt->build_id, hunt->build_id + 2);
+	if (strlen(lookup->build_id) > 2) {
+		try_path(lookup, "%s/.build-id/%.2s/%s.debug", folder, lookup->build_id,
+		         lookup->build_id + 2);
 		/* The root of an unpacked debug package. */
-		try_path(hunt, "%s" SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug", folder, hunt->build_id,
-		         hunt->build_id + 2);
+		try_path(lookup, "%s" SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug", folder,
+		         lookup->build_id, lookup->build_id + 2);
 	}
-	try_folder(hunt, folder, hunt->folder);
-	try_folder(hunt, folder, "");
-	try_path(hunt, "%s%s/%s", folder, hunt->folder, hunt->name);
-	try_path(hunt, "%s/%s", folder, hunt->name);
+	try_folder(lookup, folder, lookup->folder);
+	try_folder(lookup, folder, "");
+	try_path(lookup, "%s%s/%s", folder, lookup->folder, lookup->name);
+	try_path(lookup, "%s/%s", folder, lookup->name);
 }
 
-static void try_root(struct hunt *hunt, const char *root)
+static void try_root(struct debug_lookup *lookup, const char *root)
 {
 	AUTO_FREE char *system = prof_format("%s" SYSTEM_DEBUG_FOLDER, root);
-	AUTO_FREE char *hidden = prof_format("%s/.debug", hunt->folder);
+	AUTO_FREE char *hidden = prof_format("%s/.debug", lookup->folder);
 
-	try_debug_folder(hunt, system);
-	try_folder(hunt, root, hunt->folder);
-	try_folder(hunt, root, hidden);
+	try_debug_folder(lookup, system);
+	try_folder(lookup, root, lookup->folder);
+	try_folder(lookup, root, hidden);
 }
 
 /* The client library is large and rarely wanted, so it is loaded only here. */
-static void try_debuginfod(struct hunt *hunt)
+static void try_debuginfod(struct debug_lookup *lookup)
 {
 	void *library = dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_NODELETE);
 
@@ -105,10 +107,10 @@ static void try_debuginfod(struct hunt *hunt)
 	        (int (*)(void *, const char *, int, char **))dlsym(library, "debuginfod_find_debuginfo");
 	void *client = begin && end && find ? begin() : NULL;
 	char *path = NULL;
-	int fd = client ? find(client, hunt->build_id, 0, &path) : -1;
+	int fd = client ? find(client, lookup->build_id, 0, &path) : -1;
 
 	if (fd >= 0) {
-		try_path(hunt, "%s", path);
+		try_path(lookup, "%s", path);
 		close(fd);
 		free(path);
 	}
@@ -131,16 +133,16 @@ char *debug_file_find(const struct prof_library *library, const char *link, uint
 	const char *name = path_name(path);
 	AUTO_FREE char *folder =
 	        name == path ? prof_format(".") : prof_format("%.*s", (int)(name - path - 1), path);
-	struct hunt hunt = { library->build_id, link, crc, folder, name, NULL };
+	struct debug_lookup lookup = { library->build_id, link, crc, folder, name, NULL };
 
-	if (!hunt.build_id[0] && !link)
+	if (!lookup.build_id[0] && !link)
 		return NULL;
 	for (size_t i = 0; i < search->debug_dirs.count; i++)
-		try_debug_folder(&hunt, search->debug_dirs.at[i]);
+		try_debug_folder(&lookup, search->debug_dirs.at[i]);
 	if (search->sysroot)
-		try_root(&hunt, search->sysroot);
-	try_root(&hunt, "");
-	if (!hunt.found && search->debuginfod && hunt.build_id[0])
-		try_debuginfod(&hunt);
-	return hunt.found;
+		try_root(&lookup, search->sysroot);
+	try_root(&lookup, "");
+	if (!lookup.found && search->debuginfod && lookup.build_id[0])
+		try_debuginfod(&lookup);
+	return lookup.found;
 }

@@ -18,12 +18,12 @@ enum {
 
 /* The functions and hotspots of one library. */
 struct share {
-	uint32_t *functions, *hotspots, *strays;
-	uint32_t function_count, hotspot_count, stray_count;
+	uint32_t *functions, *hotspots, *unbounded;
+	uint32_t function_count, hotspot_count, unbounded_count;
 	bool lacks_names;
 };
 
-struct quest {
+struct file_lookup {
 	const struct prof_library *library;
 	const struct prof_search *search;
 	struct elf_file *file;
@@ -31,16 +31,16 @@ struct quest {
 };
 
 /* Frees PATH. Returns whether it is another build. */
-static bool try_file(struct quest *quest, char *path)
+static bool try_file(struct file_lookup *lookup, char *path)
 {
 	struct prof_error ignored;
-	struct elf_file *file = quest->file || !path ? NULL : elf_file_open(path, quest->search, &ignored);
+	struct elf_file *file = lookup->file || !path ? NULL : elf_file_open(path, lookup->search, &ignored);
 
 	free(path);
 	if (!file)
 		return false;
-	if (elf_file_is_build_of(file, quest->library)) {
-		quest->file = file;
+	if (elf_file_is_build_of(file, lookup->library)) {
+		lookup->file = file;
 		return false;
 	}
 	elf_file_close(file);
@@ -64,22 +64,22 @@ static char *path_in_root(const char *root, const char *path)
 	return full;
 }
 
-static void find_file(struct quest *quest, const struct prof_options *options)
+static void find_file(struct file_lookup *lookup, const struct prof_options *options)
 {
-	const struct prof_library *library = quest->library;
-	const struct prof_search *search = quest->search;
+	const struct prof_library *library = lookup->library;
+	const struct prof_search *search = lookup->search;
 
 	if (search->sysroot)
-		quest->other_build |= try_file(quest, path_in_root(search->sysroot, library->path));
+		lookup->other_build |= try_file(lookup, path_in_root(search->sysroot, library->path));
 	if (options->library && library->selected)
-		try_file(quest, prof_format("%s", options->library));
-	quest->other_build |= try_file(quest, prof_format("%s", library->path));
+		try_file(lookup, prof_format("%s", options->library));
+	lookup->other_build |= try_file(lookup, prof_format("%s", library->path));
 	for (size_t i = 0; i < search->debug_dirs.count; i++) {
-		try_file(quest, path_join(search->debug_dirs.at[i], path_name(library->path)));
-		try_file(quest, path_join(search->debug_dirs.at[i], library->name));
+		try_file(lookup, path_join(search->debug_dirs.at[i], path_name(library->path)));
+		try_file(lookup, path_join(search->debug_dirs.at[i], library->name));
 	}
-	if (!quest->file)
-		try_file(quest, debug_file_find(library, NULL, 0, search));
+	if (!lookup->file)
+		try_file(lookup, debug_file_find(library, NULL, 0, search));
 }
 
 static void name_function(struct profile *p, struct elf_file *file, uint32_t index)
@@ -105,40 +105,40 @@ static uint32_t cut_root(const struct profile *p, uint32_t thread, uint32_t func
 /* A thread's hottest function may be the one that is being divided. */
 static void pass_on_hottest(struct profile *p, uint32_t thread, uint32_t context)
 {
-	uint32_t rival = cut_root(p, thread, p->threads[thread].hottest);
+	uint32_t hottest = cut_root(p, thread, p->threads[thread].hottest);
 
-	if (rival != PROF_NONE && p->contexts[context].self_ns > p->contexts[rival].self_ns)
+	if (hottest != PROF_NONE && p->contexts[context].self_ns > p->contexts[hottest].self_ns)
 		p->threads[thread].hottest = p->contexts[context].function;
 }
 
 /* Samples in code with no unwind data are one function to the recorder, and their stacks end there. With
  * symbols they can be given to the functions that their hotspots lie in. */
-static void place_stray(struct profile *p, struct elf_file *file, uint32_t library,
-                        const struct stray_samples *stray)
+static void place_unbounded(struct profile *p, struct elf_file *file, uint32_t library,
+                            const struct unbounded_samples *samples)
 {
-	struct prof_hotspot *hotspot = &p->hotspots[stray->hotspot];
+	struct prof_hotspot *hotspot = &p->hotspots[samples->hotspot];
 	uint32_t root =
-	        cut_root(p, stray->thread, prof_add_function(p, library, 0, 0, SP_FUNCTION_UNBOUNDED));
+	        cut_root(p, samples->thread, prof_add_function(p, library, 0, 0, SP_FUNCTION_UNBOUNDED));
 
-	if (root == PROF_NONE || stray->cpu_ns > p->contexts[root].self_ns ||
+	if (root == PROF_NONE || samples->cpu_ns > p->contexts[root].self_ns ||
 	    !elf_file_function_at(file, hotspot->address))
 		return;
 	hotspot->function = elf_file_add_function(file, p, library, hotspot->address);
 
-	uint32_t context = prof_add_context(p, stray->thread, PROF_NONE, hotspot->function, true);
+	uint32_t context = prof_add_context(p, samples->thread, PROF_NONE, hotspot->function, true);
 
-	u64_add(&p->contexts[context].self_ns, stray->cpu_ns);
-	p->contexts[root].self_ns -= stray->cpu_ns;
-	if (stray->thread != PROF_NONE)
-		pass_on_hottest(p, stray->thread, context);
+	u64_add(&p->contexts[context].self_ns, samples->cpu_ns);
+	p->contexts[root].self_ns -= samples->cpu_ns;
+	if (samples->thread != PROF_NONE)
+		pass_on_hottest(p, samples->thread, context);
 }
 
 static void add_names(struct profile *p, struct elf_file *file, uint32_t library, const struct share *share)
 {
 	for (uint32_t i = 0; i < share->function_count; i++)
 		name_function(p, file, share->functions[i]);
-	for (uint32_t i = 0; i < share->stray_count; i++)
-		place_stray(p, file, library, &p->store->strays[share->strays[i]]);
+	for (uint32_t i = 0; i < share->unbounded_count; i++)
+		place_unbounded(p, file, library, &p->store->unbounded[share->unbounded[i]]);
 }
 
 static void add_hotspot_line(struct profile *p, struct line_reader *reader, struct index_map *known,
@@ -197,22 +197,22 @@ static void resolve_library(struct profile *p, const struct prof_options *option
                             const struct share *share)
 {
 	struct prof_library *library = &p->libraries[index];
-	struct quest quest = { library, &options->search, NULL, false };
+	struct file_lookup lookup = { library, &options->search, NULL, false };
 	bool has_file = !(library->flags & (SP_LIBRARY_RECORDER | SP_LIBRARY_ANONYMOUS));
 	bool wanted = share->lacks_names || (options->lines && share->function_count);
 
 	if (has_file && wanted) {
-		find_file(&quest, options);
-		library->symbols = quest.other_build ? PROF_SYMBOLS_OTHER_BUILD : PROF_SYMBOLS_MISSING;
+		find_file(&lookup, options);
+		library->symbols = lookup.other_build ? PROF_SYMBOLS_OTHER_BUILD : PROF_SYMBOLS_MISSING;
 	}
-	if (quest.file) {
+	if (lookup.file) {
 		library->symbols =
-		        elf_file_has_symbol_table(quest.file) ? PROF_SYMBOLS_FULL : PROF_SYMBOLS_STRIPPED;
-		add_names(p, quest.file, index, share);
+		        elf_file_has_symbol_table(lookup.file) ? PROF_SYMBOLS_FULL : PROF_SYMBOLS_STRIPPED;
+		add_names(p, lookup.file, index, share);
 	}
 	if (options->lines)
-		library->has_lines = add_lines(p, quest.file, share);
-	elf_file_close(quest.file);
+		library->has_lines = add_lines(p, lookup.file, share);
+	elf_file_close(lookup.file);
 }
 
 static struct share *divide_by_library(const struct profile *p)
@@ -230,11 +230,11 @@ static struct share *divide_by_library(const struct profile *p)
 
 		*PROF_APPEND(share->hotspots, share->hotspot_count) = i;
 	}
-	for (uint32_t i = 0; i < p->store->stray_count; i++) {
-		const struct prof_hotspot *hotspot = &p->hotspots[p->store->strays[i].hotspot];
+	for (uint32_t i = 0; i < p->store->unbounded_count; i++) {
+		const struct prof_hotspot *hotspot = &p->hotspots[p->store->unbounded[i].hotspot];
 		struct share *share = &shares[p->functions[hotspot->function].library];
 
-		*PROF_APPEND(share->strays, share->stray_count) = i;
+		*PROF_APPEND(share->unbounded, share->unbounded_count) = i;
 	}
 	return shares;
 }
@@ -273,7 +273,7 @@ void symbols_resolve(struct profile *p, const struct prof_options *options)
 		resolve_library(p, options, i, &shares[i]);
 		free(shares[i].functions);
 		free(shares[i].hotspots);
-		free(shares[i].strays);
+		free(shares[i].unbounded);
 	}
 	warn_of_other_builds(p);
 }

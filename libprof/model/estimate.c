@@ -71,11 +71,11 @@ struct prof_time estimate_time(const struct estimate *e)
 
 static double position_of(double ns)
 {
-	return fmin(log2(fmax(ns, 1)) * SPECTRUM_STEPS, SPECTRUM_BUCKETS - 1);
+	return fmin(log2(fmax(ns, 1)) * DURATION_STEPS, DURATION_BUCKETS - 1);
 }
 
 /* Spreads WEIGHT evenly, on the logarithmic scale, over the durations from LOW to HIGH. */
-static void add_range(struct spectrum *h, double low, double high, double weight)
+static void add_range(struct duration_histogram *h, double low, double high, double weight)
 {
 	double from = position_of(low), to = position_of(high);
 
@@ -89,8 +89,8 @@ static void add_range(struct spectrum *h, double low, double high, double weight
 	h->used = true;
 }
 
-void spectrum_add(struct spectrum *h, const struct sp_durations *now, const struct sp_durations *before,
-                  double ns_per_tick)
+void duration_histogram_add(struct duration_histogram *h, const struct sp_durations *now,
+                            const struct sp_durations *before, double ns_per_tick)
 {
 	double longest = (double)now->longest, shortest = fmin((double)now->shortest, longest);
 
@@ -108,28 +108,28 @@ void spectrum_add(struct spectrum *h, const struct sp_durations *now, const stru
 	}
 }
 
-static uint64_t percentile(const struct spectrum *h, double total, double fraction)
+static uint64_t percentile(const struct duration_histogram *h, double total, double fraction)
 {
 	double left = total * fraction;
 	int i = 0;
 
-	while (i < SPECTRUM_BUCKETS - 1 && left > h->weight[i])
+	while (i < DURATION_BUCKETS - 1 && left > h->weight[i])
 		left -= h->weight[i++];
 
 	double low = fmax(i, position_of(h->shortest_ns)), high = fmin(i + 1, position_of(h->longest_ns));
 	double within = h->weight[i] > 0 ? fmin(left / h->weight[i], 1) : 0;
-	double ns = exp2((low + (high - low) * within) / SPECTRUM_STEPS);
+	double ns = exp2((low + (high - low) * within) / DURATION_STEPS);
 
 	return u64_round(fmin(fmax(ns, h->shortest_ns), h->longest_ns));
 }
 
-struct prof_durations spectrum_durations(const struct spectrum *h)
+struct prof_durations duration_histogram_summary(const struct duration_histogram *h)
 {
 	double total = 0;
 
 	if (!h || !h->used)
 		return (struct prof_durations){ 0 };
-	for (int i = 0; i < SPECTRUM_BUCKETS; i++)
+	for (int i = 0; i < DURATION_BUCKETS; i++)
 		total += h->weight[i];
 	return (struct prof_durations){
 		.known = true,

@@ -30,20 +30,20 @@ struct prof_time estimate_time(const struct estimate *e);
 
 /* Durations of calls, on a scale that does not depend on any process's clock. */
 enum {
-	SPECTRUM_STEPS = 2, /* buckets to a doubling */
-	SPECTRUM_BUCKETS = 48 * SPECTRUM_STEPS,
+	DURATION_STEPS = 2, /* buckets to a doubling */
+	DURATION_BUCKETS = 48 * DURATION_STEPS,
 };
 
-struct spectrum {
-	float weight[SPECTRUM_BUCKETS]; /* bucket i starts at 2^(i / SPECTRUM_STEPS) ns */
+struct duration_histogram {
+	float weight[DURATION_BUCKETS]; /* bucket i starts at 2^(i / DURATION_STEPS) ns */
 	double shortest_ns, longest_ns;
 	bool used;
 };
 
 /* Adds the calls in NOW that were not yet in BEFORE, which may be NULL. */
-void spectrum_add(struct spectrum *h, const struct sp_durations *now, const struct sp_durations *before,
-                  double ns_per_tick);
+void duration_histogram_add(struct duration_histogram *h, const struct sp_durations *now,
+                            const struct sp_durations *before, double ns_per_tick);
 
-struct prof_durations spectrum_durations(const struct spectrum *h);
+struct prof_durations duration_histogram_summary(const struct duration_histogram *h);
 
 #endif

@@ -18,8 +18,8 @@ static void free_store(struct prof_store *store)
 	for (size_t i = 0; i < ARRAY_SIZE(maps); i++)
 		index_map_free(maps[i]);
 	pool_free(&store->pool);
-	index_map_free(&store->stray_index);
-	free(store->strays);
+	index_map_free(&store->unbounded_index);
+	free(store->unbounded);
 	ranks_free(store->ranks);
 	tree_free(&store->tree);
 	free(store->library_sums);

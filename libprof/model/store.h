@@ -16,7 +16,7 @@ struct call_times {
 
 struct function_sums {
 	struct call_times times;
-	struct spectrum *spectrum;
+	struct duration_histogram *histogram;
 	bool watched;                /* some source saw every call */
 	enum sp_scope watched_scope; /* the narrowest under which one did */
 	uint64_t off_cpu_ns;         /* the most that it can have waited, going by its threads */
@@ -24,12 +24,12 @@ struct function_sums {
 };
 
 struct library_sums {
-	enum sp_scope scope; /* the narrowest under which it was chosen */
-	const char *spoiled; /* why none of its counts is exact, or NULL */
+	enum sp_scope scope;        /* the narrowest under which it was chosen */
+	const char *inexact_reason; /* why none of its counts is exact, or NULL */
 };
 
 /* CPU time at one hotspot in a library's unbounded code. */
-struct stray_samples {
+struct unbounded_samples {
 	uint32_t thread; /* as in the contexts */
 	uint32_t hotspot;
 	uint64_t cpu_ns;
@@ -44,13 +44,13 @@ struct prof_store {
 	struct function_sums *function_sums;
 	struct estimate *arc_sums;
 
-	struct stray_samples *strays;
-	uint32_t stray_count;
-	struct index_map stray_index;
+	struct unbounded_samples *unbounded;
+	uint32_t unbounded_count;
+	struct index_map unbounded_index;
 
 	struct ranks *ranks;
-	struct tree tree;      /* of the contexts, once they are complete */
-	const char *spoiled;   /* why no count at all is exact, or NULL */
+	struct tree tree;           /* of the contexts, once they are complete */
+	const char *inexact_reason; /* why no count at all is exact, or NULL */
 	bool partly_unsampled; /* some process took no samples, so wall and CPU time cannot be compared */
 	uint32_t unsampled_processes;
 	uint32_t filtered_out; /* threads and processes */

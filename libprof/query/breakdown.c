@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "libprof/util/memory.h"
+#include "libprof/util/numbers.h"
 
 static int compare_identities(const void *left, const void *right)
 {
@@ -101,4 +102,74 @@ struct breakdown breakdown_of(struct breakdown breakdown, uint32_t task)
 	size_t first = parts_before(breakdown, task);
 
 	return (struct breakdown){ breakdown.parts + first, parts_before(breakdown, task + 1ULL) - first };
+}
+
+uint64_t task_weight(const struct profile *profile, const struct task *task)
+{
+	return profile->cpu_ns ? task->cpu_ns : task->user_ns + task->system_ns;
+}
+
+static int compare_tasks(const void *left, const void *right, void *profile)
+{
+	const struct task *a = left, *b = right;
+	int order = descending(task_weight(profile, a), task_weight(profile, b));
+
+	if (order == 0)
+		order = descending(a->calls, b->calls);
+	return order ? order : descending(b->index, a->index);
+}
+
+static struct task thread_task(const struct profile *profile, uint32_t index)
+{
+	const struct prof_thread *thread = &profile->threads[index];
+	const struct prof_process *process = &profile->processes[thread->process];
+
+	return (struct task){
+		.index = index,
+		.pid = process->pid,
+		.tid = thread->tid,
+		.rank = process->rank,
+		.threads = thread->threads,
+		.name = thread->name,
+		.lifetime_ns = u64_sub(thread->end_ns, thread->start_ns),
+		.user_ns = thread->user_ns,
+		.system_ns = thread->system_ns,
+		.cpu_ns = thread->cpu_ns,
+		.calls = thread->calls,
+	};
+}
+
+static struct task process_task(const struct profile *profile, uint32_t index)
+{
+	const struct prof_process *process = &profile->processes[index];
+	struct task task = {
+		.index = index,
+		.pid = process->pid,
+		.rank = process->rank,
+		.name = process->command,
+		.ending = process->ending,
+		.lifetime_ns = process->elapsed_ns,
+		.user_ns = process->user_ns,
+		.system_ns = process->system_ns,
+		.cpu_ns = process->cpu_ns,
+		.calls = process->calls,
+	};
+
+	for (uint32_t i = 0; i < process->thread_count; i++)
+		task.threads += profile->threads[process->first_thread + i].threads;
+	return task;
+}
+
+struct tasks tasks_ranked(const struct profile *profile, enum task_kind kind)
+{
+	struct tasks tasks = { .count =
+		                       kind == TASK_THREAD ? profile->thread_count : profile->process_count };
+
+	tasks.at = prof_alloc(tasks.count, sizeof *tasks.at);
+	for (uint32_t i = 0; i < tasks.count; i++) {
+		tasks.at[i] = kind == TASK_THREAD ? thread_task(profile, i) : process_task(profile, i);
+		tasks.weight += task_weight(profile, &tasks.at[i]);
+	}
+	qsort_r(tasks.at, tasks.count, sizeof *tasks.at, compare_tasks, (void *)profile);
+	return tasks;
 }

@@ -1,4 +1,4 @@
-/* libprof/query/breakdown.h: what each thread or process did in each function. */
+/* libprof/query/breakdown.h: what each thread or process did, in all and in each function. */
 #ifndef LIBPROF_QUERY_BREAKDOWN_H
 #define LIBPROF_QUERY_BREAKDOWN_H
 
@@ -8,6 +8,28 @@ enum task_kind {
 	TASK_THREAD,
 	TASK_PROCESS
 };
+
+/* A thread or a process. */
+struct task {
+	uint32_t index;
+	uint32_t pid, tid; /* tid is 0 for a process */
+	int32_t rank;
+	uint32_t threads;
+	const char *name;
+	const char *ending; /* NULL for a thread */
+	uint64_t lifetime_ns, user_ns, system_ns, cpu_ns, calls;
+};
+
+struct tasks {
+	struct task *at; /* the heaviest first; to free() */
+	uint32_t count;
+	uint64_t weight; /* of all */
+};
+
+struct tasks tasks_ranked(const struct profile *profile, enum task_kind kind);
+
+/* Its CPU time. The kernel's figure serves where nothing was sampled. */
+uint64_t task_weight(const struct profile *profile, const struct task *task);
 
 struct part {
 	uint32_t task; /* an index into the profile's threads or processes */

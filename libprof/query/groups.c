@@ -116,3 +116,48 @@ void groups_free(struct groups *groups)
 		free(groups->at[i].name);
 	free(groups->at);
 }
+
+struct prof_function library_sum(const struct prof_library *library)
+{
+	return (struct prof_function){
+		.calls = library->calls,
+		.counted = library->flags & SP_LIBRARY_CHOSEN ? PROF_COUNTED_EXACT : PROF_COUNTED_NONE,
+		.cpu_self_ns = library->cpu_self_ns,
+		.cpu_total_ns = library->cpu_total_ns,
+		.wall_self = library->wall_self,
+	};
+}
+
+uint64_t library_weight(const struct selection *selection, const struct prof_library *library)
+{
+	struct prof_function sum = library_sum(library);
+
+	return sort_value(&sum, selection->basis);
+}
+
+static int compare_libraries(const void *left, const void *right, void *context)
+{
+	const struct selection *selection = context;
+	const struct prof_library *a = &selection->profile->libraries[*(const uint32_t *)left];
+	const struct prof_library *b = &selection->profile->libraries[*(const uint32_t *)right];
+	struct prof_function a_sum = library_sum(a), b_sum = library_sum(b);
+	int order = compare_sums(selection, &a_sum, &b_sum);
+
+	return order ? order : strcmp(a->name, b->name);
+}
+
+uint32_t *libraries_ranked(const struct selection *selection, uint32_t *count)
+{
+	const struct profile *profile = selection->profile;
+	uint32_t *order = prof_alloc(profile->library_count, sizeof *order);
+
+	*count = 0;
+	for (uint32_t i = 0; i < profile->library_count; i++) {
+		const struct prof_library *library = &profile->libraries[i];
+
+		if (library->selected && (library->calls || library->cpu_total_ns))
+			order[(*count)++] = i;
+	}
+	qsort_r(order, *count, sizeof *order, compare_libraries, (void *)selection);
+	return order;
+}

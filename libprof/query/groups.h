@@ -1,4 +1,4 @@
-/* libprof/query/groups.h: totals over the functions of a C++ class or namespace. */
+/* libprof/query/groups.h: totals over the functions of a library, a C++ class or a namespace. */
 #ifndef LIBPROF_QUERY_GROUPS_H
 #define LIBPROF_QUERY_GROUPS_H
 
@@ -31,5 +31,14 @@ struct groups {
 /* Groups the functions that SELECTION's library and patterns let pass. */
 struct groups groups_make(const struct selection *selection, enum grouping grouping);
 void groups_free(struct groups *groups);
+
+/* A library's totals, in the form of a group's. */
+struct prof_function library_sum(const struct prof_library *library);
+
+/* Its figure by the selection's basis. */
+uint64_t library_weight(const struct selection *selection, const struct prof_library *library);
+
+/* The selected libraries that did anything, in the selection's order. Returns an array to free(). */
+uint32_t *libraries_ranked(const struct selection *selection, uint32_t *count);
 
 #endif

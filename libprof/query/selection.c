@@ -88,6 +88,11 @@ bool function_is_active(const struct prof_function *function)
 	       function->callees.count;
 }
 
+bool function_waits(const struct prof_function *function)
+{
+	return sort_value(function, SORT_WAITING) > 0;
+}
+
 bool selection_admits(const struct selection *selection, uint32_t function)
 {
 	const struct profile *profile = selection->profile;
@@ -144,6 +149,21 @@ void selection_sort(const struct selection *selection, enum sort_key key, uint32
 
 	order.sort = key;
 	qsort_r(functions, count, sizeof *functions, compare_functions, &order);
+}
+
+uint32_t *selection_ranked_by(const struct selection *selection, enum sort_key key,
+                              bool (*test)(const struct prof_function *), uint32_t *count)
+{
+	uint32_t *chosen = prof_alloc(selection->matching, sizeof *chosen);
+
+	*count = 0;
+	for (uint32_t i = 0; i < selection->matching; i++) {
+		if (test(&selection->profile->functions[selection->functions[i]]))
+			chosen[(*count)++] = selection->functions[i];
+	}
+	if (!selection->sort_chosen && key != selection->sort)
+		selection_sort(selection, key, chosen, *count);
+	return chosen;
 }
 
 int compare_sums(const struct selection *selection, const struct prof_function *a,
@@ -209,6 +229,7 @@ struct selection *selection_new(const struct profile *profile, const struct sele
 		.kept = prof_alloc(profile->function_count, sizeof(bool)),
 		.named = prof_alloc(profile->function_count, sizeof(bool)),
 		.ignored = prof_alloc(profile->function_count, sizeof(bool)),
+		.sort_chosen = rules->sort != SORT_DEFAULT,
 		.sort = rules->sort == SORT_DEFAULT ? basis : rules->sort,
 		.basis = basis,
 		.whole = sum_of(profile, basis),

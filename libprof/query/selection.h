@@ -50,6 +50,7 @@ struct selection {
 	bool *named;         /* by function: --focus and --ignore let it pass, whatever its library */
 	bool *ignored;       /* by function: --ignore matches it */
 	bool narrowed;       /* LIBRARY or a rule has left out a function */
+	bool sort_chosen;    /* by the user */
 	enum sort_key sort;  /* never SORT_DEFAULT */
 	enum sort_key basis; /* what shares are shares of: SORT_CPU_SELF, SORT_WALL_SELF or SORT_CALLS */
 	uint64_t whole;      /* that figure over all functions of the profile */
@@ -64,6 +65,13 @@ bool selection_admits(const struct selection *selection, uint32_t function);
 /* Whether it was called, ran or called anything. Others are in a profile only to say why they are not
  * counted. */
 bool function_is_active(const struct prof_function *function);
+
+/* Whether FUNCTION waited for longer than the error of that figure. */
+bool function_waits(const struct prof_function *function);
+
+/* Returns the matching functions that pass TEST, ordered by KEY unless the user chose an order, to free(). */
+uint32_t *selection_ranked_by(const struct selection *selection, enum sort_key key,
+                              bool (*test)(const struct prof_function *), uint32_t *count);
 
 /* Orders COUNT FUNCTIONS by KEY. */
 void selection_sort(const struct selection *selection, enum sort_key key, uint32_t *functions,

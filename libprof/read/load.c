@@ -83,7 +83,7 @@ static void load_unreadable(struct walk *w, const char *message)
 	struct profile *p = ((struct loader *)w)->p;
 
 	prof_warn(p, "one process is left out: %s", message);
-	p->store->spoiled = "the profile of one process cannot be read";
+	p->store->inexact_reason = "the profile of one process cannot be read";
 }
 
 static void load_name(struct walk *w, const struct prof_library *library, uint64_t address,

@@ -173,7 +173,7 @@ static void gather(struct gathering *g, const struct recording *r, int sign)
 	}
 }
 
-static void add_spectra(struct merge *m)
+static void add_histograms(struct merge *m)
 {
 	const struct record_list *list = &m->now->lists[SP_DURATIONS];
 	struct prof_store *store = m->p->store;
@@ -184,10 +184,11 @@ static void add_spectra(struct merge *m)
 
 		if (merge_thread(m, now->thread) == PROF_NONE)
 			continue;
-		if (!sums->spectrum)
-			sums->spectrum = pool_alloc(&store->pool, 1, sizeof *sums->spectrum);
-		spectrum_add(sums->spectrum, now, recording_find(m->before, list->refs[i], SP_DURATIONS),
-		             ns_per_tick(m->now));
+		if (!sums->histogram)
+			sums->histogram = pool_alloc(&store->pool, 1, sizeof *sums->histogram);
+		duration_histogram_add(sums->histogram, now,
+		                       recording_find(m->before, list->refs[i], SP_DURATIONS),
+		                       ns_per_tick(m->now));
 	}
 }
 
@@ -307,7 +308,7 @@ void merge_calls(struct merge *m)
 		add_cell(&g, &g.cells[i], &most_calls[g.cells[i].thread - process->first_thread]);
 	for (uint32_t i = 0; i < g.edge_count; i++)
 		add_edge(&g, &g.edges[i]);
-	add_spectra(m);
+	add_histograms(m);
 	index_map_free(&g.cell_index);
 	index_map_free(&g.edge_index);
 	free(g.cells);

@@ -100,15 +100,16 @@ static void add_to_rank(struct merge *m, const struct tree *tree, const struct p
 	}
 }
 
-static void add_stray(struct merge *m, uint32_t thread, uint32_t hotspot, uint64_t cpu_ns)
+static void add_unbounded(struct merge *m, uint32_t thread, uint32_t hotspot, uint64_t cpu_ns)
 {
 	struct prof_store *store = m->p->store;
-	struct stray_samples like = { m->options->split ? thread : PROF_NONE, hotspot, 0 };
-	uint32_t index = index_map_intern(&store->stray_index, like.thread, hotspot, store->stray_count);
+	struct unbounded_samples like = { m->options->split ? thread : PROF_NONE, hotspot, 0 };
+	uint32_t index =
+	        index_map_intern(&store->unbounded_index, like.thread, hotspot, store->unbounded_count);
 
-	if (index == store->stray_count)
-		*PROF_APPEND(store->strays, store->stray_count) = like;
-	u64_add(&store->strays[index].cpu_ns, cpu_ns);
+	if (index == store->unbounded_count)
+		*PROF_APPEND(store->unbounded, store->unbounded_count) = like;
+	u64_add(&store->unbounded[index].cpu_ns, cpu_ns);
 }
 
 static void add_hotspot(struct merge *m, sp_ref ref)
@@ -130,7 +131,7 @@ static void add_hotspot(struct merge *m, sp_ref ref)
 	u64_add(&p->hotspots[hotspot].cpu_ns, cpu_ns);
 	u64_add(&p->threads[thread].samples, samples);
 	if (p->functions[function].flags & SP_FUNCTION_UNBOUNDED)
-		add_stray(m, thread, hotspot, cpu_ns);
+		add_unbounded(m, thread, hotspot, cpu_ns);
 }
 
 /* The periods of NOW that were not yet in BEFORE, whose buckets may be finer. */

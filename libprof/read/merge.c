@@ -149,11 +149,11 @@ static void add_troubles(struct merge *m)
 	for (int kind = 0; kind < SP_LOSS_KINDS; kind++)
 		u64_add(&p->lost[kind], h->lost[kind]);
 	if (h->lost[SP_LOST_CHILDREN])
-		p->store->spoiled = "a forked child could not be recorded";
+		p->store->inexact_reason = "a forked child could not be recorded";
 	if (h->lost[SP_LOST_RECORDS])
-		p->store->spoiled = "the profile ran out of room";
+		p->store->inexact_reason = "the profile ran out of room";
 	if (m->now->damage) {
-		p->store->spoiled = "the profile is damaged";
+		p->store->inexact_reason = "the profile is damaged";
 		prof_warn(p, "%s is damaged: %s; copy it again or record a new run", m->path, m->now->damage);
 	}
 	for (uint32_t i = 0; i < m->now->lists[SP_TEXT].count; i++) {
@@ -190,7 +190,7 @@ static uint32_t add_library(struct merge *m, const struct sp_library *record)
 	if (like.flags & SP_LIBRARY_CHOSEN) {
 		sums->scope = h->scope < sums->scope ? h->scope : sums->scope;
 		if (h->lost[SP_LOST_CALL_SITES] || m->now->dropped)
-			sums->spoiled = "some calls could not be recorded";
+			sums->inexact_reason = "some calls could not be recorded";
 	}
 	return index;
 }

@@ -49,8 +49,8 @@ const char *pool_intern(struct pool *pool, const char *text, size_t length)
 	uint64_t hash = hash_words(text, length);
 
 	/* Texts with one hash are told apart by the key's second word. */
-	for (uint32_t rival = 0;; rival++) {
-		uint32_t index = index_map_intern(&pool->string_index, hash, rival, pool->string_count);
+	for (uint32_t collisions = 0;; collisions++) {
+		uint32_t index = index_map_intern(&pool->string_index, hash, collisions, pool->string_count);
 
 		if (index == pool->string_count) {
 			char *copy = memcpy(pool_alloc(pool, length + 1, 1), text, length);

@@ -147,21 +147,21 @@ void binary_adopt(struct legacy_input *in)
 	in->profile->machine = elf_file_facts(in->binary)->machine;
 }
 
-bool binary_judge_strays(struct legacy_input *in, size_t strays, size_t arcs)
+bool binary_judge_misfits(struct legacy_input *in, size_t misfits, size_t arcs)
 {
 	const char *binary = elf_file_facts(in->binary)->path;
 
-	if (strays > arcs / 4)
+	if (misfits > arcs / 4)
 		return prof_fail(
 		        in->err, in->path,
 		        "%zu of its %zu arcs lead to no function of %s, which must be another build; name "
 		        "the very build that ran",
-		        strays, arcs, binary);
-	if (strays)
+		        misfits, arcs, binary);
+	if (misfits)
 		prof_warn(in->profile,
 		          "%s: %zu of its %zu arcs lead to no function of %s; if that was rebuilt since the "
 		          "run, "
 		          "names are wrong",
-		          in->path, strays, arcs, binary);
+		          in->path, misfits, arcs, binary);
 	return true;
 }

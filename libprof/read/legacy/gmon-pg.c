@@ -33,13 +33,13 @@ static uint64_t caller_address(const struct legacy_input *in, uint64_t rounded)
 bool gmon_add_pg(struct legacy_input *in, const struct gmon_records *records)
 {
 	struct profile *p = in->profile;
-	size_t strays = 0;
+	size_t misfits = 0;
 
 	if (!binary_find(in, DEFAULT_PROGRAM, ends_with_the_code, records->histograms))
 		return false;
 	for (size_t i = 0; i < records->arc_count; i++)
-		strays += !elf_file_function_at(in->binary, records->arcs[i].to);
-	if (!binary_judge_strays(in, strays, records->arc_count))
+		misfits += !elf_file_function_at(in->binary, records->arcs[i].to);
+	if (!binary_judge_misfits(in, misfits, records->arc_count))
 		return false;
 
 	binary_adopt(in);

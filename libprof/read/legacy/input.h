@@ -49,9 +49,9 @@ bool binary_find(struct legacy_input *in, const char *guess, binary_test *fits, 
 /* Makes in->binary the profile's library. */
 void binary_adopt(struct legacy_input *in);
 
-/* Judges the binary by how many of the file's ARCS are STRAYS, which end where it has no function to be
+/* Judges the binary by how many of the file's ARCS are MISFITS, which end where it has no function to be
  * called: a few get a warning, many are an error. */
-bool binary_judge_strays(struct legacy_input *in, size_t strays, size_t arcs);
+bool binary_judge_misfits(struct legacy_input *in, size_t misfits, size_t arcs);
 
 /* Gives REASON, why calls may be missing, to each function of the library that has none yet. */
 void legacy_set_reason(struct legacy_input *in, const char *reason);

@@ -123,17 +123,17 @@ static struct arc_table take_arcs(struct legacy_input *in, const struct histogra
 	return table;
 }
 
-static size_t count_strays(struct elf_file *binary, const struct arc_table *table)
+static size_t count_misfits(struct elf_file *binary, const struct arc_table *table)
 {
-	size_t strays = 0;
+	size_t misfits = 0;
 
 	for (size_t i = 0; i < table->count; i++) {
 		uint64_t entry = table->base + table->arcs[i].to;
 		const struct elf_function *callee = elf_file_function_at(binary, entry);
 
-		strays += !callee || callee->address != entry;
+		misfits += !callee || callee->address != entry;
 	}
-	return strays;
+	return misfits;
 }
 
 static unsigned merge_block_size(const struct legacy_input *in)
@@ -245,7 +245,7 @@ bool ld_profile_read(struct legacy_input *in)
 		return false;
 
 	struct arc_table table = take_arcs(in, &h);
-	bool same_build = binary_judge_strays(in, count_strays(in->binary, &table), table.count);
+	bool same_build = binary_judge_misfits(in, count_misfits(in->binary, &table), table.count);
 
 	if (same_build) {
 		binary_adopt(in);

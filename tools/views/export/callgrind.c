@@ -8,7 +8,6 @@
 #include "tools/print/escape.h"
 #include "tools/views/export/export.h"
 #include "tools/views/export/labels.h"
-#include "tools/views/export/stacks.h"
 
 #define NO_FILE "???"
 

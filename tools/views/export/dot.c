@@ -8,7 +8,7 @@
 #include "tools/print/escape.h"
 #include "tools/print/units.h"
 #include "tools/views/export/export.h"
-#include "tools/views/export/stacks.h"
+#include "tools/views/export/labels.h"
 #include "tools/views/request.h"
 
 enum {

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "libprof/query/stacks.h"
 #include "tools/print/page.h"
 #include "tools/views/export/export.h"
 #include "tools/views/export/labels.h"
-#include "tools/views/export/stacks.h"
 
 struct folded {
 	FILE *out;

@@ -8,7 +8,7 @@
 #include "tools/print/output.h"
 #include "tools/print/page.h"
 #include "tools/views/export/export.h"
-#include "tools/views/export/stacks.h"
+#include "tools/views/export/labels.h"
 
 static bool write_bytes(void *stream, const void *bytes, size_t size)
 {

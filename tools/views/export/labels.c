@@ -87,3 +87,21 @@ void label_as_estimated(char **labels, uint32_t function)
 
 	labels[function] = prof_format("%s [estimated]", plain);
 }
+
+char **stack_labels_new(const struct selection *selection)
+{
+	const struct profile *p = selection->profile;
+	char **labels = labels_new(p);
+
+	for (uint32_t i = 0; i < p->function_count; i++)
+		if (selection->basis == SORT_WALL_SELF && p->functions[i].wall_self.estimated)
+			label_as_estimated(labels, i);
+	return labels;
+}
+
+const char *measure_phrase(enum sort_key measure)
+{
+	if (measure == SORT_CPU_SELF)
+		return "CPU time, estimated from samples";
+	return measure == SORT_WALL_SELF ? "wall time of timed calls" : "counted calls";
+}

@@ -5,12 +5,12 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "libprof/query/stacks.h"
 #include "libprof/util/memory.h"
 #include "tools/print/escape.h"
 #include "tools/views/export/export.h"
 #include "tools/views/export/labels.h"
 #include "tools/views/export/protobuf.h"
-#include "tools/views/export/stacks.h"
 
 /* The field numbers of profile.proto, by message. */
 enum {

@@ -1,9 +1,9 @@
 /* The JSON of speedscope, as one "sampled" profile. */
+#include "libprof/query/stacks.h"
 #include "libprof/util/memory.h"
 #include "tools/print/json-writer.h"
 #include "tools/views/export/export.h"
 #include "tools/views/export/labels.h"
-#include "tools/views/export/stacks.h"
 
 #define SCHEMA "https://www.speedscope.app/file-format-schema.json"
 

@@ -31,7 +31,7 @@ class Grid {
 		new ResizeObserver(() => this.draw()).observe(this.node);
 	}
 
-	// ROWS come in their natural order, which also settles ties.
+	// ROWS come in their natural order, which also breaks ties.
 	show(columns, rows) {
 		this.columns = columns;
 		this.natural = rows;

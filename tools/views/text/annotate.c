@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "libprof/query/annotation.h"
 #include "libprof/query/source-file.h"
 #include "libprof/util/memory.h"
 #include "libprof/util/numbers.h"
@@ -17,61 +18,6 @@ enum {
 	MATCHES_SHOWN = 3,
 	MARGIN_COLUMNS = 23,
 };
-
-/* The time at one line, with that of the code that was inlined there. */
-struct spot {
-	const char *file;
-	uint32_t line;
-	uint64_t cpu_ns;
-};
-
-struct annotation {
-	struct spot *spots;
-	size_t count;
-	const char *main_file;
-	uint64_t cpu_ns, lineless_ns;
-	const struct prof_library *library;
-};
-
-static void add_spot(struct annotation *annotation, const char *file, uint32_t line, uint64_t cpu_ns)
-{
-	if (file && line)
-		*PROF_APPEND(annotation->spots, annotation->count) = (struct spot){ file, line, cpu_ns };
-}
-
-/* Adds LINE, and the first DEPTH of the calls through which it was inlined. */
-static void add_line(struct annotation *annotation, const struct prof_line *line, uint32_t depth)
-{
-	annotation->cpu_ns += line->cpu_ns;
-	if (!line->file)
-		annotation->lineless_ns += line->cpu_ns;
-
-	size_t first = annotation->count;
-	add_spot(annotation, line->file, line->line, line->cpu_ns);
-	for (uint32_t level = 0; level < depth; level++) {
-		const struct prof_inlined *call = &line->inlined[level];
-		bool seen = false;
-
-		/* Recursion and macros can put one line in a chain twice. */
-		for (size_t i = first; call->call_file && i < annotation->count; i++)
-			seen |= annotation->spots[i].line == call->call_line &&
-			        strcmp(annotation->spots[i].file, call->call_file) == 0;
-		if (!seen)
-			add_spot(annotation, call->call_file, call->call_line, line->cpu_ns);
-	}
-	if (!annotation->main_file && annotation->count > first)
-		annotation->main_file = annotation->spots[annotation->count - 1].file;
-}
-
-static int compare_spots(const void *left, const void *right, void *context)
-{
-	const struct spot *a = left, *b = right;
-	int order = (strcmp(b->file, context) == 0) - (strcmp(a->file, context) == 0);
-
-	if (order == 0)
-		order = strcmp(a->file, b->file);
-	return order ? order : descending(b->line, a->line);
-}
 
 static void show_source_line(struct text *text, const struct annotation *annotation,
                              const struct source_file *source, uint32_t line, uint64_t cpu_ns)
@@ -153,13 +99,8 @@ static void show_annotation(struct text *text, struct annotation *annotation, co
 	page_paragraph(&text->page, STYLE_PLAIN, "", "%s of sampled CPU time in its own code, %s of the run",
 	               show_duration(annotation->cpu_ns).text,
 	               show_share(annotation->cpu_ns, text->profile->cpu_ns).text);
-	if (annotation->count) {
-		qsort_r(annotation->spots, annotation->count, sizeof *annotation->spots, compare_spots,
-		        (void *)annotation->main_file);
-		for (const struct spot *spot = annotation->spots;
-		     spot < annotation->spots + annotation->count;)
-			spot = show_file(text, annotation, spot);
-	}
+	for (size_t done = 0; done < annotation->count;)
+		done = (size_t)(show_file(text, annotation, &annotation->spots[done]) - annotation->spots);
 	if (annotation->cpu_ns && !annotation->library->has_lines)
 		advise_on_library(text, annotation->library, true);
 	else if (annotation->lineless_ns)
@@ -168,70 +109,19 @@ static void show_annotation(struct text *text, struct annotation *annotation, co
 	free(annotation->spots);
 }
 
-static void annotate_function(struct text *text, uint32_t index)
-{
-	const struct profile *profile = text->profile;
-	const struct prof_function *function = &profile->functions[index];
-	struct annotation annotation = { .main_file = function->file,
-		                         .library = &profile->libraries[function->library] };
-	AUTO_FREE char *label = function_label(text, index);
-
-	add_spot(&annotation, function->file, function->line, 0);
-	for (uint32_t i = 0; i < profile->line_count; i++) {
-		if (profile->lines[i].function == index)
-			add_line(&annotation, &profile->lines[i], profile->lines[i].inlined_count);
-	}
-	annotation.cpu_ns = function->cpu_self_ns;
-	show_annotation(text, &annotation, label);
-}
-
-/* How many inlined calls lie between LINE and the function NAME; all of them if it is not in that. */
-static uint32_t depth_within(const struct prof_line *line, const char *name)
-{
-	uint32_t depth = 0;
-
-	while (depth < line->inlined_count && !strstr(line->inlined[depth].name, name))
-		depth++;
-	return depth;
-}
-
-bool was_inlined(const struct profile *profile, const char *name)
-{
-	for (uint32_t i = 0; i < profile->line_count; i++) {
-		if (depth_within(&profile->lines[i], name) < profile->lines[i].inlined_count)
-			return true;
-	}
-	return false;
-}
-
-/* A function that the compiler inlined everywhere is known only to the lines. */
-static bool annotate_inlined(struct text *text, const char *name)
-{
-	const struct profile *profile = text->profile;
-	struct annotation annotation = { 0 };
-
-	for (uint32_t i = 0; i < profile->line_count; i++) {
-		const struct prof_line *line = &profile->lines[i];
-		uint32_t depth = depth_within(line, name);
-
-		if (depth < line->inlined_count) {
-			add_line(&annotation, line, depth);
-			annotation.library = &profile->libraries[profile->functions[line->function].library];
-		}
-	}
-	if (annotation.library)
-		show_annotation(text, &annotation, name);
-	return annotation.library != NULL;
-}
-
 bool show_annotated(struct text *text)
 {
 	uint32_t count;
 	AUTO_FREE uint32_t *functions = find_functions(text, text->options->annotated, &count);
 	uint32_t shown = text->options->all_rows ? count : MIN(count, MATCHES_SHOWN);
 
-	if (count == 0)
-		return annotate_inlined(text, text->options->annotated);
+	if (count == 0) {
+		struct annotation inlined = annotate_inlined(text->profile, text->options->annotated);
+
+		if (inlined.library)
+			show_annotation(text, &inlined, text->options->annotated);
+		return inlined.library != NULL;
+	}
 	if (!text->profile->cpu_ns) {
 		page_gap(&text->page);
 		return !require_samples(text);
@@ -239,8 +129,12 @@ bool show_annotated(struct text *text)
 	while (shown > 1 && !text->profile->functions[functions[shown - 1]].cpu_self_ns &&
 	       !text->options->all_rows)
 		shown--;
-	for (uint32_t i = 0; i < shown; i++)
-		annotate_function(text, functions[i]);
+	for (uint32_t i = 0; i < shown; i++) {
+		struct annotation annotation = annotate_function(text->profile, functions[i]);
+		AUTO_FREE char *label = function_label(text, functions[i]);
+
+		show_annotation(text, &annotation, label);
+	}
 	show_rest(text, count - shown, "matching function", "--all");
 	return true;
 }

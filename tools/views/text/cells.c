@@ -99,19 +99,15 @@ static bool belongs_in_view(const struct text *text, const struct prof_function 
 uint32_t *functions_ranked_by(const struct text *text, enum sort_key key,
                               bool (*test)(const struct prof_function *), uint32_t *count)
 {
-	const struct selection *selection = text->selection;
-	uint32_t *chosen = prof_alloc(selection->matching, sizeof *chosen);
+	uint32_t ranked_count;
+	uint32_t *ranked = selection_ranked_by(text->selection, key, test, &ranked_count);
 
 	*count = 0;
-	for (uint32_t i = 0; i < selection->matching; i++) {
-		const struct prof_function *function = &text->profile->functions[selection->functions[i]];
-
-		if (test(function) && belongs_in_view(text, function))
-			chosen[(*count)++] = selection->functions[i];
+	for (uint32_t i = 0; i < ranked_count; i++) {
+		if (belongs_in_view(text, &text->profile->functions[ranked[i]]))
+			ranked[(*count)++] = ranked[i];
 	}
-	if (text->options->rules.sort == SORT_DEFAULT && key != selection->sort)
-		selection_sort(selection, key, chosen, *count);
-	return chosen;
+	return ranked;
 }
 
 size_t rows_to_show(const struct text *text, size_t count, size_t brief)

@@ -49,7 +49,7 @@ static void show_shares(struct text *text)
 	const struct profile *profile = text->profile;
 	AUTO_FREE struct tally *tallies = prof_alloc(profile->library_count, sizeof *tallies);
 	uint32_t count;
-	AUTO_FREE uint32_t *order = rank_libraries(text, true, &count);
+	AUTO_FREE uint32_t *order = libraries_ranked(text->selection, &count);
 	struct table *table = table_new(columns, ARRAY_SIZE(columns));
 
 	for (uint32_t i = 0; i < profile->function_count; i++)

@@ -52,11 +52,6 @@ static const struct column flat_columns[COLUMNS] = {
 	[NAME] = { NULL, "function", COLUMN_NAME, 0 },
 };
 
-bool waits(const struct prof_function *function)
-{
-	return sort_value(function, SORT_WAITING) > 0;
-}
-
 /* A percentile is read off a histogram, so it is an estimate unless every call took the same time. */
 static struct figure percentile_cell(struct text *text, const struct prof_function *function, uint64_t ns)
 {
@@ -90,7 +85,7 @@ static void add_function(struct text *text, struct table *table, uint32_t index)
 	table_figure(table, WALL_SELF, wall_cell(text, function->wall_self));
 	table_figure(table, WALL_TOTAL, wall_cell(text, function->wall_total));
 	table_figure(table, PER_CALL, wall_cell(text, time_per_call(function)));
-	if (waits(function))
+	if (function_waits(function))
 		table_figure(table, WAITING, wall_cell(text, function->waiting_self));
 	if (selection->sort == SORT_SAMPLES || (function->samples && !text->overview))
 		table_figure(table, SAMPLES, count_cell(text, function->samples));
@@ -186,7 +181,7 @@ bool show_waiting(struct text *text)
 	};
 	const struct profile *profile = text->profile;
 	uint32_t count;
-	AUTO_FREE uint32_t *functions = functions_ranked_by(text, SORT_WAITING, waits, &count);
+	AUTO_FREE uint32_t *functions = functions_ranked_by(text, SORT_WAITING, function_waits, &count);
 	size_t shown = rows_to_show(text, count, OVERVIEW_WAITERS);
 
 	while (text->overview && shown > 0 &&

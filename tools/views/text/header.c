@@ -188,12 +188,12 @@ bool show_header(struct text *text)
 static char *describe_top_libraries(const struct text *text)
 {
 	uint32_t count;
-	AUTO_FREE uint32_t *order = rank_libraries(text, true, &count);
+	AUTO_FREE uint32_t *order = libraries_ranked(text->selection, &count);
 	char *sentence = NULL;
 
 	for (uint32_t i = 0; i < MIN(count, SUMMARY_LIBRARIES); i++) {
 		const struct prof_library *library = &text->profile->libraries[order[i]];
-		uint64_t weight = library_weight(text, library);
+		uint64_t weight = library_weight(text->selection, library);
 
 		if (weight)
 			add_clause(&sentence, "%s %s", library->name,

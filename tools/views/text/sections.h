@@ -73,16 +73,6 @@ void show_slowest_rank(struct text *text);
 void advise_on_symbols(struct text *text, bool for_lines);
 void advise_on_library(struct text *text, const struct prof_library *library, bool for_lines);
 
-/* The profile's libraries that did anything, by the selection's basis. Returns an array to free(). */
-uint32_t *rank_libraries(const struct text *text, bool selected_only, uint32_t *count);
-uint64_t library_weight(const struct text *text, const struct prof_library *library);
-
-/* Whether FUNCTION waited for longer than the error of that figure. */
-bool waits(const struct prof_function *function);
-
-/* Whether the run spent most of its time blocked in one function, and little on a CPU. */
-bool waiting_is_the_answer(const struct text *text);
-
 /* Cells. Each is empty where the profile has no such figure at all. */
 struct figure cpu_cell(const struct text *text, uint64_t ns);
 /* For time in callees, which without stacks is a guess from the numbers of calls. */
@@ -97,8 +87,7 @@ void bar_cell(struct text *text, struct table *table, size_t column, uint64_t pa
 /* The group for a column of shares that stands just before the CPU times. */
 const char *share_group(const struct text *text);
 
-/* Returns the selected functions that pass TEST, ordered by KEY unless the user chose an order, to be freed.
- */
+/* selection_ranked_by(), less what the overview leaves out. */
 uint32_t *functions_ranked_by(const struct text *text, enum sort_key key,
                               bool (*test)(const struct prof_function *), uint32_t *count);
 
@@ -129,9 +118,6 @@ bool require_samples(struct text *text);
 /* Returns the active functions that PATTERN matches, the busiest first, to be freed. Those of LIBRARY hide
  * any others. With none it fills text->err. */
 uint32_t *find_functions(struct text *text, const char *pattern, uint32_t *count);
-
-/* Whether samples fell in an inlined function with NAME in its name. */
-bool was_inlined(const struct profile *profile, const char *name);
 
 /* COMMAND without the folder of its program, if that is an absolute one. */
 const char *short_command(const char *command);

@@ -13,17 +13,6 @@ enum {
 	FUNCTIONS_FOR_EACH = 5,
 };
 
-/* A thread or a process. */
-struct task {
-	uint32_t index;
-	uint32_t pid, tid; /* tid is 0 for a process */
-	int32_t rank;
-	uint32_t threads;
-	const char *name;
-	const char *ending; /* NULL for a thread */
-	uint64_t lifetime_ns, user_ns, system_ns, cpu_ns, calls;
-};
-
 enum {
 	BAR,
 	SHARE,
@@ -40,63 +29,6 @@ enum {
 	NAME,
 	COLUMNS
 };
-
-/* The kernel's figure serves where nothing was sampled. */
-static uint64_t task_weight(const struct profile *profile, const struct task *task)
-{
-	return profile->cpu_ns ? task->cpu_ns : task->user_ns + task->system_ns;
-}
-
-static int compare_tasks(const void *left, const void *right, void *profile)
-{
-	const struct task *a = left, *b = right;
-	int order = descending(task_weight(profile, a), task_weight(profile, b));
-
-	if (order == 0)
-		order = descending(a->calls, b->calls);
-	return order ? order : descending(b->index, a->index);
-}
-
-static struct task thread_task(const struct profile *profile, uint32_t index)
-{
-	const struct prof_thread *thread = &profile->threads[index];
-	const struct prof_process *process = &profile->processes[thread->process];
-
-	return (struct task){
-		.index = index,
-		.pid = process->pid,
-		.tid = thread->tid,
-		.rank = process->rank,
-		.threads = thread->threads,
-		.name = *thread->name ? thread->name : "(no name)",
-		.lifetime_ns = thread->end_ns - MIN(thread->end_ns, thread->start_ns),
-		.user_ns = thread->user_ns,
-		.system_ns = thread->system_ns,
-		.cpu_ns = thread->cpu_ns,
-		.calls = thread->calls,
-	};
-}
-
-static struct task process_task(const struct profile *profile, uint32_t index)
-{
-	const struct prof_process *process = &profile->processes[index];
-	struct task task = {
-		.index = index,
-		.pid = process->pid,
-		.rank = process->rank,
-		.name = short_command(process->command),
-		.ending = process->ending,
-		.lifetime_ns = process->elapsed_ns,
-		.user_ns = process->user_ns,
-		.system_ns = process->system_ns,
-		.cpu_ns = process->cpu_ns,
-		.calls = process->calls,
-	};
-
-	for (uint32_t i = 0; i < process->thread_count; i++)
-		task.threads += profile->threads[process->first_thread + i].threads;
-	return task;
-}
 
 static void add_task(struct text *text, struct table *table, const struct task *task, uint64_t whole)
 {
@@ -122,7 +54,10 @@ static void add_task(struct text *text, struct table *table, const struct task *
 		table_cell(table, TID, "%u", task->tid);
 	else if (task->threads > 1)
 		table_figure(table, THREADS, show_count(task->threads));
-	table_cell(table, NAME, "%s", task->name);
+	table_cell(table, NAME, "%s",
+	           task->ending  ? short_command(task->name)
+	           : *task->name ? task->name
+	                         : "(no name)");
 	if (task->ending)
 		table_note(table, "(%s)", task->ending);
 	else if (task->threads > 1)
@@ -206,21 +141,17 @@ static bool show_tasks(struct text *text, enum task_kind kind)
 {
 	const struct profile *profile = text->profile;
 	const char *noun = kind == TASK_THREAD ? "thread" : "process";
-	uint32_t count = kind == TASK_THREAD ? profile->thread_count : profile->process_count;
-	AUTO_FREE struct task *tasks = prof_alloc(count, sizeof *tasks);
+	struct tasks ranked = tasks_ranked(profile, kind);
+	AUTO_FREE struct task *tasks = ranked.at;
+	uint32_t count = ranked.count;
+	uint64_t whole = ranked.weight;
 	size_t shown = rows_to_show(text, count, 0);
-	uint64_t whole = 0;
 
 	page_heading(&text->page, "CPU time by %s", noun);
 	if (count == 0) {
 		show_nothing(text, "This profile says nothing about any %s.", noun);
 		return true;
 	}
-	for (uint32_t i = 0; i < count; i++) {
-		tasks[i] = kind == TASK_THREAD ? thread_task(profile, i) : process_task(profile, i);
-		whole += task_weight(profile, &tasks[i]);
-	}
-	qsort_r(tasks, count, sizeof *tasks, compare_tasks, (void *)profile);
 	show_task_table(text, tasks, shown, whole);
 	show_rest(text, count - shown, noun, "--all");
 	if (count > 1 && whole)

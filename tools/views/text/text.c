@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "libprof/query/annotation.h"
+#include "libprof/query/hints.h"
 #include "libprof/util/memory.h"
 #include "tools/views/text/sections.h"
 
@@ -61,7 +63,7 @@ static void show_overview(struct text *text)
 	/* Whoever sorts or trims the table of functions is after that table. */
 	bool table_only = rules->top || rules->sort != SORT_DEFAULT || rules->min_percent > 0 ||
 	                  text->options->action == ACTION_WATCH;
-	bool waiting_first = !table_only && waiting_is_the_answer(text);
+	bool waiting_first = !table_only && waiting_is_the_answer(text->selection);
 
 	show_libraries(text);
 	if (waiting_first)

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "libprof/query/series.h"
 #include "libprof/util/memory.h"
 #include "tools/print/escape.h"
 
@@ -20,12 +21,6 @@ enum {
 
 /* A column this much over a whole number of cores is the chance of sampling, not another core. */
 static const double CORE_SLACK = 0.4;
-
-struct series {
-	uint32_t owner; /* a library or a thread */
-	uint64_t total_ns;
-	uint64_t cpu_ns[PROF_TIMELINE_BUCKETS];
-};
 
 struct chart {
 	struct text *text;
@@ -52,20 +47,10 @@ static struct chart plan_chart(struct text *text)
 /* The cores that SERIES kept busy around COLUMN. */
 static double cores_at(const struct chart *chart, const struct series *series, size_t column)
 {
-	const struct profile *profile = chart->text->profile;
-	double bucket_ns = (double)profile->bucket_ns;
 	double middle = chart->span_ns * ((double)column + 0.5) / (double)chart->columns;
-	double start = MAX(0, middle - chart->window_ns / 2),
-	       end = MIN(chart->span_ns, middle + chart->window_ns / 2);
-	double busy = 0;
 
-	for (size_t i = 0; i < profile->bucket_count; i++) {
-		double overlap = MIN(end, (double)(i + 1) * bucket_ns) - MAX(start, (double)i * bucket_ns);
-
-		if (overlap > 0)
-			busy += (double)series->cpu_ns[i] * overlap / bucket_ns;
-	}
-	return busy / (end - start);
+	return series_cores(chart->text->profile, series, MAX(0, middle - chart->window_ns / 2),
+	                    MIN(chart->span_ns, middle + chart->window_ns / 2));
 }
 
 /* Draws the part of SERIES that lies between LOW and HIGH cores. */
@@ -124,42 +109,12 @@ static double draw_total(const struct chart *chart, const struct series *total)
 	return cores;
 }
 
-static void add_timeline(struct series *series, const struct prof_timeline *timeline)
-{
-	for (size_t i = 0; i < PROF_TIMELINE_BUCKETS; i++) {
-		series->cpu_ns[i] += timeline->cpu_ns[i];
-		series->total_ns += timeline->cpu_ns[i];
-	}
-}
-
-static int compare_series(const void *left, const void *right)
-{
-	const struct series *a = left, *b = right;
-
-	return a->total_ns != b->total_ns ? descending(a->total_ns, b->total_ns)
-	                                  : descending(b->owner, a->owner);
-}
-
 static void draw_strips(const struct chart *chart, bool by_thread, double cores)
 {
 	struct text *text = chart->text;
 	const struct profile *profile = text->profile;
-	uint32_t count = by_thread ? profile->thread_count : profile->library_count;
-	AUTO_FREE struct series *all = prof_alloc(count, sizeof *all);
-
-	for (uint32_t i = 0; i < profile->timeline_count; i++) {
-		const struct prof_timeline *timeline = &profile->timelines[i];
-		uint32_t owner = by_thread ? timeline->thread : timeline->library;
-
-		if (owner != PROF_NONE && profile->libraries[timeline->library].selected) {
-			all[owner].owner = owner;
-			add_timeline(&all[owner], timeline);
-		}
-	}
-	qsort(all, count, sizeof *all, compare_series);
-	while (count > 0 && all[count - 1].total_ns == 0)
-		count--;
-
+	uint32_t count;
+	AUTO_FREE struct series *all = series_ranked(profile, by_thread, &count);
 	size_t shown = text->options->all_rows || text->options->rules.top ? rows_to_show(text, count, 0)
 	                                                                   : MIN(count, STRIPS_SHOWN);
 	page_heading(&text->page, "By %s; full height is %s", by_thread ? "thread" : "library",
@@ -178,7 +133,6 @@ static void draw_strips(const struct chart *chart, bool by_thread, double cores)
 bool show_timeline(struct text *text)
 {
 	const struct profile *profile = text->profile;
-	struct series total = { 0 };
 
 	page_heading(&text->page, "CPU use over time");
 	if (!require_samples(text))
@@ -187,9 +141,8 @@ bool show_timeline(struct text *text)
 		show_nothing(text, "This profile does not say when its samples were taken.");
 		return true;
 	}
-	for (uint32_t i = 0; i < profile->timeline_count; i++)
-		add_timeline(&total, &profile->timelines[i]);
 
+	struct series total = series_total(profile);
 	struct chart chart = plan_chart(text);
 	draw_strips(&chart, false, draw_total(&chart, &total));
 	if (profile->thread_count > 1)

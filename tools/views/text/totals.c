@@ -57,51 +57,6 @@ static void add_totals(struct text *text, struct table *table, const struct prof
 	table_cell(table, NAME, "%s", name);
 }
 
-static struct prof_function library_sum(const struct prof_library *library)
-{
-	return (struct prof_function){
-		.calls = library->calls,
-		.counted = library->flags & SP_LIBRARY_CHOSEN ? PROF_COUNTED_EXACT : PROF_COUNTED_NONE,
-		.cpu_self_ns = library->cpu_self_ns,
-		.cpu_total_ns = library->cpu_total_ns,
-		.wall_self = library->wall_self,
-	};
-}
-
-uint64_t library_weight(const struct text *text, const struct prof_library *library)
-{
-	struct prof_function sum = library_sum(library);
-
-	return sort_value(&sum, text->selection->basis);
-}
-
-static int compare_libraries(const void *left, const void *right, void *context)
-{
-	const struct text *text = context;
-	const struct prof_library *a = &text->profile->libraries[*(const uint32_t *)left];
-	const struct prof_library *b = &text->profile->libraries[*(const uint32_t *)right];
-	struct prof_function a_sum = library_sum(a), b_sum = library_sum(b);
-	int order = compare_sums(text->selection, &a_sum, &b_sum);
-
-	return order ? order : strcmp(a->name, b->name);
-}
-
-uint32_t *rank_libraries(const struct text *text, bool selected_only, uint32_t *count)
-{
-	const struct profile *profile = text->profile;
-	uint32_t *order = prof_alloc(profile->library_count, sizeof *order);
-
-	*count = 0;
-	for (uint32_t i = 0; i < profile->library_count; i++) {
-		const struct prof_library *library = &profile->libraries[i];
-
-		if ((library->selected || !selected_only) && (library->calls || library->cpu_total_ns))
-			order[(*count)++] = i;
-	}
-	qsort_r(order, *count, sizeof *order, compare_libraries, (void *)text);
-	return order;
-}
-
 static const char *basis_words(const struct text *text)
 {
 	enum sort_key basis = text->selection->basis;
@@ -117,7 +72,7 @@ static bool is_large_enough(const struct text *text, uint64_t weight)
 bool show_libraries(struct text *text)
 {
 	uint32_t count;
-	AUTO_FREE uint32_t *order = rank_libraries(text, true, &count);
+	AUTO_FREE uint32_t *order = libraries_ranked(text->selection, &count);
 	struct table *table = totals_table(text, "from outside", "library");
 	/* One more row takes no more room than the line that would stand for it. */
 	size_t limit =
@@ -132,7 +87,7 @@ bool show_libraries(struct text *text)
 		/* The overview has no room for libraries that stacks only pass through. */
 		bool idle =
 		        text->overview && !library->calls && !library->cpu_self_ns && !text->report->library;
-		if (idle || !is_large_enough(text, library_weight(text, library)))
+		if (idle || !is_large_enough(text, library_weight(text->selection, library)))
 			continue;
 		add_totals(text, table, &sum, library->name);
 		if (library->calls && !text->overview)

@@ -1,6 +1,6 @@
-/* tools/views/export/stacks.h: a profile as weighted stacks, for flame graphs. */
-#ifndef TOOLS_VIEWS_EXPORT_STACKS_H
-#define TOOLS_VIEWS_EXPORT_STACKS_H
+/* libprof/query/stacks.h: a profile as weighted stacks, for flame graphs. */
+#ifndef LIBPROF_QUERY_STACKS_H
+#define LIBPROF_QUERY_STACKS_H
 
 #include "libprof/query/selection.h"
 
@@ -16,11 +16,5 @@ typedef void stack_visitor(const struct stack *stack, void *context);
  * SORT_WALL_SELF or SORT_CALLS, which have no stacks: each selected function is then a stack of its own. */
 void stacks_visit(const struct selection *selection, enum sort_key measure, stack_visitor *visit,
                   void *context);
-
-/* labels_new(), with the mark on the functions whose weight by selection->basis is an estimate. */
-char **stack_labels_new(const struct selection *selection);
-
-/* What MEASURE is, as a phrase. */
-const char *measure_phrase(enum sort_key measure);
 
 #endif

@@ -1,7 +1,6 @@
-#include "tools/views/export/stacks.h"
+#include "libprof/query/stacks.h"
 
 #include "libprof/util/memory.h"
-#include "tools/views/export/labels.h"
 
 /* Of the stack that ends at a context. */
 struct path {
@@ -46,22 +45,4 @@ void stacks_visit(const struct selection *selection, enum sort_key measure, stac
 		if (weight)
 			visit(&(struct stack){ function, 1, weight }, context);
 	}
-}
-
-char **stack_labels_new(const struct selection *selection)
-{
-	const struct profile *p = selection->profile;
-	char **labels = labels_new(p);
-
-	for (uint32_t i = 0; i < p->function_count; i++)
-		if (selection->basis == SORT_WALL_SELF && p->functions[i].wall_self.estimated)
-			label_as_estimated(labels, i);
-	return labels;
-}
-
-const char *measure_phrase(enum sort_key measure)
-{
-	if (measure == SORT_CPU_SELF)
-		return "CPU time, estimated from samples";
-	return measure == SORT_WALL_SELF ? "wall time of timed calls" : "counted calls";
 }
