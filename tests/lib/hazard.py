@@ -62,6 +62,7 @@ class Expectation:
     always: dict[str, str] = field(default_factory=dict)
     aliases: dict[str, list[str]] = field(default_factory=dict)
     may_be_partial: list[str] = field(default_factory=list)
+    may_be_labelled_partial: list[str] = field(default_factory=list)
     may_warn: bool = False
     has_profile: bool = True
 
@@ -94,6 +95,8 @@ class Expectation:
             self.aliases[words[0]] = words[1:]
         elif label == "may be partial":
             self.may_be_partial += words
+        elif label == "may be labelled partial":
+            self.may_be_labelled_partial += words
         elif label == "may warn":
             self.may_warn = True
         elif label == "no profile":
@@ -196,8 +199,10 @@ class Case:
             rows = rows_named(profile, [symbol, *want.aliases.get(name, [])])
             seen = sum(row["calls"] or 0 for row in rows)
             admits_less = any(row["counted"] != "exact" for row in rows) if rows else profile["warnings"]
-            require(seen == count or (name in want.may_be_partial and admits_less and seen < count),
-                    f"{name}: {seen} calls reported ({', '.join(row['counted'] for row in rows)}), {count} made")
+            found = f"{name}: {seen} calls reported ({', '.join(row['counted'] for row in rows)}), {count} made"
+            require(seen == count or (name in want.may_be_partial and admits_less and seen < count), found)
+            if rows and name not in want.may_be_partial + want.may_be_labelled_partial:
+                require(not admits_less, f"{found}; it should be labelled exact")
         profile = profiles[DEFAULT_LIBRARY]
         for (caller, callee), count in want.arcs.items():
             seen = sum(arc["calls"] for arc in profile["arcs"] if (arc["caller"], arc["callee"]) == (caller, callee))
