@@ -115,7 +115,9 @@ check-full: all $(check_PROGRAMS)
 check-tools: all $(check_PROGRAMS)
 	@$(run_tests) $(filter-out $(RECORDER_TESTS),$(TESTS))
 
+if BUILD_TOOLS
 .PHONY: check-full check-tools
+endif
 
 clean-local:
 	rm -rf test-logs

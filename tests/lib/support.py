@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import shlex
@@ -13,7 +14,7 @@ import subprocess
 import tempfile
 import unittest
 from pathlib import Path
-from typing import Any, Iterable, Mapping, Sequence, Union
+from typing import Any, Iterable, Iterator, Mapping, Sequence, Union
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TOP_BUILDDIR", ".")).resolve()
@@ -98,6 +99,21 @@ def function(profile: Json, symbol: str, library: str | None = None) -> Json:
     return rows[0]
 
 
+class TimeMismatch(AssertionError):
+    """The one failure after which the driver runs a case again, since a machine may stall at any moment."""
+
+    may_retry = True
+
+
+@contextlib.contextmanager
+def comparing_times() -> Iterator[None]:
+    """For assertions that rest on measured times alone. Record, report and check counts outside it."""
+    try:
+        yield
+    except AssertionError as failure:
+        raise TimeMismatch(str(failure)) from failure
+
+
 def scratch_folder() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="soprof-test-")
 
@@ -118,3 +134,11 @@ class TestCase(unittest.TestCase):
         folder = scratch_folder()
         self.addCleanup(folder.cleanup)
         self.tmp = Path(folder.name).resolve()
+
+    def assert_time(self, seen: float, truth: float, delta: float, what: str | None = None) -> None:
+        with comparing_times():
+            self.assertAlmostEqual(seen, truth, delta=delta, msg=what)
+
+    def assert_longer(self, longer: float, shorter: float, what: str | None = None) -> None:
+        with comparing_times():
+            self.assertGreater(longer, shorter, what)

@@ -2,7 +2,6 @@
 
 import support
 
-ATTEMPTS = 3
 PROGRAMS = support.SOURCE / "tests/measure/programs"
 LIBRARY = "libsampled.so"
 MS = 1_000_000
@@ -29,7 +28,7 @@ class KnownSplit(support.TestCase):
 
     def assert_cpu(self, row, milliseconds, column="cpu_self_ns"):
         """A phase can gain or lose a kernel tick, up to 10 ms, at each end."""
-        self.assertAlmostEqual(row[column] / MS, milliseconds, delta=20 + 0.05 * milliseconds, msg=row["name"])
+        self.assert_time(row[column] / MS, milliseconds, 20 + 0.05 * milliseconds, row["name"])
 
     def test_hidden_functions_are_rows_of_their_own(self):
         by_address = {int(row["address"], 16): row for row in self.profile["functions"]}
@@ -56,7 +55,7 @@ class KnownSplit(support.TestCase):
 
     def test_a_sleep_takes_wall_time_and_no_cpu_time(self):
         row = support.function(self.profile, "sleeper")
-        self.assertGreaterEqual(row["wall_total_ns"], 295 * MS)
+        self.assert_longer(row["wall_total_ns"], 295 * MS)
         self.assert_cpu(row, 0, "cpu_total_ns")
 
     def test_stacks_pass_through_timed_calls_to_main(self):
@@ -66,7 +65,7 @@ class KnownSplit(support.TestCase):
         """Where ticks come faster than samples, chance decides; this bound is five standard deviations."""
         support.record([self.program, "brief"], self.tmp)
         row = support.function(support.report_json(LIBRARY, self.tmp), "in_brief_thread")
-        self.assertAlmostEqual(row["cpu_total_ns"] / MS, 1000, delta=300)
+        self.assert_time(row["cpu_total_ns"] / MS, 1000, 300)
 
     def test_sampling_can_be_turned_off(self):
         support.record([self.program], self.tmp, env={"SOPROF_SAMPLE": 0})

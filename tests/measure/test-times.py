@@ -2,7 +2,6 @@
 
 import support
 
-ATTEMPTS = 3
 PROGRAMS = support.SOURCE / "tests/measure/programs"
 ARCS = {
     ("main", "nap"): 5, ("main", "spin"): 5, ("main", "descend"): 4, ("descend", "descend"): 36,
@@ -54,7 +53,7 @@ class KnownTimes(support.TestCase):
                 seen = support.function(self.profile, name.removesuffix("-self"))["wall_self_ns"]
             else:
                 seen = support.function(self.profile, name)["wall_total_ns"]
-            self.assertAlmostEqual(seen, truth, delta=0.05 * truth, msg=name)
+            self.assert_time(seen, truth, 0.05 * truth, name)
 
     def test_default(self):
         self.record()
@@ -157,7 +156,7 @@ class UnseenTime(support.TestCase):
         program = support.compile_program(self.tmp / "unseen", self.PROGRAM, "-O0", "-lunseen")
         support.record([program, case], self.tmp / "out")
         row = support.function(support.report_json(self.tmp / "out"), name)
-        self.assertGreater(row["wall_total_ns"] + row["wall_total_error_ns"], 0.29e9)
+        self.assert_longer(row["wall_total_ns"] + row["wall_total_error_ns"], 0.29e9)
 
     def test_a_tail_call_of_dlopen(self):
         self.check("load", "load")

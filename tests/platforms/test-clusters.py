@@ -6,7 +6,6 @@ import sample
 import support
 from support import run
 
-ATTEMPTS = 3
 RANKS = 4
 SLOW_RANK = 2
 CALLS = 50 * (RANKS - 1) + 400
@@ -58,7 +57,9 @@ class Job:
         self.assertEqual([sample.calls(folder) for folder in self.runs()], [CALLS])
         self.assertEqual([self.calls_of_rank(rank) for rank in range(RANKS)], [50, 50, 400, 50])
         for library in ([], ["libfoo.so"]):
-            self.assertIn(f"The slowest is rank {SLOW_RANK}", support.report(*library, cwd=self.tmp).stdout)
+            text = support.report(*library, cwd=self.tmp).stdout
+            with support.comparing_times():
+                self.assertIn(f"The slowest is rank {SLOW_RANK}", text)
 
     def test_each_job_is_a_run_also_without_the_launcher(self):
         for _ in range(2):

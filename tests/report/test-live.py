@@ -8,8 +8,6 @@ import unittest
 import reading
 import support
 
-ATTEMPTS = 3
-
 
 class Live(support.TestCase):
     @classmethod
@@ -44,7 +42,7 @@ class Live(support.TestCase):
     def test_a_window_leaves_out_the_start(self):
         window = support.report_json("--window=1", "libsplit.so", self.tmp)
         self.assertEqual([function["symbol"] for function in window["functions"] if function["calls"]], ["split_heavy"])
-        self.assertLess(support.function(window, "split_heavy")["cpu_total_ns"], window["run"]["elapsed_ns"] * 1.2)
+        self.assert_longer(window["run"]["elapsed_ns"] * 1.2, support.function(window, "split_heavy")["cpu_total_ns"])
         self.assertEqual(support.function(support.report_json(self.tmp), "split_light")["calls"], 1)
 
     def test_progress_is_shown_on_a_terminal_alone(self):

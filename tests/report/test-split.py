@@ -8,7 +8,6 @@ import reading
 import support
 from reading import MS, nanoseconds, row, section
 
-ATTEMPTS = 3
 SLACK_NS = 50 * MS
 
 
@@ -44,7 +43,7 @@ class Split(support.TestCase):
         return support.report_json(self.out, *arguments)
 
     def assert_ms(self, ns, ms):
-        self.assertAlmostEqual(ns, ms * MS, delta=SLACK_NS)
+        self.assert_time(ns, ms * MS, SLACK_NS)
 
     def hidden(self, profile, name):
         return next(function for function in profile["functions"]
@@ -61,7 +60,7 @@ class Split(support.TestCase):
             self.assertEqual((function["calls"], function["counted"]), (calls, "exact"))
             self.assert_ms(function["cpu_self_ns"], own)
             self.assert_ms(function["cpu_total_ns"], total)
-        self.assertGreater(support.function(profile, "split_nap")["waiting_ns"], 480 * MS)
+        self.assert_longer(support.function(profile, "split_nap")["waiting_ns"], 480 * MS)
 
     def test_stripped(self):
         profile = self.json()
@@ -81,7 +80,8 @@ class Split(support.TestCase):
 
         text = self.text(self.debug)
         leaders = [line.split()[-1] for line in section(text, "Flat profile")[2:5]]
-        self.assertEqual(leaders, ["hidden_heavy", "split_child", "hidden_light"])
+        with support.comparing_times():
+            self.assertEqual(leaders, ["hidden_heavy", "split_child", "hidden_light"])
         self.assertNotIn("no debug data", text)
 
     def test_sysroot_gives_the_names(self):
@@ -97,8 +97,10 @@ class Split(support.TestCase):
             self.assert_ms(nanoseconds(next(word for word in row(screen, "hidden_heavy") if word.endswith("ms"))), 600)
 
     def test_the_sleep_stands_out(self):
-        self.assertGreater(nanoseconds(row(section(self.text("--waiting"), "Waiting"), "split_nap")[0]), 480 * MS)
-        self.assertIn("split_nap mostly waits", self.text("--focus=split_nap"))
+        self.assert_longer(nanoseconds(row(section(self.text("--waiting"), "Waiting"), "split_nap")[0]), 480 * MS)
+        focused = self.text("--focus=split_nap")
+        with support.comparing_times():
+            self.assertIn("split_nap mostly waits", focused)
 
     def test_threads(self):
         profile = self.json("--threads", self.debug)
@@ -113,7 +115,7 @@ class Split(support.TestCase):
         lines = section(self.text("--threads"), "CPU time by thread")
         self.assertEqual(lines[2].split()[-1], "heavy")
         imbalance = float(re.search(r"used ([0-9.]+) times the mean", lines[-1])[1])
-        self.assertAlmostEqual(imbalance, 600 / (1200 / 4), delta=0.2)
+        self.assert_time(imbalance, 600 / (1200 / 4), 0.2)
 
     def test_processes_and_their_endings(self):
         processes = {process["pid"]: process for process in self.json()["processes"]}
@@ -139,7 +141,7 @@ class Split(support.TestCase):
         strips = section(self.text("--timeline"), "By thread")
         drawn = {line.split()[0]: line.split("|") for line in strips}
         self.assert_ms(nanoseconds(drawn["heavy"][2].strip()), 600)
-        self.assertGreater(len(drawn["heavy"][1].replace(" ", "")), len(drawn["light"][1].replace(" ", "")))
+        self.assert_longer(len(drawn["heavy"][1].replace(" ", "")), len(drawn["light"][1].replace(" ", "")))
 
     def test_tree(self):
         lines = section(self.text("--tree", self.debug), "Call tree")
@@ -202,7 +204,7 @@ class Jobs(support.TestCase):
         spread = support.function(profile, "split_child")["ranks"]["cpu_self_ns"]
         self.assertEqual((profile["run"]["slowest_rank"], spread["max_rank"]), (2, 2))
         for key, ms in ("min", 100), ("mean", 175), ("max", 400):
-            self.assertAlmostEqual(spread[key], ms * MS, delta=SLACK_NS)
+            self.assert_time(spread[key], ms * MS, SLACK_NS)
 
         text = support.report(self.tmp).stdout
         self.assertIn("The slowest is rank 2", text)
@@ -216,7 +218,9 @@ class Jobs(support.TestCase):
     def test_a_lone_worker_gets_a_hint(self):
         support.record([self.program, "lopsided"], self.tmp / "lopsided")
         support.record([self.program, "quick"], self.tmp / "single")
-        self.assertIn("One thread does nearly all the work", support.report(self.tmp / "lopsided").stdout)
+        lopsided = support.report(self.tmp / "lopsided").stdout
+        with support.comparing_times():
+            self.assertIn("One thread does nearly all the work", lopsided)
         self.assertNotIn("One thread", support.report(self.tmp / "single").stdout)
 
 
