@@ -124,7 +124,7 @@ static void sum_tally(struct exit_work *work, const struct sp_tally *tally, bool
 
 static void sum_record(struct exit_work *work, sp_ref ref, const struct sp_record *record)
 {
-	bool sampled = work->image->header->sample_period_ns;
+	bool sampled = gmon_times_are_sampled(work->image->header->sample_period_ns);
 	const struct sp_function *function = (const void *)record;
 	const struct sp_site *site = (const void *)record;
 	const struct sp_context *context = (const void *)record;
@@ -150,7 +150,7 @@ static uint64_t self_ns(const struct exit_work *work, const struct node *node)
 
 	if (node->amount <= 0)
 		return 0;
-	if (header->sample_period_ns)
+	if (gmon_times_are_sampled(header->sample_period_ns))
 		return (uint64_t)node->amount * header->sample_period_ns;
 	return (uint64_t)((unsigned __int128)node->amount * header->ns_per_tick >> 32);
 }

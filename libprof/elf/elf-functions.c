@@ -5,6 +5,7 @@
 
 #include "libprof/elf/elf-parts.h"
 #include "libprof/shared/eh-frame.h"
+#include "libprof/shared/symbol-rank.h"
 #include "libprof/util/memory.h"
 #include "libprof/util/numbers.h"
 
@@ -28,7 +29,11 @@ static void add_table(Elf *elf, Elf_Scn *table, const GElf_Shdr *header, struct 
 {
 	Elf_Data *data = elf_getdata(table, NULL);
 	GElf_Shdr section;
+	Elf_Data *versions = header->sh_type == SHT_DYNSYM
+	                             ? elf_getdata(elf_section_named(elf, ".gnu.version", &section), NULL)
+	                             : NULL;
 	GElf_Sym symbol;
+	GElf_Versym version;
 
 	for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
 		const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
@@ -44,6 +49,8 @@ static void add_table(Elf *elf, Elf_Scn *table, const GElf_Shdr *header, struct 
 			.name = name,
 			.flags = header->sh_type == SHT_DYNSYM ? SP_FUNCTION_EXPORTED : 0,
 			.binding = GELF_ST_BIND(symbol.st_info),
+			.outdated = versions && gelf_getversym(versions, i, &version) &&
+			            (version & SYMBOL_VERSION_HIDDEN),
 		};
 	}
 }
@@ -141,14 +148,10 @@ static void add_fdes(const struct elf_file *file, struct elf_symbols *symbols)
 			};
 }
 
-/* Lower is better: an exported name, a plain one before f.localalias, a public one before __f, a strong one.
- */
-static unsigned demerits(const struct elf_symbol *symbol)
+static unsigned rank_of(const struct elf_symbol *symbol)
 {
-	bool internal = symbol->name[0] == '_' && symbol->name[1] != 'Z';
-
-	return !(symbol->flags & SP_FUNCTION_EXPORTED) << 4 | (strchr(symbol->name, '.') != NULL) << 3 |
-	       internal << 2 | (symbol->binding == STB_LOCAL) << 1 | (symbol->binding == STB_WEAK);
+	return symbol_rank(symbol->name, symbol->binding, symbol->flags & SP_FUNCTION_EXPORTED,
+	                   symbol->outdated);
 }
 
 static int compare_symbols(const void *left, const void *right)
@@ -159,7 +162,7 @@ static int compare_symbols(const void *left, const void *right)
 		return u64_compare(a->address, b->address);
 	if (!a->name || !b->name)
 		return !a->name - !b->name;
-	return u64_compare(demerits(a), demerits(b)) ?: u64_compare(strlen(a->name), strlen(b->name)) ?: strcmp(a->name, b->name);
+	return u64_compare(rank_of(a), rank_of(b)) ?: strcmp(a->name, b->name);
 }
 
 static const char *without_version(struct elf_file *file, const struct elf_symbol *symbol)

@@ -20,6 +20,7 @@ struct elf_symbol {
 	const char *name; /* may end in @VERSION; NULL for an FDE */
 	unsigned flags;   /* enum sp_function_flag */
 	unsigned binding; /* STB_GLOBAL, STB_WEAK or STB_LOCAL */
+	bool outdated;    /* it is not the default version of its name */
 };
 
 struct elf_symbols {

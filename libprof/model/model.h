@@ -307,6 +307,12 @@ void prof_free(struct profile *profile);
 /* "exact", "partial" or "none". */
 const char *prof_counted_name(enum prof_counted counted);
 
+/* Whether an estimate is smaller than its error, so that only their sum, an upper bound, is worth showing. */
+static inline bool prof_time_is_bound(struct prof_time time)
+{
+	return time.estimated && time.error_ns > time.ns;
+}
+
 /* Adds PART to SUM, errors too. The sum is known if either is. */
 void prof_time_add(struct prof_time *sum, struct prof_time part);
 

@@ -11,8 +11,8 @@
 #include "libprof/read/file.h"
 #include "libprof/read/folder.h"
 #include "libprof/read/runs.h"
-#include "libprof/shared/staging.h"
 #include "libprof/util/memory.h"
+#include "libprof/util/staged.h"
 
 enum {
 	COPY_STEP = 1 << 24,
@@ -77,26 +77,11 @@ static bool collect_file(const char *place, const char *run, const char *name, s
 	return done;
 }
 
-/* Anyone may make a folder of that name in /tmp. */
-static bool is_own_folder(const char *path)
-{
-	struct stat status;
-
-	return lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
-}
-
-static bool collect_from(const char *root, const char *run, struct prof_collected *result,
+static bool collect_from(const char *place, const char *run, struct prof_collected *result,
                          struct prof_error *err)
 {
-	AUTO_FREE char *own = prof_format("%s/" STAGING_USER_PREFIX "%u", root, (unsigned)geteuid());
-	struct stat status;
 	struct folder files;
 	bool done = true;
-
-	if (!is_own_folder(own) || stat(run, &status) != 0 || !S_ISDIR(status.st_mode))
-		return true;
-
-	AUTO_FREE char *place = prof_format("%s/%jx-%s", own, (uintmax_t)status.st_ino, path_name(run));
 
 	folder_read(&files, place);
 	for (size_t i = 0; done && i < files.count; i++)
@@ -108,15 +93,15 @@ static bool collect_from(const char *root, const char *run, struct prof_collecte
 
 static bool collect_run(const char *run, struct prof_collected *result, struct prof_error *err)
 {
-	const char *roots[] = { getenv(STAGING_VARIABLE), STAGING_ROOTS };
+	char *places[STAGED_PLACES_MAX];
+	int count = staged_places(run, places);
+	bool done = true;
 
-	for (size_t i = 0; i < ARRAY_SIZE(roots); i++) {
-		bool repeated = i > 0 && roots[0] && strcmp(roots[0], roots[i]) == 0;
-
-		if (roots[i] && !repeated && !collect_from(roots[i], run, result, err))
-			return false;
+	for (int i = 0; i < count; i++) {
+		done = done && collect_from(places[i], run, result, err);
+		free(places[i]);
 	}
-	return true;
+	return done;
 }
 
 bool prof_collect(const char *folder, struct prof_collected *result, struct prof_error *err)

@@ -44,6 +44,13 @@ struct gmon_writer {
 	uint32_t rate;
 };
 
+/* Whether a file's self times are CPU times from samples, as gprof's are, however few those were. Only with
+ * sampling off are they the wall times of timed calls, less their counted callees. */
+static inline bool gmon_times_are_sampled(uint64_t sample_period_ns)
+{
+	return sample_period_ns != 0;
+}
+
 /* TOTAL_NS is at least the sum of the times to come. It sets the resolution: a microsecond up to 71 minutes,
  * coarser beyond, so that no bin of gprof's wraps and the file stays small. */
 void gmon_begin(struct gmon_writer *w, uint64_t total_ns);

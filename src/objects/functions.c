@@ -1,16 +1,16 @@
 #include "src/objects/functions.h"
 
+#include "libprof/shared/symbol-rank.h"
 #include "src/base/memory.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"
+#include "src/objects/objects.h"
 #include "src/objects/symbols.h"
 #include "src/store/store.h"
-#include "src/objects/objects.h"
 
 enum {
 	NAMES_MAX = 32 << 10, /* bytes for one function: a linker may fold thousands into one */
-	HIDDEN_VERSION = 0x8000,
-	FUNCTION_MAPS = 509, /* one deep map would cost a cache miss for each level */
+	FUNCTION_MAPS = 509,  /* one deep map would cost a cache miss for each level */
 };
 
 struct library {
@@ -73,20 +73,13 @@ static size_t unversioned_length(const char *name)
 	return length;
 }
 
-/* Lower is better: exported, current, without a compiler's suffix, not reserved, strong. */
-static unsigned demerit(const struct symbol_search *search, const Elf64_Sym *symbol)
+static unsigned rank_of(const struct symbol_search *search, const Elf64_Sym *symbol)
 {
-	const struct symbol_table *exported = &search->object->dynamic_symbols;
-	const char *name = symbol_name(search->table, symbol);
-	unsigned reserved = name[0] == '_' && name[1] != 'Z';
+	bool exported = search->table == &search->object->dynamic_symbols;
+	const uint16_t *versions = exported ? object_pointer(search->object, DT_VERSYM) : NULL;
 
-	if (search->table != exported)
-		return 16 + (strchr(name, '.') ? 4 : 0) + 2 * reserved +
-		       (ELF64_ST_BIND(symbol->st_info) == STB_LOCAL);
-	const uint16_t *versions = object_pointer(search->object, DT_VERSYM);
-	unsigned outdated = versions && versions[symbol - exported->symbols] & HIDDEN_VERSION;
-
-	return 8 * outdated + 2 * reserved + (ELF64_ST_BIND(symbol->st_info) == STB_WEAK);
+	return symbol_rank(symbol_name(search->table, symbol), ELF64_ST_BIND(symbol->st_info), exported,
+	                   versions && versions[symbol - search->table->symbols] & SYMBOL_VERSION_HIDDEN);
 }
 
 struct names {
@@ -99,18 +92,17 @@ static struct names choose_names(struct object *object, uintptr_t address, const
 {
 	struct symbol_search search = { .object = object, .address = address };
 	struct names names = { alias, alias ? strlen(alias) + 2 : 1, alias };
-	unsigned least = alias ? 15 : UINT32_MAX;
+	unsigned least = alias ? SYMBOL_RANK_LAST_EXPORTED : UINT32_MAX;
 
 	for (const Elf64_Sym *symbol; address && (symbol = symbol_next(&search));) {
 		const char *name = symbol_name(search.table, symbol);
-		unsigned rank = demerit(&search, symbol);
+		unsigned rank = rank_of(&search, symbol);
 
 		names.exported |= search.table == &object->dynamic_symbols;
 		if (!name[0] ||
 		    (search.table == &object->file_symbols && names.best && strcmp(name, names.best) == 0))
 			continue;
 		names.size += strlen(name) + 1;
-		/* Ties go by the alphabet, so that another build gives the same name. */
 		if (rank < least || (rank == least && names.best && strcmp(name, names.best) < 0)) {
 			least = rank;
 			names.best = name;

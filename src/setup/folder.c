@@ -76,9 +76,8 @@ long folder_private(struct text *path, const char *root, bool create)
 	uid_t user = (uid_t)SYS(geteuid);
 	struct stat status = { 0 };
 
-	path_cut(path, 0);
-	TEXT_ADD(path, root, "/" STAGING_USER_PREFIX);
-	text_add_number(path, user, 10, 0);
+	path->length = staging_user_folder(path->bytes, path->capacity, root, user);
+	path->cut = !path->length;
 	if (path->cut)
 		return -ENAMETOOLONG;
 
@@ -86,7 +85,7 @@ long folder_private(struct text *path, const char *root, bool create)
 
 	if (result != -EEXIST || (result = folder_status(path->bytes, &status)) != 0)
 		return result;
-	return S_ISDIR(status.st_mode) && status.st_uid == user && !(status.st_mode & 0022) ? 0 : -EACCES;
+	return staging_is_private(status.st_mode, status.st_uid, user) ? 0 : -EACCES;
 }
 
 /* FUSE and 9p are left out: they carry a container's volumes, and a killed container takes its /tmp along. */

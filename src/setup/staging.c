@@ -30,10 +30,10 @@ static const char *stage_under(const char *root, const char *run_folder)
 
 	if (!path.bytes || folder_private(&path, root, true) != 0 || folder_status(run_folder, &status) != 0)
 		return NULL;
-	TEXT_ADD(&path, "/");
-	text_add_number(&path, status.st_ino, 16, 0);
-	TEXT_ADD(&path, "-", file_name_of(run_folder));
-	return path.bytes;
+	return staging_place(path.bytes, size, root, (uint32_t)SYS(geteuid), status.st_ino,
+	                     file_name_of(run_folder))
+	               ? path.bytes
+	               : NULL;
 }
 
 static const char *stage_if_remote(const char *run_folder)
@@ -63,7 +63,7 @@ const char *staging_choose(const char *run_folder)
 	if (strcmp(setting, "off") == 0)
 		return NULL;
 
-	const char *stage = setting[0] == '/' ? stage_under(setting, run_folder) : NULL;
+	const char *stage = stage_under(setting, run_folder);
 
 	if (stage)
 		return stage;

@@ -14,8 +14,8 @@
 #include "libprof/shared/format.h"
 #include "libprof/shared/job.h"
 #include "libprof/shared/run-name.h"
-#include "libprof/shared/staging.h"
 #include "libprof/util/memory.h"
+#include "libprof/util/staged.h"
 #include "tools/launcher/say.h"
 
 static const char *setting(const char *variable)
@@ -98,23 +98,12 @@ bool run_has_begun(const struct run *run)
 /* The run's folder on this machine's own disk, to free(); NULL if there is none. */
 static char *staging_folder(const struct run *run)
 {
-	const char *roots[] = { setting(STAGING_VARIABLE), STAGING_ROOTS };
-	struct stat status;
+	char *places[STAGED_PLACES_MAX];
+	int count = run->folder ? staged_places(run->folder, places) : 0;
 
-	if (!run->folder || stat(run->folder, &status) != 0)
-		return NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(roots); i++) {
-		if (!roots[i] || roots[i][0] != '/')
-			continue;
-
-		char *path = prof_format("%s/" STAGING_USER_PREFIX "%u/%llx-%s", roots[i], geteuid(),
-		                         (unsigned long long)status.st_ino, basename(run->folder));
-
-		if (access(path, F_OK) == 0)
-			return path;
-		free(path);
-	}
-	return NULL;
+	for (int i = 1; i < count; i++)
+		free(places[i]);
+	return count ? places[0] : NULL;
 }
 
 bool run_is_staged(const struct run *run)

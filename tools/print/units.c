@@ -18,17 +18,16 @@ struct figure show_text(const char *format, ...)
 	return figure;
 }
 
+const struct time_unit time_units[] = {
+	{ "us", 1e3 }, { "ms", 1e6 }, { "s", 1e9 }, { "min", 60e9 }, { "h", 3600e9 }, { 0 },
+};
+
 struct figure show_duration(uint64_t ns)
 {
-	static const struct unit {
-		const char *name;
-		double ns;
-	} units[] = { { "us", 1e3 }, { "ms", 1e6 }, { "s", 1e9 }, { "min", 60e9 }, { "h", 3600e9 }, { 0 } };
-
 	if (ns < 1000)
 		return show_text("%" PRIu64 "%s", ns, ns ? "ns" : "");
 
-	const struct unit *unit = units;
+	const struct time_unit *unit = time_units;
 	while (unit[1].name && (double)ns / unit->ns >= 999.5)
 		unit++;
 	double value = (double)ns / unit->ns;

@@ -11,6 +11,12 @@ struct figure {
 
 struct figure show_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Above nanoseconds, the smallest first; one with no name ends them. */
+extern const struct time_unit {
+	const char *name;
+	double ns;
+} time_units[];
+
 /* Three digits and a unit: "0", "37ns", "1.25us", "312ms", "41.0s", "25.0min", "3.50h". */
 struct figure show_duration(uint64_t ns);
 

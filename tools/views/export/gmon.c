@@ -76,7 +76,7 @@ static struct gmon_library describe(const struct prof_library *library)
 static void write_times(struct gmon_writer *w, const struct selection *selection, uint32_t library)
 {
 	const struct profile *p = selection->profile;
-	enum sort_key measure = selection->basis == SORT_WALL_SELF ? SORT_WALL_SELF : SORT_CPU_SELF;
+	enum sort_key measure = gmon_times_are_sampled(p->sample_period_ns) ? SORT_CPU_SELF : SORT_WALL_SELF;
 
 	gmon_begin(w, measure == SORT_WALL_SELF ? p->libraries[library].wall_self.ns
 	                                        : p->libraries[library].cpu_self_ns);
@@ -87,7 +87,7 @@ static void write_times(struct gmon_writer *w, const struct selection *selection
 			gmon_time(w, f->address, sort_value(f, measure));
 	}
 	/* gprof says "seconds" whatever they are. */
-	if (measure == SORT_WALL_SELF)
+	if (measure == SORT_WALL_SELF && p->libraries[library].wall_self.known)
 		complain("the profile has no samples, so gprof's seconds are the %s%s",
 		         measure_phrase(measure),
 		         p->libraries[library].wall_self.estimated ? ", in part estimated" : "");

@@ -4,6 +4,7 @@
 #include "libprof/util/memory.h"
 #include "tools/print/escape.h"
 #include "tools/print/json-writer.h"
+#include "tools/print/units.h"
 #include "tools/views/html/html.h"
 
 /* Writes the members of one row. */
@@ -26,7 +27,8 @@ static void put_index(struct json *json, uint32_t index)
 	json_int(json, NULL, index == PROF_NONE ? -1 : (int64_t)index);
 }
 
-/* Null if it is not known, a number if it was measured, and [ns, error] if it is an estimate. */
+/* Null if it is not known, a number if it was measured, and [ns, error, whether it is only a bound] if it is
+ * an estimate. */
 static void put_time(struct json *json, struct prof_time time)
 {
 	if (!time.known || !time.estimated) {
@@ -36,6 +38,7 @@ static void put_time(struct json *json, struct prof_time time)
 	json_begin_array(json, NULL);
 	put_number(json, time.ns);
 	put_number(json, time.error_ns);
+	put_number(json, prof_time_is_bound(time));
 	json_end_array(json);
 }
 
@@ -207,6 +210,20 @@ static void put_summary(struct json *json, const struct profile *p)
 	json_end_array(json);
 }
 
+/* What the text report goes by. */
+static void put_rules(struct json *json, const struct selection *selection)
+{
+	json_string(json, "basis", sort_columns[selection->basis].name);
+	json_begin_array(json, "timeUnits");
+	for (const struct time_unit *unit = time_units; unit->name; unit++) {
+		json_begin_array(json, NULL);
+		json_string(json, NULL, unit->name);
+		json_double(json, NULL, unit->ns);
+		json_end_array(json);
+	}
+	json_end_array(json);
+}
+
 static void put_diff(struct json *json, const struct report *report)
 {
 	const struct diff *diff = report->diff;
@@ -236,6 +253,7 @@ void write_html_data(const struct report *report, FILE *out)
 
 	json_begin_object(&json, NULL);
 	put_summary(&json, p);
+	put_rules(&json, report->selection);
 	put_table(&json, report, "libraries", p->library_count, put_library);
 	put_table(&json, report, "functions", p->function_count, put_function);
 	put_table(&json, report, "arcs", p->arc_count, put_arc);

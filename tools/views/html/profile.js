@@ -1,4 +1,5 @@
 // Turns the rows that data.c wrote into objects that refer to each other.
+/* global setTimeUnits */
 /* exported readProfile, readTime */
 
 const LIBRARY_COLOURS = 8;
@@ -7,8 +8,8 @@ function readTime(value) {
 	if (value === null) {
 		return null;
 	}
-	return Array.isArray(value) ? { ns: value[0], error: value[1], estimated: true }
-		: { ns: value, error: 0, estimated: false };
+	return Array.isArray(value) ? { ns: value[0], error: value[1], estimated: true, bound: Boolean(value[2]) }
+		: { ns: value, error: 0, estimated: false, bound: false };
 }
 
 function readFunction(row, index, libraries) {
@@ -63,5 +64,6 @@ function readProfile(data) {
 		thread.process.threads.push(thread);
 	}
 	colourLibraries(libraries, functions);
+	setTimeUnits(data.timeUnits);
 	return { ...data, libraries, functions, arcs, processes, threads, sampled: data.period > 0 };
 }

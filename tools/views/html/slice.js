@@ -2,11 +2,21 @@
 /* global readTime */
 /* exported Slice */
 
+// What shares can be shares of, for a function or library (self), a function (total) and an arc.
+const BASES = {
+	"cpu-self": { name: "cpu", phrase: "CPU self time", self: (f) => f.cpuSelf, total: (f) => f.cpuTotal,
+		arc: (a) => a.cpu },
+	"wall-self": { name: "wall", phrase: "wall self time", self: (f) => f.wallSelf?.ns ?? 0,
+		total: (f) => f.wallTotal?.ns ?? 0, arc: (a) => a.wall?.ns ?? 0 },
+	"calls": { name: "calls", phrase: "calls", self: (f) => f.calls, total: (f) => f.calls, arc: (a) => a.calls },
+};
+
 function addTimes(sum, part) {
 	if (!sum || !part) {
 		return sum ?? part;
 	}
-	return { ns: sum.ns + part.ns, error: sum.error + part.error, estimated: sum.estimated || part.estimated };
+	const [ns, error, estimated] = [sum.ns + part.ns, sum.error + part.error, sum.estimated || part.estimated];
+	return { ns, error, estimated, bound: estimated && error > ns };
 }
 
 function newFrame(fn, parent) {
@@ -68,7 +78,7 @@ class Slice {
 			this.sumSamples();
 		}
 		this.sumLibraries();
-		this.basis = this.chooseBasis();
+		this.basis = BASES[profile.basis];
 	}
 
 	includes(thread) {
@@ -150,19 +160,6 @@ class Slice {
 		this.visitOutermost((frame) => frame.fn.library, (frame, library) => {
 			this.libraries[library.index].cpuTotal += frame.total;
 		});
-	}
-
-	// The best measure that there is, for a function or library (self), a function (total) and an arc.
-	chooseBasis() {
-		if (this.all.cpuSelf) {
-			return { name: "cpu", phrase: "CPU self time", self: (f) => f.cpuSelf, total: (f) => f.cpuTotal,
-				arc: (a) => a.cpu };
-		}
-		if (this.all.wallSelf?.ns) {
-			return { name: "wall", phrase: "wall self time", self: (f) => f.wallSelf?.ns ?? 0,
-				total: (f) => f.wallTotal?.ns ?? 0, arc: (a) => a.wall?.ns ?? 0 };
-		}
-		return { name: "calls", phrase: "calls", self: (f) => f.calls, total: (f) => f.calls, arc: (a) => a.calls };
 	}
 
 	// FUNCTIONS, the heaviest first.

@@ -1,21 +1,32 @@
-// Numbers as people read them. A wall time is null if it was not measured, else { ns, error, estimated }.
-/* exported UNKNOWN, showDuration, showCount, showAmount, showShare, showWall, showWallWithError, showCalls */
+// Numbers as people read them. Filters make new sums in the browser, so it must round them itself: a test holds these
+// functions to tools/print/units.c. A wall time is null if it was not measured, else { ns, error, estimated, bound }.
+/* exported UNKNOWN, setTimeUnits, showDuration, showCount, showAmount, showShare, showWall, showWallWithError,
+	showCalls */
 
 const UNKNOWN = "–";
-const TIME_UNITS = [["h", 3600e9, 36000e9], ["min", 60e9, 999.5e9], ["s", 1e9, 999.5e6], ["ms", 1e6, 999.5e3],
-	["µs", 1e3, 999.5]];
+let timeUnits = [];
 const COUNT_FORMAT = new Intl.NumberFormat("en-US");
+
+function setTimeUnits(units) {
+	timeUnits = units.map(([name, ns]) => [name === "us" ? "µs" : name, ns]);
+}
+
+// As printf does it: an exact tie goes to the even digit.
+function fixed(value, digits) {
+	const isTie = value * 2 ** (digits + 1) % 2 === 1;
+	return (isTie ? 2 * Math.round(value * 10 ** digits / 2) / 10 ** digits : value).toFixed(digits);
+}
 
 function showDuration(ns) {
 	if (ns === null) {
 		return UNKNOWN;
 	}
-	const unit = TIME_UNITS.find(([, , from]) => ns >= from);
-	if (!unit) {
+	if (ns < 999.5) {
 		return ns ? `${Math.round(ns)} ns` : "0";
 	}
-	const value = ns / unit[1];
-	return `${value < 999.5 ? value.toPrecision(3) : Math.round(value)} ${unit[0]}`;
+	const [name, size] = timeUnits.find(([, unit]) => ns / unit < 999.5) ?? timeUnits.at(-1);
+	const value = ns / size;
+	return `${fixed(value, (value < 9.995) + (value < 99.95))} ${name}`;
 }
 
 function showCount(count) {
@@ -31,15 +42,21 @@ function showShare(part, whole) {
 		return UNKNOWN;
 	}
 	const percent = 100 * part / whole;
-	return percent > 0 && percent < 0.05 ? "<0.1%" : `${percent.toFixed(percent >= 99.95 || !percent ? 0 : 1)}%`;
+	if (part > 0 && percent < 0.05) {
+		return "<0.1%";
+	}
+	return `${part > 0 && part < whole ? fixed(Math.min(percent, 99.9), 1) : fixed(percent, 0)}%`;
 }
 
 function showWall(time) {
+	if (time?.bound) {
+		return `<${showDuration(time.ns + time.error)}`;
+	}
 	return time ? (time.estimated ? "~" : "") + showDuration(time.ns) : UNKNOWN;
 }
 
 function showWallWithError(time) {
-	return showWall(time) + (time?.estimated ? ` ± ${showDuration(time.error)}` : "");
+	return showWall(time) + (time?.estimated && !time.bound ? ` ± ${showDuration(time.error)}` : "");
 }
 
 // COUNTED is "exact", "partial" or "none".

@@ -39,7 +39,7 @@ struct figure wall_cell(struct text *text, struct prof_time time)
 {
 	if (!time.known)
 		return (struct figure){ "" };
-	if (time.estimated && time.error_ns > time.ns) {
+	if (prof_time_is_bound(time)) {
 		text->marks |= MARK_BOUNDED;
 		return show_text("<%s", show_duration(time.ns + time.error_ns).text);
 	}
