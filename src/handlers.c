@@ -150,7 +150,8 @@ void handlers_start(void)
 	hooks_define(hooks, ARRAY_SIZE(hooks));
 	stub_targets = (struct stub_targets){ .count = arch_count,
 		                              .leave = arch_leave,
-		                              .shortcuts = &counter_table.shortcuts,
+		                              .shortcuts = (uintptr_t)&counter_table.shortcuts -
+		                                           arch_thread_pointer(),
 		                              .unwound = timing_unwound };
 }
 

@@ -3,11 +3,12 @@
 #ifndef SRC_PATCH_STUB_TARGETS_H
 #define SRC_PATCH_STUB_TARGETS_H
 
+#include <stdint.h>
+
 extern struct stub_targets {
 	const void *count;     /* from a stub, to count its call */
 	const void *leave;     /* from a thunk, at the end of a timed call */
-	const void *shortcuts; /* the first thread's copy of the thread-local pointer that a stub counts
-	                          through */
+	intptr_t shortcuts;    /* from the thread pointer to the pointer that a stub counts through */
 	void (*unwound)(void); /* an exception is passing a thunk */
 } stub_targets;
 

@@ -36,6 +36,14 @@ static inline uint64_t arch_ticks(void)
 	return count << a64_tick_shift;
 }
 
+static inline uintptr_t arch_thread_pointer(void)
+{
+	uintptr_t pointer;
+
+	__asm__("mrs %0, tpidr_el0" : "=r"(pointer));
+	return pointer;
+}
+
 static inline uint64_t arch_ticks_in_order(void)
 {
 	uint64_t count;

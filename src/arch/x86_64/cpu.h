@@ -36,6 +36,14 @@ static inline long arch_syscall(long number, long a, long b, long c, long d, lon
 	return result;
 }
 
+static inline uintptr_t arch_thread_pointer(void)
+{
+	uintptr_t pointer;
+
+	__asm__("mov %%fs:0, %0" : "=r"(pointer));
+	return pointer;
+}
+
 static inline uint64_t arch_ticks(void)
 {
 	return __builtin_ia32_rdtsc();

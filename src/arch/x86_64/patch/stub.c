@@ -129,14 +129,6 @@ uintptr_t arch_stub_resume(uintptr_t area, const struct probe *probe)
 	return area + probe->stub + layout_of(probe).moved;
 }
 
-static int32_t offset_in_tls(const void *variable)
-{
-	uintptr_t thread_pointer;
-
-	__asm__("mov %%fs:0, %0" : "=r"(thread_pointer));
-	return (int32_t)((uintptr_t)variable - thread_pointer);
-}
-
 /* Where all calls are timed, none has a shortcut. */
 static void skip_shortcut(uint8_t *count)
 {
@@ -160,7 +152,7 @@ void arch_write_stub(uint8_t *area, const struct probe *probe)
 		__builtin_memcpy(stub + layout.detour, count_part, sizeof count_part);
 		write_jump(count - JUMP_SIZE, (uintptr_t)area + SLOW_PATH_AT);
 		store_i32(count + STUB_TAG_AT, (int32_t)probe->tag);
-		store_i32(count + 28, offset_in_tls(stub_targets.shortcuts));
+		store_i32(count + 28, (int32_t)stub_targets.shortcuts);
 		store_i32(count + 44, (int32_t)probe->tag);
 		if (settings.timing == SP_TIMING_EVERY)
 			skip_shortcut(count);
