@@ -15,10 +15,17 @@
 
 enum {
 	FIRST_READ = 32 << 10,
+	CREATION_SECONDS_MAX = 60,
 };
 
 bool file_is_live(int fd)
 {
+	uint64_t magic = 0;
+	struct stat status;
+
+	/* The recorder takes its lock before it writes the magic, and must not find a reader holding it. */
+	if (pread(fd, &magic, sizeof magic, 0) >= 0 && !magic)
+		return fstat(fd, &status) == 0 && time(NULL) - status.st_mtime < CREATION_SECONDS_MAX;
 	if (flock(fd, LOCK_SH | LOCK_NB) != 0)
 		return errno == EWOULDBLOCK;
 	flock(fd, LOCK_UN);
@@ -90,7 +97,9 @@ static bool read_what_is_used(int fd, const char *path, struct recording *r, str
 {
 	size_t resume = 0;
 
-	for (size_t size = FIRST_READ; size <= RECORDING_SIZE_MAX; size *= 2) {
+	/* The last round asks for one byte too many, to see the end of a file of the largest size. */
+	for (size_t size = FIRST_READ; r->size <= RECORDING_SIZE_MAX;
+	     size = u64_min(2 * size, RECORDING_SIZE_MAX + 1)) {
 		if (!read_up_to(fd, r, size))
 			return fail_to_read(path, err);
 		if (r->size < size || !wants_more(r, &resume))

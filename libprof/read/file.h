@@ -15,7 +15,7 @@ bool file_read_start(const char *path, size_t size, struct recording *r, struct 
  */
 bool file_read_profile(const char *path, struct recording *r, struct prof_error *err);
 
-/* Whether the process that writes the file still holds its lock. */
+/* Whether the process that writes the file still holds its lock, or is about to take it. */
 bool file_is_live(int fd);
 
 #endif

@@ -7,7 +7,7 @@
 #include "libprof/util/error.h"
 
 enum {
-	RECORDING_SIZE_MAX = 1 << 30,
+	RECORDING_SIZE_MAX = SP_FILE_MAX,
 	RECORDING_TYPES = SP_TIMELINE + 1,
 };
 

@@ -13,7 +13,6 @@ enum {
 	FIRST_CHUNK = 16 << 10,
 	LEAST_GROWTH = 64 << 10,
 	RESERVE = 4 << 20,
-	FILE_MAX = 2000 << 20,
 };
 
 /* A mapped part of the file. The last one may be plain memory, for what no longer fits. */
@@ -113,7 +112,7 @@ static struct chunk *chunk_after(struct chunk *last, size_t needed)
 		return winner;
 	chunk->offset = last->offset + last->size;
 	chunk->size = round_up(larger(larger(needed, LEAST_GROWTH), chunk->offset / 4), startup.page_size);
-	int fd = last->in_file && chunk->offset + chunk->size <= FILE_MAX ? open_again() : -1;
+	int fd = last->in_file && chunk->offset + chunk->size <= SP_FILE_MAX ? open_again() : -1;
 
 	if (fd >= 0) {
 		map_chunk(chunk, fd);
@@ -184,14 +183,14 @@ bool store_open(const struct sp_header *header)
 	struct sp_header *stored = (struct sp_header *)chunk->bytes;
 	uint64_t magic;
 
-	/* The magic comes last: a file without it is one whose process was killed as it started. */
 	*stored = *header;
-	memcpy(&magic, SP_MAGIC, sizeof magic);
-	PUBLISH(*(uint64_t *)chunk->bytes, magic);
 	if (chunk->in_file) {
 		ancestor = stored;
 		show_life();
 	}
+	/* The magic comes last. Readers try the lock only once it is there, so they are never in the way. */
+	memcpy(&magic, SP_MAGIC, sizeof magic);
+	PUBLISH(*(uint64_t *)chunk->bytes, magic);
 	store->first = store->current = chunk;
 	PUBLISH(store->header, stored);
 	return chunk->in_file;
