@@ -11,11 +11,14 @@ enum {
 	SMALL = 256,
 	POPULATED = 128 << 10,
 	WIPED_BLOCKS_MAX = 1024,
+	SUPPLY_SIZE = 4 << 20,
 };
 
 struct block {
 	size_t size, used;
 };
+
+bool memory_packing;
 
 static struct block *inherited;
 static struct block **per_process; /* lies in the first per-process block, so a child starts afresh */
@@ -25,16 +28,61 @@ static struct {
 	size_t size;
 } wiped[WIPED_BLOCKS_MAX];
 
+static void *map_at(uintptr_t hint, size_t size)
+{
+	return sys_map((void *)hint, size, PROT_READ | PROT_WRITE,
+	               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
 void *memory_map(size_t size)
 {
-	return sys_map(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
-	               0);
+	return map_at(0, size);
 }
 
 void memory_unmap(void *pages, size_t size)
 {
 	if (pages)
 		SYS(munmap, pages, size);
+}
+
+bool memory_packs(size_t size)
+{
+	return memory_packing && size <= SUPPLY_SIZE / 4;
+}
+
+/* Another thread may fork at any moment, so a supply is emptied first and filled last. */
+void memory_drop_supply(struct page_supply *supply)
+{
+	uintptr_t end = supply->end;
+
+	PUBLISH(supply->end, 0);
+	if (supply->next < end)
+		memory_unmap((void *)supply->next, end - supply->next);
+}
+
+void *memory_map_from(struct page_supply *supply, uintptr_t hint, size_t size)
+{
+	size = round_up(size, startup.page_size);
+	if (!memory_packs(size))
+		return map_at(hint, size);
+	if (supply->next + size > supply->end) {
+		void *fresh = map_at(hint, SUPPLY_SIZE);
+
+		if (!fresh)
+			return map_at(hint, size);
+		SYS(madvise, fresh, SUPPLY_SIZE, MADV_NOHUGEPAGE);
+		memory_drop_supply(supply);
+		PUBLISH(supply->next, (uintptr_t)fresh);
+		PUBLISH(supply->end, supply->next + SUPPLY_SIZE);
+	}
+	return (void *)ADD(supply->next, size);
+}
+
+void *memory_map_packed(size_t size)
+{
+	static struct page_supply data;
+
+	return memory_map_from(&data, 0, size);
 }
 
 void memory_populate(uintptr_t start, uintptr_t end)

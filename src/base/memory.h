@@ -12,6 +12,24 @@ bool memory_start(void);
 void *memory_map(size_t size);
 void memory_unmap(void *pages, size_t size);
 
+/* The kernel allows a process some 65,000 mappings, and each library takes five. While this is set, small
+ * pieces are cut from a supply, a larger mapping: neighbours of equal protection count as one. */
+extern bool memory_packing;
+
+/* Whether a piece of SIZE would come from a supply. */
+bool memory_packs(size_t size);
+
+struct page_supply {
+	uintptr_t next, end;
+};
+
+/* Like memory_map, but at HINT if a new mapping is needed and that place is free. Needs the recorder's lock.
+ */
+void *memory_map_from(struct page_supply *supply, uintptr_t hint, size_t size);
+void memory_drop_supply(struct page_supply *supply);
+/* From a supply for data that can lie anywhere. */
+void *memory_map_packed(size_t size);
+
 /* Makes pages writable in one call, which costs less than a fault for each. */
 void memory_populate(uintptr_t start, uintptr_t end);
 

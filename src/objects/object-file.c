@@ -34,49 +34,53 @@ const Elf64_Phdr *object_copy_segments(const char *path, const Elf64_Ehdr *heade
 	return copied ? segments : NULL;
 }
 
-static const void *map_section(const struct object *object, int fd, const Elf64_Shdr *section)
+/* A mapping costs least, but the kernel allows a process only so many. */
+static uint8_t *load_bytes(int fd, uint64_t offset, size_t size)
 {
-	size_t skipped = section->sh_offset % startup.page_size;
+	if (!memory_packs(size))
+		return sys_map(NULL, size, PROT_READ, MAP_PRIVATE, fd, offset);
+	uint8_t *copy = memory_map_packed(size);
 
-	if (section->sh_offset > object->file_size ||
-	    section->sh_size > object->file_size - section->sh_offset)
-		return NULL;
-	const char *pages = sys_map(NULL, skipped + section->sh_size, PROT_READ, MAP_PRIVATE, fd,
-	                            section->sh_offset - skipped);
-
-	return pages ? pages + skipped : NULL;
-}
-
-static void unmap_section(const void *bytes, size_t size)
-{
-	size_t skipped = (uintptr_t)bytes % startup.page_size;
-
-	if (bytes)
-		memory_unmap((char *)bytes - skipped, skipped + size);
+	if (copy && read_at(fd, copy, size, offset))
+		return copy;
+	memory_unmap(copy, size);
+	return NULL;
 }
 
 void object_release_file(struct object *object)
 {
 	struct symbol_table *table = &object->file_symbols;
 
-	unmap_section(table->symbols, table->count * sizeof *table->symbols);
-	unmap_section(table->strings, table->strings_size);
+	memory_unmap((void *)table->pages.start, table->pages.end - table->pages.start);
 	*table = (struct symbol_table){ .by_address = table->by_address };
 }
 
-static void map_symbols(struct object *object, int fd, const Elf64_Shdr *symbols, const Elf64_Shdr *strings)
+static bool lies_in_file(const struct object *object, const Elf64_Shdr *section)
 {
-	struct symbol_table table = { .count = symbols->sh_size / sizeof(Elf64_Sym),
-		                      .strings_size = strings->sh_size };
+	return section->sh_offset <= object->file_size &&
+	       section->sh_size <= object->file_size - section->sh_offset;
+}
+
+/* Linkers put the two sections side by side. */
+static void load_symbols(struct object *object, int fd, const Elf64_Shdr *symbols, const Elf64_Shdr *strings)
+{
+	uint64_t start = round_down(smaller(symbols->sh_offset, strings->sh_offset), startup.page_size);
+	uint64_t end = larger(symbols->sh_offset + symbols->sh_size, strings->sh_offset + strings->sh_size);
 	char last = 1;
 
-	if (symbols->sh_offset % 8 || !read_at(fd, &last, 1, strings->sh_offset + strings->sh_size - 1) ||
-	    last)
+	if (!lies_in_file(object, symbols) || !lies_in_file(object, strings) || symbols->sh_offset % 8 ||
+	    !read_at(fd, &last, 1, strings->sh_offset + strings->sh_size - 1) || last)
 		return;
-	table.symbols = map_section(object, fd, symbols);
-	table.strings = map_section(object, fd, strings);
-	if (table.symbols && table.strings)
-		object->file_symbols = table;
+	const uint8_t *bytes = load_bytes(fd, start, end - start);
+
+	if (bytes)
+		object->file_symbols = (struct symbol_table){
+			.symbols = (const Elf64_Sym *)(bytes + (symbols->sh_offset - start)),
+			.count = symbols->sh_size / sizeof(Elf64_Sym),
+			.strings = (const char *)bytes + (strings->sh_offset - start),
+			.strings_size = strings->sh_size,
+			.pages = { (uintptr_t)bytes, (uintptr_t)bytes + (end - start) },
+		};
 }
 
 void object_read_sections(struct object *object, int fd)
@@ -96,7 +100,7 @@ void object_read_sections(struct object *object, int fd)
 	names[names_size] = '\0';
 	for (const Elf64_Shdr *section = sections; section < sections + count; section++) {
 		if (section->sh_type == SHT_SYMTAB && section->sh_link < count)
-			map_symbols(object, fd, section, &sections[section->sh_link]);
+			load_symbols(object, fd, section, &sections[section->sh_link]);
 		if (section->sh_flags & SHF_EXECINSTR && section->sh_name < names_size &&
 		    starts_with(names + section->sh_name, ".plt") && plt_count < ARRAY_SIZE(object->plt))
 			object->plt[plt_count++] =

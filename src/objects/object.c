@@ -36,6 +36,14 @@ static struct address_range range_of(const struct object *object, const Elf64_Ph
 	return (struct address_range){ start, start + segment->p_memsz };
 }
 
+struct address_range object_segment_pages(const struct object *object, const Elf64_Phdr *segment)
+{
+	struct address_range range = range_of(object, segment);
+
+	return (struct address_range){ round_down(range.start, startup.page_size),
+		                       round_up(range.end, startup.page_size) };
+}
+
 struct address_range object_segment_at(const struct object *object, uintptr_t address, unsigned flags)
 {
 	for (size_t i = 0; i < object->segment_count; i++) {

@@ -8,16 +8,17 @@
 
 #include <link.h>
 
+struct address_range {
+	uintptr_t start, end;
+};
+
 struct symbol_table {
 	const Elf64_Sym *symbols;
 	size_t count; /* for .dynsym, 0 until symbol_count() has been asked */
 	const char *strings;
 	size_t strings_size;
+	struct address_range pages;      /* that hold .symtab and its strings */
 	struct symbol_index *by_address; /* made on demand */
-};
-
-struct address_range {
-	uintptr_t start, end;
 };
 
 struct plt {
@@ -37,12 +38,14 @@ struct object {
 	struct link_map *map;
 	Lmid_t namespace;
 	enum object_state state;
+	bool packed;             /* see memory_packing */
 	bool due_at_exit;        /* the loader's round of closing at exit has yet to reach it */
 	unsigned flags;          /* enum sp_library_flag */
 	const char *name, *path; /* the soname (else the file's name), and the real path */
 
 	uintptr_t bias;
-	struct address_range image, code, relro;
+	struct address_range image, code, relro; /* the first two include any gaps between segments */
+	struct place_entry *places;
 	const Elf64_Phdr *segments;
 	size_t segment_count;
 	Elf64_Dyn *dynamic;
@@ -106,6 +109,8 @@ Elf64_Dyn *object_entry(const struct object *object, Elf64_Sxword tag);
 /* That entry's value, or the run-time address that it names; 0 or NULL if there is none. */
 uint64_t object_value(const struct object *object, Elf64_Sxword tag);
 void *object_pointer(const struct object *object, Elf64_Sxword tag);
+
+struct address_range object_segment_pages(const struct object *object, const Elf64_Phdr *segment);
 
 /* The loadable segment that holds ADDRESS; empty if none does or it lacks one of FLAGS (PF_*). */
 struct address_range object_segment_at(const struct object *object, uintptr_t address, unsigned flags);

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum {
-	PLACES_MAX = 16384
+	UNPACKED_MAX = 32
 };
 
 extern const Elf64_Ehdr own_header __asm__("__ehdr_start");
@@ -24,47 +24,8 @@ struct object anonymous_object = { .name = "[anonymous]",
 uint32_t objects_epoch = 1;
 
 static struct object **last_link = &objects;
-static struct address_range ranges[PLACES_MAX]; /* an end of 0 marks a free slot */
-static struct place places[PLACES_MAX];
-static size_t place_count;
-static uint32_t object_count;
+static uint32_t object_count, unpacked_count;
 static unsigned *holders;
-
-bool objects_add_place(struct address_range range, struct place place)
-{
-	size_t slot = 0;
-
-	while (slot < place_count && ranges[slot].end)
-		slot++;
-	if (slot == PLACES_MAX)
-		return false;
-	places[slot] = place;
-	ranges[slot].start = range.start;
-	PUBLISH(ranges[slot].end, range.end);
-	PUBLISH(place_count, larger(place_count, slot + 1));
-	return true;
-}
-
-static bool place_holds(size_t slot, uintptr_t address)
-{
-	return address < LOAD(ranges[slot].end) && address >= ranges[slot].start;
-}
-
-struct place objects_place_at(uintptr_t address)
-{
-	static uint16_t last_found[256];
-	uint16_t *hint = &last_found[(address >> 18) % ARRAY_SIZE(last_found)];
-	size_t slot = LOAD(*hint);
-
-	if (place_holds(slot, address))
-		return places[slot];
-	for (size_t count = LOAD(place_count), i = 0; i < count; i++)
-		if (place_holds(i, address)) {
-			PUBLISH(*hint, (uint16_t)i);
-			return places[i];
-		}
-	return (struct place){ 0 };
-}
 
 /* Call sites remember whether they may be timed, and in a dlmopen namespace none may. */
 static struct object *find_earlier_load(const struct object *fresh)
@@ -109,14 +70,18 @@ static struct object *enter(struct object *fresh, const char *loaded_as, int fd)
 {
 	struct object *earlier = find_earlier_load(fresh);
 
+	/* A library that comes and goes should find the same place free each time, which a supply would
+	 * spoil. */
+	fresh->packed = memory_packing = unpacked_count >= (earlier ? 2 * UNPACKED_MAX : UNPACKED_MAX);
 	if (fd >= 0)
 		object_read_sections(fresh, fd);
 	fresh->state = OBJECT_GONE;
 	fresh->unpatched_reason = SP_LIBRARY_NOT_CHOSEN;
 	struct object *object = earlier ? load_again(earlier, fresh) : load_first(fresh, loaded_as);
 
-	if (!object || !objects_add_place(object->image, (struct place){ object, NULL }))
+	if (!object || !objects_add_segments(object))
 		return NULL;
+	unpacked_count += !object->packed;
 	PUBLISH(object->state, OBJECT_OPEN);
 	return object;
 }
@@ -229,9 +194,8 @@ void objects_close(struct object *object)
 
 void objects_remove(struct object *object)
 {
-	for (size_t i = 0; i < place_count; i++)
-		if (places[i].object == object)
-			PUBLISH(ranges[i].end, 0);
+	objects_remove_places(object);
+	unpacked_count -= !object->packed;
 	PUBLISH(object->state, OBJECT_GONE);
 	ADD(objects_epoch, 1);
 	object_release_file(object);

@@ -1,9 +1,9 @@
-/* src/objects/objects.h: every object of the process, and which one an address lies in.
+/* src/objects/objects.h: every object of the process.
  * Changes need the recorder's lock; look-ups need none. */
 #ifndef SRC_OBJECTS_OBJECTS_H
 #define SRC_OBJECTS_OBJECTS_H
 
-#include "src/objects/object.h"
+#include "src/objects/places.h"
 
 /* All that were ever loaded. */
 extern struct object *objects;
@@ -26,15 +26,6 @@ struct object *objects_open(struct link_map *map, Lmid_t namespace);
 /* Waits until no unwinder reads OBJECT, which the loader is about to unmap. */
 void objects_close(struct object *object);
 void objects_remove(struct object *object);
-
-/* What lies at an address: an object's image, or stubs that lead into it. */
-struct place {
-	struct object *object; /* NULL if neither */
-	struct probe_set *stubs;
-};
-
-bool objects_add_place(struct address_range range, struct place place);
-struct place objects_place_at(uintptr_t address);
 
 /* Between these, an object whose state is OBJECT_OPEN stays mapped. */
 void objects_hold(void);

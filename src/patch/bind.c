@@ -27,12 +27,14 @@ static struct probe_set *new_pool(struct object *object, size_t capacity)
 	size_t data_size =
 	        round_up(sizeof(struct probe_set) + capacity * (sizeof blank + sizeof(struct trie)),
 	                 startup.page_size);
-	uint8_t *area = memory_map(area_size + data_size);
+	struct probe_set *set = memory_map_packed(data_size);
+	struct address_range data = { (uintptr_t)set, (uintptr_t)set + data_size };
+	uint8_t *area = set ? code_map_near(data, area_size) : NULL;
 
-	if (!area)
+	if (!area) {
+		memory_unmap(set, data_size);
 		return NULL;
-	struct probe_set *set = (struct probe_set *)(area + area_size);
-
+	}
 	*set = (struct probe_set){ .next = object->bindings,
 		                   .object = object,
 		                   .area = area,
@@ -48,10 +50,11 @@ static struct probe_set *new_pool(struct object *object, size_t capacity)
 		arch_write_stub(area, &set->probes[i]);
 	}
 	if (code_seal_or_copy(area, area_size) &&
-	    objects_add_place((struct address_range){ (uintptr_t)area, (uintptr_t)set },
+	    objects_add_place((struct address_range){ (uintptr_t)area, (uintptr_t)area + area_size },
 	                      (struct place){ object, set }))
 		return object->bindings = set;
-	memory_unmap(area, area_size + data_size);
+	memory_unmap(area, area_size);
+	memory_unmap(set, data_size);
 	return NULL;
 }
 

@@ -2,9 +2,13 @@
 
 #include "src/base/memory.h"
 #include "src/base/startup.h"
+#include "src/base/string.h"
 #include "src/base/sys.h"
 #include "src/arch/patch.h"
 #include "src/patch/stub-targets.h"
+
+#include <linux/prctl.h>
+#include <unistd.h>
 
 struct stub_targets stub_targets;
 
@@ -15,17 +19,20 @@ static bool in_reach(struct address_range near, uintptr_t start, size_t size)
 
 uint8_t *code_map_near(struct address_range near, size_t size)
 {
+	static struct page_supply supply;
 	uintptr_t hint = 0;
 
 	/* A library's neighbourhood is where the kernel looks first. The program lies elsewhere, with its
 	 * heap above it, so look below. */
+	if (!in_reach(near, supply.next, size))
+		memory_drop_supply(&supply);
 	for (size_t distance = size;; distance *= 2) {
-		uint8_t *pages = sys_map((void *)hint, size, PROT_READ | PROT_WRITE,
-		                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		uint8_t *pages = memory_map_from(&supply, hint, size);
 
 		if (!pages || in_reach(near, (uintptr_t)pages, size))
 			return pages;
 		memory_unmap(pages, size);
+		memory_drop_supply(&supply);
 		if (distance >= ARCH_JUMP_REACH)
 			return NULL;
 		hint = round_down(distance < near.start ? near.start - distance
@@ -60,20 +67,12 @@ static bool holds_code(const Elf64_Phdr *segment)
 	return segment->p_type == PT_LOAD && segment->p_flags & PF_X;
 }
 
-static struct address_range pages_of(const struct object *object, const Elf64_Phdr *segment)
-{
-	uintptr_t start = object->bias + segment->p_vaddr;
-
-	return (struct address_range){ round_down(start, startup.page_size),
-		                       round_up(start + segment->p_memsz, startup.page_size) };
-}
-
 static bool protect(const struct object *object, int protection)
 {
 	bool done = true;
 
 	for (size_t i = 0; i < object->segment_count; i++) {
-		struct address_range pages = pages_of(object, &object->segments[i]);
+		struct address_range pages = object_segment_pages(object, &object->segments[i]);
 
 		if (holds_code(&object->segments[i]))
 			done &= SYS(mprotect, pages.start, pages.end - pages.start, protection) == 0;
@@ -92,29 +91,72 @@ static bool new_code_is_allowed(void)
 	return allowed;
 }
 
+/* Without its permission `execmod`, SELinux refuses to make a file's pages executable once they have been
+ * written, and logs each attempt. Pages that stay executable meanwhile need only `execmem`, as stubs do. But
+ * a seccomp filter may kill for asking that. */
+static bool must_stay_executable(void)
+{
+	static int selinux = -1;
+
+	if (selinux < 0)
+		selinux = SYS(faccessat, AT_FDCWD, "/sys/fs/selinux/enforce", F_OK) == 0;
+	return selinux && SYS(prctl, PR_GET_SECCOMP) <= 0;
+}
+
+static int usual_protection(const struct object *object)
+{
+	return PROT_READ | PROT_EXEC | arch_code_protection(object);
+}
+
 bool code_unlock(const struct object *object)
 {
 	if (!new_code_is_allowed())
 		return false;
-	if (protect(object, PROT_READ | PROT_WRITE))
+	if (protect(object,
+	            must_stay_executable() ? usual_protection(object) | PROT_WRITE : PROT_READ | PROT_WRITE))
 		return true;
 	code_lock(object);
 	return false;
 }
 
-/* SELinux may let new code run, yet refuse a file's pages once they are changed. */
+/* Puts anonymous memory with the same contents in their place. */
+static bool replace_by_copy(struct address_range pages, int protection)
+{
+	size_t size = pages.end - pages.start;
+	uint8_t *copy = memory_map(size);
+
+	if (copy && code_seal(memcpy(copy, (const void *)pages.start, size), size) &&
+	    SYS(mprotect, copy, size, protection) == 0 &&
+	    SYS(mremap, copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, pages.start) == (long)pages.start) {
+		arch_flush_code(pages.start, pages.end);
+		return true;
+	}
+	memory_unmap(copy, size);
+	return false;
+}
+
+static bool run_from_copies(const struct object *object)
+{
+	for (size_t i = 0; i < object->segment_count; i++)
+		if (holds_code(&object->segments[i]) &&
+		    !replace_by_copy(object_segment_pages(object, &object->segments[i]),
+		                     usual_protection(object)))
+			return false;
+	return true;
+}
+
 static void map_original_code(const struct object *object)
 {
 	int fd = sys_open(object->path, O_RDONLY, 0);
 
 	for (size_t i = 0; i < object->segment_count && fd >= 0; i++) {
 		const Elf64_Phdr *segment = &object->segments[i];
-		struct address_range pages = pages_of(object, segment);
+		struct address_range pages = object_segment_pages(object, segment);
 
 		if (holds_code(segment))
-			sys_map((void *)pages.start, pages.end - pages.start,
-			        PROT_READ | PROT_EXEC | arch_code_protection(object), MAP_PRIVATE | MAP_FIXED,
-			        fd, round_down(segment->p_offset, startup.page_size));
+			sys_map((void *)pages.start, pages.end - pages.start, usual_protection(object),
+			        MAP_PRIVATE | MAP_FIXED, fd,
+			        round_down(segment->p_offset, startup.page_size));
 	}
 	if (fd >= 0)
 		SYS(close, fd);
@@ -122,7 +164,7 @@ static void map_original_code(const struct object *object)
 
 bool code_lock(const struct object *object)
 {
-	if (protect(object, PROT_READ | PROT_EXEC | arch_code_protection(object)))
+	if (protect(object, usual_protection(object)) || run_from_copies(object))
 		return true;
 	map_original_code(object);
 	return false;

@@ -1,10 +1,10 @@
-/* src/patch/code.h: memory for code. No page is ever writable and executable at once. */
+/* src/patch/code.h: memory for code. Only under SELinux is a page ever writable and executable at once. */
 #ifndef SRC_PATCH_CODE_H
 #define SRC_PATCH_CODE_H
 
 #include "src/objects/object.h"
 
-/* Writable pages within a jump's reach of all of NEAR. */
+/* Writable pages within a jump's reach of all of NEAR. Needs the recorder's lock. */
 uint8_t *code_map_near(struct address_range near, size_t size);
 
 /* Makes written pages executable. False where the system forbids that. */
@@ -16,7 +16,8 @@ bool code_seal_or_copy(uint8_t *pages, size_t size);
 /* Makes OBJECT's code writable in place of executable. No thread may be in it. */
 bool code_unlock(const struct object *object);
 
-/* False if the system refused, and the file's own code had to be put back. */
+/* Makes it executable again, if need be as an anonymous copy. False if the system refused both, and the
+ * file's own code had to be put back. */
 bool code_lock(const struct object *object);
 
 #endif

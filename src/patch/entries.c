@@ -248,7 +248,7 @@ static struct probe_set *new_set(struct object *object, size_t capacity)
 {
 	size_t directory_size = round_up(probe_directory_size(object), sizeof(uintptr_t));
 	size_t size = sizeof(struct probe_set) + directory_size + capacity * sizeof(struct probe);
-	struct probe_set *set = memory_map(size);
+	struct probe_set *set = memory_map_packed(size);
 
 	if (set)
 		*set = (struct probe_set){ .object = object,
