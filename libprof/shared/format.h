@@ -23,6 +23,8 @@ enum {
 	SP_TIMELINE_BUCKETS = 64,
 	SP_STACK_DEPTH_MAX = 2048,
 	SP_NO_RANK = -1,
+	SP_LONG_CALL_NS = 100000,
+	SP_LONG_WAIT_NS = 1000000,
 };
 
 /* A record's file offset divided by SP_ALIGN; 0 for none. */
@@ -38,6 +40,17 @@ enum sp_timing {
 	SP_TIMING_OFF,
 	SP_TIMING_AUTO,
 	SP_TIMING_EVERY
+};
+
+enum sp_waits {
+	SP_WAITS_OFF, /* by the settings, or the file is of version 1 */
+	SP_WAITS_ON,
+	SP_WAITS_UNAVAILABLE, /* the C library's system calls could not be probed */
+};
+
+enum sp_callers {
+	SP_CALLERS_EXACT,
+	SP_CALLERS_SAMPLED, /* every site has SP_SITE_ANY_CALLER */
 };
 
 /* A process that is still running holds an exclusive flock(2) on its file. */
@@ -58,6 +71,7 @@ enum sp_loss {
 	SP_LOST_THUNKS,     /* call sites that were counted but not timed, for lack of a return thunk */
 	SP_LOST_CHILDREN,   /* forked children that could not make a file: no count of the run is exact */
 	SP_LOST_RECORDS,    /* other records: libraries, names, notes */
+	SP_LOST_WAITS = 9,  /* some system calls passed unseen: waits and files are incomplete */
 	SP_LOSS_KINDS = 12,
 };
 
@@ -74,7 +88,8 @@ struct sp_header {
 	uint8_t timing;   /* enum sp_timing */
 	uint8_t end;      /* enum sp_end */
 	uint8_t forked;   /* 1 if the process began by fork, so that calls in progress were its parent's */
-	uint16_t reserved;
+	uint8_t waits;    /* enum sp_waits */
+	uint8_t callers;  /* enum sp_callers */
 	int32_t end_code;
 	int32_t rank; /* in an MPI or Slurm job, or SP_NO_RANK */
 	uint32_t pid, parent_pid;
@@ -98,11 +113,16 @@ enum sp_type {
 	SP_FUNCTION,
 	SP_SITE,
 	SP_THREAD,
-	SP_TALLY,
+	SP_TALLY, /* version 1 only */
 	SP_DURATIONS,
 	SP_CONTEXT,
 	SP_HOTSPOT,
 	SP_TIMELINE,
+	SP_CALLS,
+	SP_TIMED_CALLS,
+	SP_WAIT,
+	SP_FILE,
+	SP_IO,
 };
 
 struct sp_record {
@@ -174,6 +194,9 @@ enum sp_function_flag {
 	SP_FUNCTION_PLT = 1 << 1,       /* an entry of a PLT */
 	SP_FUNCTION_UNBOUNDED = 1 << 2, /* all code of the library that no FDE or symbol covers; address 0 */
 	SP_FUNCTION_SEES_CALLER = 1 << 3, /* reads its return address, so it is counted but not timed */
+	/* It may leave by a jump. Reached through a pointer, it is then on no stack though its call goes on.
+	 * Only set once one of its calls was to be timed. */
+	SP_FUNCTION_TAIL_CALLS = 1 << 4,
 };
 
 /* Written when first needed. Two records may have one library and address: they are one function. */
@@ -193,6 +216,8 @@ enum sp_site_flag {
 	/* Counted but not timed: the callee reads its return address, the caller is generated code or lives
 	 * in a dlmopen namespace, or no thunk was left. */
 	SP_SITE_UNTIMED = 1 << 1,
+	/* It stands for all calls of the callee, and `caller` is the callee too. */
+	SP_SITE_ANY_CALLER = 1 << 2,
 };
 
 /* A return address and a callee. Its arc starts at `via` if that is set, else at `caller`. */
@@ -213,7 +238,55 @@ struct sp_thread {
 	char name[16];               /* may lack the NUL */
 };
 
-/* One thread's calls at one site. A timed call has a weight: the number of calls that it stands for. */
+enum sp_thread_flag {
+	/* The kernel did not tell its run delay: no_core_ns holds only the stretches in which it never slept.
+	 */
+	SP_THREAD_NO_RUN_DELAY = 1 << 0,
+};
+
+/* From version 2 on, an SP_THREAD record goes on like this. The sums are over all threads that have shared
+ * it, and were taken together: at the thread's end, and before that at ever longer intervals. What CPU time
+ * and time without a core leave of the life was spent blocked. */
+struct sp_thread_states {
+	struct sp_thread thread;
+	uint64_t taken_ns; /* since the header's start */
+	uint64_t life_ns, cpu_ns, no_core_ns;
+	uint64_t sleeps; /* the kernel's count of voluntary context switches */
+};
+
+/* One thread's calls at one site. */
+struct sp_calls {
+	struct sp_record record;
+	sp_ref thread, site;
+	uint64_t calls;
+	int32_t countdown; /* these two are the recorder's own: here they share a cache line with `calls` */
+	uint32_t tag;
+};
+
+/* Those of them that were timed, if any. A call is outermost if no timed call of its callee was in progress.
+ */
+struct sp_timed_calls {
+	struct sp_record record;
+	sp_ref calls; /* an SP_CALLS */
+	uint32_t reserved;
+	uint64_t timed;     /* calls whose duration was measured */
+	uint64_t abandoned; /* those among them whose end was not seen: they lasted at least as long as is
+	                       summed */
+	int64_t total;      /* sum of the outermost ones' durations */
+	int64_t recursive;  /* and of the others' */
+	uint64_t removed;   /* probe cost that was taken out of `total` */
+	/* The clock at the start of the outermost call in progress, if any, plus the probe cost since as far
+	 * as it is known. */
+	uint64_t open_since;
+	/* A call that was picked at random stands for the untimed ones before it, unless it took over
+	 * SP_LONG_CALL_NS: then it may have lost its core, and stacks tell better how many are like it. */
+	uint64_t picked;
+	uint64_t picked_weight;  /* the untimed calls that they stand for */
+	int64_t picked_total;    /* sum of weight * duration */
+	uint64_t picked_squares; /* sum of duration * duration */
+};
+
+/* Version 1 had this in their place. A timed call has a weight: the number of calls that it stands for. */
 struct sp_tally {
 	struct sp_record record;
 	sp_ref thread, site;
@@ -238,8 +311,8 @@ struct sp_tally {
 struct sp_durations {
 	struct sp_record record;
 	sp_ref thread, function;
-	/* Sum of weight * duration over timed calls whose nearest counted ancestor was this function. Self
-	 * time is `total` plus `recursive` of the function's tallies, less this. */
+	/* Sum of the durations of timed calls whose nearest timed ancestor was this function. In version 1:
+	 * of weight * duration, where it was the nearest counted one. */
 	int64_t children;
 	uint64_t shortest, longest; /* meaningful if any bucket is set */
 	uint64_t buckets[SP_DURATION_BUCKETS];
@@ -273,6 +346,64 @@ struct sp_timeline {
 	sp_ref thread, library;
 	uint64_t shift;
 	uint32_t periods[2][SP_TIMELINE_BUCKETS];
+};
+
+/* The flags of an SP_WAIT record. */
+enum sp_wait_kind {
+	SP_WAIT_LOCK, /* a futex, which serves condition variables, joins and barriers too; a file lock */
+	SP_WAIT_SLEEP,
+	SP_WAIT_READ,
+	SP_WAIT_WRITE,
+	SP_WAIT_POLL,
+	SP_WAIT_CHILD,
+	SP_WAIT_OTHER,
+	SP_WAIT_KINDS,
+};
+
+/* System calls that have ended. The kernel was asked about some, to tell sleep from work and preemption. */
+struct sp_syscalls {
+	uint64_t calls, ticks;
+	uint64_t checked_calls, checked_ticks; /* those that it was asked about */
+	uint64_t slept_calls;                  /* those among them in which the thread slept */
+	uint64_t slept_ticks; /* the time that these spent off the CPU, with the delay in getting one back */
+};
+
+/* The system calls of one kind that one thread made with one stack. They may never have blocked. */
+struct sp_wait {
+	struct sp_record record;
+	sp_ref context; /* an SP_CONTEXT, whose `periods` may be 0 */
+	uint32_t reserved;
+	uint64_t open_since; /* the clock at the start of the call in progress, or 0 */
+	uint64_t
+	        address; /* of a futex: the run-time address of the latest that was waited for long; else 0 */
+	struct sp_syscalls brief; /* checked at random; calls that seldom block are left out if under 20 us */
+	struct sp_syscalls lengthy; /* from SP_LONG_WAIT_NS on: checked as far as a budget allows */
+};
+
+/* The flags of an SP_FILE record. */
+enum sp_file_kind {
+	SP_FILE_PATH,
+	SP_FILE_PIPE,
+	SP_FILE_SOCKET,
+	SP_FILE_OTHER, /* an eventfd and the like, or a descriptor whose name could not be found */
+	SP_FILE_POOL,  /* all files that no longer fitted in the table */
+};
+
+/* Two records may have one name: they are one file. */
+struct sp_file {
+	struct sp_record record;
+	char name[]; /* NUL-terminated */
+};
+
+/* One thread's reads and writes of one file, by the innermost function outside the runtime. Calls that failed
+ * count too. One that copies from file to file counts for both, with half of its time each. */
+struct sp_io {
+	struct sp_record record;
+	sp_ref thread, file, function;
+	uint32_t reserved;
+	uint64_t reads, writes;
+	uint64_t bytes_read, bytes_written;
+	uint64_t ticks;
 };
 
 /* Each step is a bijection of the sum, so a change within one word always shows. */
