@@ -1,4 +1,4 @@
-"""Runs rival commands in interleaved rounds, and prints what they took as Markdown."""
+"""Runs commands in interleaved rounds, and prints what they took as Markdown."""
 
 from __future__ import annotations
 

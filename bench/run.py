@@ -25,7 +25,7 @@ import support  # noqa: E402
 import workloads  # noqa: E402
 
 GROUPS = {
-    "workloads": (slowdown.run, [f"{name}/{rival}" for name in workloads.ALL for rival in slowdown.RIVALS]),
+    "workloads": (slowdown.run, [f"{name}/{setup}" for name in workloads.ALL for setup in slowdown.SETUPS]),
     "calls": (calls.run, list(calls.ROWS)),
     "startup": (startup.run, list(startup.ROWS)),
     "space": (space.run, list(space.ROWS)),

@@ -78,7 +78,7 @@ class Browser:
             raise AssertionError(f"{expression}: {answer['result'].get('description')}")
         return answer["result"].get("value")
 
-    def settle(self) -> None:
+    def wait_for_paint(self) -> None:
         self.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
 
     def resize(self, width: int, height: int) -> None:
@@ -91,7 +91,7 @@ class Browser:
             while self.evaluate("[location.href, document.readyState]") != [url, "complete"]:
                 assert time.monotonic() < deadline, f"{url} did not load"
                 time.sleep(0.02)
-        self.settle()
+        self.wait_for_paint()
 
     def press(self, *keys: str) -> None:
         """Each key is a character or one of KEY_CODES."""
@@ -100,7 +100,7 @@ class Browser:
             for kind in ["keyDown", "keyUp"]:
                 self.call("Input.dispatchKeyEvent", type=kind, key=key, text=text if kind == "keyDown" else "",
                           windowsVirtualKeyCode=KEY_CODES.get(key, 0))
-        self.settle()
+        self.wait_for_paint()
 
     @staticmethod
     def visible(selector: str) -> str:
@@ -118,7 +118,7 @@ class Browser:
         for kind in ["mouseMoved", "mousePressed", "mouseReleased"]:
             self.call("Input.dispatchMouseEvent", type=kind, x=x + offset[0], y=y + offset[1], clickCount=1,
                       button="none" if kind == "mouseMoved" else "left")
-        self.settle()
+        self.wait_for_paint()
 
     def choose(self, selector: str, text: str) -> None:
         """Picks the first option of a list that holds TEXT."""
@@ -126,7 +126,7 @@ class Browser:
             const list = document.querySelector({json.dumps(selector)});
             [...list.options].find((option) => option.text.includes({json.dumps(text)})).selected = true;
             list.dispatchEvent(new Event("change")) }}""")
-        self.settle()
+        self.wait_for_paint()
 
     def screenshot(self, path: Path) -> None:
         path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

@@ -103,7 +103,7 @@ class Transparency(Case):
         self.assertFalse((self.tmp / "soprof.out").exists())
 
 
-class Obstacles(Case):
+class ProgramsThatCannotBeRecorded(Case):
     def assert_explained(self, program, cause, status=7):
         message = self.launch(program, status=status).stderr
         self.assertRegex(message.splitlines()[0], f"cannot be profiled: .*{cause}")

@@ -47,14 +47,14 @@ class Kills(WithLibrary):
     def test_200_kills_at_random_moments(self):
         plugin = support.compile_library(self.tmp / "libplugin.so", COMMON / "wide.c", '-DHERE=""', "-O0",
                                          "-Wl,-Bsymbolic")
-        victim = support.compile_program(self.shared / "victim", support.SOURCE / "tests/recorder/programs/victim.c",
-                                         "-lwide", "-ldl")
+        source = support.SOURCE / "tests/recorder/programs/count-until-killed.c"
+        program = support.compile_program(self.shared / "program", source, "-lwide", "-ldl")
         chance, truth_file, with_calls = random.Random(1), self.tmp / "truth", 0
         for number in range(200):
             truth_file.write_bytes(bytes(8))
             output = self.tmp / f"out{number}"
             settings = {"LD_AUDIT": support.RECORDER, "SOPROF_OUTPUT": output}
-            with subprocess.Popen([victim, truth_file, plugin], env=support.environment(settings)) as process:
+            with subprocess.Popen([program, truth_file, plugin], env=support.environment(settings)) as process:
                 while number % 2 and not any(truth_file.read_bytes()) and process.poll() is None:
                     time.sleep(0.001)  # half of the kills fall after start-up, however slow the machine
                 time.sleep(10 ** chance.uniform(-4.5, -1.5))

@@ -15,8 +15,8 @@ class Signs(support.TestCase):
     def setUpClass(cls):
         super().setUpClass()
         support.compile_library(cls.shared / "libwork.so", support.SOURCE / "tests/hazards/common/work.c", '-DHERE=""')
-        cls.program = support.compile_program(cls.shared / "detective", support.SOURCE / "tests/recorder/programs/detective.c",
-                                              "-lwork", "-ldl", "-rdynamic")
+        source = support.SOURCE / "tests/recorder/programs/list-signs.c"
+        cls.program = support.compile_program(cls.shared / "list-signs", source, "-lwork", "-ldl", "-rdynamic")
 
     def signs(self, settings, *wrapper):
         if support.run(["bash", "-c", "ulimit -x"]).stdout != "unlimited\n":

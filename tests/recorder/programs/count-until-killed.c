@@ -1,4 +1,4 @@
-/* usage: victim TRUTH_FILE PLUGIN
+/* usage: count-until-killed TRUTH_FILE PLUGIN
  * Runs until it is killed. Three threads call work, and each adds to the file's first word before every call.
  * They keep starting anew and loading a library, so the profile keeps gaining records. */
 #include <dlfcn.h>
