@@ -12,7 +12,8 @@
 #include "src/arch/offsets.h"
 #include "src/objects/object.h"
 
-/* At byte hash % SHORTCUT_BYTES. It matches if the record's tag does too. */
+/* At byte hash % SHORTCUT_BYTES. It matches if the record's tag does too. A count kept here would save a
+ * cache line, but a signal handler that takes the entry over could move that count to another site. */
 struct shortcut {
 	uintptr_t return_address;
 	struct sp_tally *record;
