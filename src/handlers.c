@@ -81,7 +81,17 @@ static void on_longjmp(struct hooked_call *call)
 
 static void on_sigaltstack(struct hooked_call *call)
 {
-	if (sampler_call_sigaltstack((const stack_t *)call->arguments[0], (stack_t *)call->arguments[1]))
+	const stack_t *wanted = (const stack_t *)call->arguments[0];
+
+	if (this_thread->top && sys_readable((uintptr_t)wanted) &&
+	    sys_readable((uintptr_t)&wanted->ss_size)) {
+		uintptr_t start = (uintptr_t)wanted->ss_sp;
+
+		this_thread->signal_stack = (struct address_range){
+			start, wanted->ss_flags & SS_DISABLE ? start : start + wanted->ss_size
+		};
+	}
+	if (sampler_call_sigaltstack(wanted, (stack_t *)call->arguments[1]))
 		call->arguments[0] = call->arguments[1] = 0;
 }
 
@@ -135,7 +145,7 @@ static const struct hook hooks[] = {
 	{ "_Unwind_RaiseException", ALWAYS, interrupted_prepare_unwinding },
 	{ "_Unwind_Resume", ALWAYS, interrupted_resume_unwinding },
 	{ "_Unwind_DeleteException", ALWAYS, interrupted_end_unwinding },
-	{ "sigaltstack", IF_SAMPLING, on_sigaltstack },
+	{ "sigaltstack", ALWAYS, on_sigaltstack },
 	{ "chroot", IF_ROOT, on_losing_access },
 	{ "setuid", IF_ROOT, on_losing_access },
 	{ "seteuid", IF_ROOT, on_losing_access },

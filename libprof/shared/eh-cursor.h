@@ -21,6 +21,7 @@ enum eh_encoding {
 	EH_PE_FORMAT = 0x0f,
 	EH_PE_PCREL = 0x10,
 	EH_PE_DATAREL = 0x30,
+	EH_PE_INDIRECT = 0x80,
 	EH_PE_OMIT = 0xff,
 };
 

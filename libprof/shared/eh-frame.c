@@ -74,6 +74,15 @@ static inline struct eh_cursor entry_at(const struct eh_frame *frame, uintptr_t 
 	return eh_take(&c, length);
 }
 
+static inline void read_personality(struct eh_cursor *data, struct eh_fde *fde)
+{
+	uint8_t encoding = eh_u8(data);
+	uintptr_t place = encoding & EH_PE_PCREL ? (uintptr_t)data->at : 0;
+
+	fde->personality = place + eh_encoded(data, encoding);
+	fde->personality_is_indirect = encoding & EH_PE_INDIRECT;
+}
+
 /* LETTERS follow the 'z' and say what DATA holds. */
 static inline bool read_augmentation(const uint8_t *letters, struct eh_cursor data, struct eh_fde *fde,
                                      struct fde_layout *layout)
@@ -84,7 +93,7 @@ static inline bool read_augmentation(const uint8_t *letters, struct eh_cursor da
 		else if (*letters == 'L')
 			layout->lsda_encoding = eh_u8(&data);
 		else if (*letters == 'P')
-			eh_encoded(&data, eh_u8(&data));
+			read_personality(&data, fde);
 		else if (*letters == 'S')
 			fde->signal_frame = true;
 		else if (*letters != 'B' && *letters != 'G') /* aarch64: the B key, and tagged stack frames */
@@ -113,7 +122,8 @@ static inline bool read_cie(struct eh_cursor c, struct eh_fde *fde, struct fde_l
 		return false;
 	fde->return_register = (uint8_t)return_register;
 	fde->pointer_encoding = EH_PE_ABSPTR;
-	fde->signal_frame = false;
+	fde->signal_frame = fde->personality_is_indirect = false;
+	fde->personality = 0;
 	*layout = (struct fde_layout){ .has_augmentation = letters[0] != 0, .lsda_encoding = EH_PE_OMIT };
 	if (layout->has_augmentation &&
 	    (letters[0] != 'z' || !read_augmentation(letters + 1, eh_take(&c, eh_uleb(&c)), fde, layout)))

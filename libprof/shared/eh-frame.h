@@ -25,12 +25,14 @@ struct eh_fde {
 	uintptr_t start, end; /* the code that it covers */
 	const uint8_t *cie_program, *cie_program_end;
 	const uint8_t *program, *program_end;
+	uintptr_t personality; /* the routine that handles its exceptions, or 0 */
 	uint32_t code_align;
 	int32_t data_align;
 	uint8_t return_register;
 	uint8_t pointer_encoding;
 	bool signal_frame;
-	bool has_handlers; /* it has an LSDA */
+	bool has_handlers;            /* it has an LSDA */
+	bool personality_is_indirect; /* `personality` is where the routine's address is stored */
 };
 
 enum eh_rule_kind {

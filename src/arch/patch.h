@@ -38,6 +38,10 @@ uintptr_t arch_stub_resume(uintptr_t area, const struct probe *probe);
 extern uint8_t arch_thunk_pool[]; /* to be rounded up to a page */
 /* What the unwind data of the pool names as its personality routine. */
 extern void *arch_thunk_personality;
+/* A landing pad. Its first register holds an exception, its second a return address: it goes on to
+ * *thunk_unwind_resume as if that had been called from there. */
+extern const char arch_thunk_landing_pad[];
+extern void *thunk_unwind_resume;
 /* NULL, or a sentence that says why this system can have no thunks. */
 const char *arch_why_no_thunks(void);
 void arch_write_thunk(uint8_t *thunk, struct thunk *data);

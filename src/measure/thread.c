@@ -106,6 +106,7 @@ static void begin(struct thread *thread, int tid, bool is_main)
 
 	thread->tid = tid;
 	thread->ended = false;
+	thread->signal_stack = (struct address_range){ 0 };
 	if (!main_stack_top) {
 		struct cpu_time before_exec = cpu_time_of(RUSAGE_THREAD);
 

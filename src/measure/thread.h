@@ -59,6 +59,7 @@ struct thread {
 	bool ended;
 
 	struct stack_extent stack;
+	struct address_range signal_stack; /* the alternate stack that the program has set */
 	struct ancestry_cache *ancestry;
 	struct sampling *sampling;
 	struct unwinder *spare_unwinder;

@@ -10,6 +10,10 @@ enum {
 };
 
 /* A function, and the code that it hands its return address to. */
+enum {
+	INSPECTION_UNKNOWN = ARCH_READS_RETURN_ADDRESS | ARCH_MAKES_TAIL_CALLS | ARCH_MAKES_CALLS
+};
+
 struct inspection {
 	struct object *object;
 	/* The rest is private. */

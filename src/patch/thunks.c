@@ -5,10 +5,9 @@
 #include "src/base/sys.h"
 #include "src/base/trie.h"
 #include "src/patch/code.h"
+#include "src/patch/unwinders.h"
 #include "src/store/store.h"
 #include "src/patch/stub-targets.h"
-
-#include <unwind.h>
 
 enum {
 	LARGEST_BATCH = 64 << 10
@@ -27,18 +26,10 @@ uintptr_t thunk_pool = NO_POOL;
 static size_t used, written; /* bytes of the pool */
 static struct trie *known;
 
-/* Unwinders call this as an exception or pthread_exit passes a thunk. */
-static _Unwind_Reason_Code personality(int version, _Unwind_Action actions)
-{
-	if (version == 1 && actions & _UA_CLEANUP_PHASE)
-		stub_targets.unwound();
-	return _URC_CONTINUE_UNWIND;
-}
-
 void thunks_start(uintptr_t bias)
 {
 	thunk_pool = round_up((uintptr_t)arch_thunk_pool + bias, startup.page_size);
-	*(void **)((uintptr_t)&arch_thunk_personality + bias) = (void *)personality;
+	*(void **)((uintptr_t)&arch_thunk_personality + bias) = (void *)thunk_personality;
 }
 
 bool thunks_available(void)

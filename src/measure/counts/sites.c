@@ -4,10 +4,10 @@
 #include "src/base/sys.h"
 #include "src/patch/hooks.h"
 #include "src/objects/objects.h"
-#include "src/objects/symbols.h"
 #include "src/setup/settings.h"
 #include "src/store/store.h"
 #include "src/patch/thunks.h"
+#include "src/patch/unwinders.h"
 #include "src/patch/inspection.h"
 
 struct call {
@@ -62,28 +62,14 @@ static void inspect(struct function *function, const struct probe *probe)
 		function->record->record.flags |= SP_FUNCTION_SEES_CALLER;
 }
 
-/* JITs and collectors find their frames by return address, so a thunk must not stand in for theirs. */
-static bool caller_is_compiled(const struct call *call)
-{
-	struct eh_fde fde;
-
-	if (call->object == &anonymous_object || call->object->namespace != LM_ID_BASE)
-		return false;
-	/* OCaml's code has unwind data like any other. */
-	if (symbol_find(call->object, "caml_plugin_header") || symbol_find(call->object, "caml_program"))
-		return false;
-	return object_built_without_frames(call->object) ||
-	       eh_frame_find(&call->object->frames, call->return_address - 1, &fde);
-}
-
 static enum site_route choose_route(const struct call *call)
 {
 	const struct function *callee = call->callee;
 
 	if (call->timed)
 		return callee->sees_caller ? SITE_RELEASING : SITE_UNDER_THUNK;
-	if (!thunks_available() || callee->sees_caller || callee->object->namespace != LM_ID_BASE ||
-	    !caller_is_compiled(call))
+	if (!thunks_available() || callee->sees_caller ||
+	    !unwinders_allow_thunk(call->object, call->return_address, callee->object))
 		return SITE_UNTIMED;
 	/* Without its hook, a tail call to dlopen would take the thunk for its caller. */
 	return callee->makes_tail_calls && !hooks_cover_caller_lookups() ? SITE_UNTIMED : SITE_OWN_THUNK;

@@ -66,10 +66,18 @@ static inline void account(const struct frame *frame, int64_t duration, uint64_t
 	note_duration(frame->callee->record, duration, weight);
 }
 
-static inline void pop(struct thread *thread)
+/* The innermost timed call, or NULL. It is read once, because a handler that wrongly took the thread for
+ * free (see claim) may change it at any moment: that may spoil a figure, but every frame stays fit to use. */
+static inline struct frame *innermost(struct thread *thread)
 {
-	const struct frame *frame = thread->top--;
+	struct frame *top = __atomic_load_n(&thread->top, __ATOMIC_RELAXED);
 
+	return top == thread->frames ? NULL : top;
+}
+
+static inline void pop(struct thread *thread, struct frame *frame)
+{
+	thread->top = frame - 1;
 	frame->callee->depth--;
 	if (!frame->recursive)
 		frame->tally->record->open_since = 0;
@@ -111,7 +119,10 @@ COLD void check_ancestry(struct thread *thread, struct frame *frame)
 /* The stack of a call that has not RETURNED just now may be gone. */
 static void close_top(struct thread *thread, uint64_t now, bool returned)
 {
-	struct frame *frame = thread->top;
+	struct frame *frame = innermost(thread);
+
+	if (UNLIKELY(!frame))
+		return;
 	struct tally *tally = frame->tally;
 	int64_t elapsed = (int64_t)(now - frame->start - probe_costs.inside);
 	uint64_t weight = frame->weight;
@@ -119,7 +130,7 @@ static void close_top(struct thread *thread, uint64_t now, bool returned)
 	uint64_t removed = smaller(thread->overhead - frame->overhead, elapsed > 0 ? (uint64_t)elapsed : 0);
 	int64_t duration = elapsed - (int64_t)removed;
 
-	pop(thread);
+	pop(thread, frame);
 	end_released_call(thread, frame->sp);
 	if (returned && frame->ancestry_guessed && duration > (int64_t)pace_limits.lapse)
 		check_ancestry(thread, frame);
@@ -135,25 +146,38 @@ static void close_top(struct thread *thread, uint64_t now, bool returned)
 /* The call ended unseen, some time after the thread's last event; or a coroutine has been left in it. */
 static void abandon_top(struct thread *thread, uint64_t now)
 {
-	struct sp_tally *record = thread->top->tally->record;
+	const struct frame *frame = innermost(thread);
 
-	record->abandoned++;
-	if (!thread->top->recursive)
-		record->doubt += now - smaller(thread->last_event, now);
-	close_top(thread, larger(thread->last_event, thread->top->start), false);
+	if (!frame)
+		return;
+	frame->tally->record->abandoned++;
+	if (!frame->recursive)
+		frame->tally->record->doubt += now - smaller(thread->last_event, now);
+	close_top(thread, larger(thread->last_event, frame->start), false);
 }
 
-/* A signal handler's alternate stack may lie above the calls that it interrupts. */
-static bool is_past(const struct thread *thread, uintptr_t sp, const struct frame *frame)
+/* Whether the code at SP comes after the code that ran at EARLIER, and not in its middle. A signal handler's
+ * alternate stack may lie above what it interrupts, even inside the thread's own stack. */
+static bool is_past(const struct thread *thread, uintptr_t sp, uintptr_t earlier)
 {
-	return frame->sp <= sp && (sp <= thread->stack.high || frame->sp > thread->stack.high);
+	if (range_holds(thread->signal_stack, sp) && !range_holds(thread->signal_stack, earlier))
+		return false;
+	return earlier <= sp && (sp <= thread->stack.high || earlier > thread->stack.high);
+}
+
+/* The same where a handler may have been left by a jump. */
+static bool has_left(const struct thread *thread, uintptr_t sp, uintptr_t earlier)
+{
+	return is_past(thread, sp, earlier) ||
+	       (range_holds(thread->signal_stack, earlier) && !range_holds(thread->signal_stack, sp));
 }
 
 /* Whether the thread is free to time; if so, it is busy until the caller says otherwise. A handler that
- * leaves by a jump leaves the mark behind, which shows once the stack is back above it. */
+ * leaves by a jump leaves the mark behind, which shows once the stack is back above it. A handler
+ * on a stack that the recorder was not told of looks the same. */
 static bool claim(struct thread *thread, uintptr_t sp)
 {
-	if (!thread->top || (thread->busy && !is_past(thread, sp, &(struct frame){ .sp = thread->busy })))
+	if (!thread->top || (thread->busy && !has_left(thread, sp, thread->busy)))
 		return false;
 	thread->busy = sp;
 	SIGNAL_FENCE();
@@ -169,11 +193,12 @@ static inline void release(struct thread *thread)
 static void push(struct thread *thread, struct counter *counter, uintptr_t sp, uintptr_t fp)
 {
 	struct tally *tally = counter->tally;
-	struct frame *frame = thread->top + 1;
-	struct ancestry ancestry = { thread->top->callee, false };
+	struct frame *frame = __atomic_load_n(&thread->top, __ATOMIC_RELAXED);
+	struct ancestry ancestry = { frame->callee, false };
 	uint64_t weight = 1;
 	bool guessed = false;
 
+	frame += frame != thread->last_frame;
 	counter->record->countdown = 0;
 	end_released_call(thread, sp);
 	if (is_paced()) {
@@ -256,7 +281,7 @@ COLD uintptr_t enter_carefully(struct counter *counter, uintptr_t *return_addres
 		return never_time(thread, counter);
 	if (!claim(thread, sp))
 		return let_pass(thread, counter, 0);
-	while (is_past(thread, sp - tail_call, thread->top))
+	while (is_past(thread, sp - tail_call, thread->top->sp))
 		abandon_top(thread, clock_ticks());
 	if (thread->top == thread->last_frame || chain_is_long(thread, sp)) {
 		release(thread);
@@ -310,7 +335,7 @@ COLD void leave_carefully(struct thread *thread, uintptr_t sp, uint64_t now)
 	if (!claim(thread, sp))
 		return;
 	if (has_frame(thread, sp)) {
-		while (thread->top->sp != sp)
+		while (innermost(thread) && thread->top->sp != sp)
 			abandon_top(thread, now);
 		close_chain(thread, sp, now, true);
 	}
@@ -342,8 +367,10 @@ void timing_unwound(void)
 
 	if (!claim(thread, (uintptr_t)__builtin_frame_address(0)))
 		return;
-	if (thread->top > thread->frames)
-		close_chain(thread, thread->top->sp, clock_ticks(), false);
+	const struct frame *frame = innermost(thread);
+
+	if (frame)
+		close_chain(thread, frame->sp, clock_ticks(), false);
 	release(thread);
 }
 
@@ -351,10 +378,11 @@ void timing_jumped(uintptr_t from, uintptr_t to)
 {
 	struct thread *thread = this_thread;
 
-	if (!thread->top || thread->top == thread->frames || !claim(thread, to ? to : from))
+	if (!thread->top || (thread->top == thread->frames && !thread->busy) ||
+	    !claim(thread, to ? to : from))
 		return;
 	thread->last_event = clock_ticks();
-	while (thread->top->sp <= to)
+	while (to && innermost(thread) && has_left(thread, to, thread->top->sp))
 		close_top(thread, thread->last_event, false);
 	release(thread);
 }
@@ -372,9 +400,9 @@ void timing_release(uintptr_t *return_address, uintptr_t sp)
 	uint64_t now = clock_ticks();
 	struct sp_tally *outermost = NULL;
 
-	while (thread->top->sp == sp) {
-		outermost = thread->top->recursive ? outermost : thread->top->tally->record;
-		thread->top->tally->record->abandoned++;
+	for (const struct frame *frame; (frame = innermost(thread)) && frame->sp == sp;) {
+		outermost = frame->recursive ? outermost : frame->tally->record;
+		frame->tally->record->abandoned++;
 		close_top(thread, now, false);
 	}
 	if (outermost) {

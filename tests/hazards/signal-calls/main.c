@@ -2,6 +2,10 @@
 #include <signal.h>
 #include <sys/time.h>
 
+#ifndef STACK_STORAGE
+#define STACK_STORAGE static
+#endif
+
 long work(long), through(long (*)(long), long);
 
 static volatile long handled;
@@ -25,7 +29,7 @@ static void on_alarm(int signal)
 
 int main(void)
 {
-	static char alternate[32 << 10];
+	STACK_STORAGE char alternate[32 << 10];
 	struct sigaction action = { .sa_handler = on_alarm, .sa_flags = HANDLER_FLAGS };
 	struct itimerval often = { { 0, 100 }, { 0, 100 } };
 	long rounds = 0;

@@ -75,8 +75,10 @@ unsigned arch_inspect_code(struct inspection *inspection, struct address_range c
 	int64_t frame = 0;
 	bool has_called = false;
 
-	for (uintptr_t at = code.start; at < code.end && decode_original(probe, at, limit, &instruction);
-	     at += instruction.length) {
+	for (uintptr_t at = code.start; at < code.end; at += instruction.length) {
+		/* What cannot be read may do anything. */
+		if (!decode_original(probe, at, limit, &instruction))
+			return INSPECTION_UNKNOWN;
 		uintptr_t target = x86_branch_target(&instruction, at);
 		bool on_stack = instruction.has_memory
 		                        ? instruction.base == X86_RSP || instruction.base == X86_RBP

@@ -1,8 +1,20 @@
 /* The thunk pool, and one FDE that lets any unwinder pass any thunk in it. See arch_write_thunk(). */
 #include "src/arch/offsets.h"
+#include "src/arch/x86_64/assembly.h"
 
 #define POOL_SIZE (THUNK_COUNT * 32)
 #define PUSHED_AT 18
+
+	.text
+	function arch_thunk_landing_pad
+	.cfi_def_cfa_offset 0
+	.cfi_register %rip, %rdx
+	push	%rdx
+	.cfi_def_cfa_offset 8
+	.cfi_offset %rip, -8
+	mov	%rax, %rdi
+	jmp	*thunk_unwind_resume(%rip)
+	end	arch_thunk_landing_pad
 
 	.bss
 	.globl	arch_thunk_personality, arch_thunk_pool
@@ -34,15 +46,12 @@ arch_thunk_pool:
 	.long	arch_thunk_pool - .
 	.long	POOL_SIZE
 	.byte	0
-	/* A thunk has no frame, but libgcc aborts if two frames have one CFA. So the CFA is the caller's %rsp
-	 * plus 8, and %rsp has a rule of its own. */
 	.byte	0x0f, 2f - 1f		/* DW_CFA_def_cfa_expression */
-1:	.byte	0x77, 8			/* %rsp + 8 */
+1:	.byte	0x77, 0			/* %rsp */
 	.byte	0x80, 0, 0x4f, 0x1a	/* %rip & 31 */
 	.byte	0x30 + PUSHED_AT, 0x2a	/* >= PUSHED_AT */
 	.byte	0x33, 0x24, 0x22	/* << 3, added */
-2:	.byte	0x14, 7, 1		/* DW_CFA_val_offset: %rsp = CFA - 8 */
-	.byte	0x10, 16, 2f - 1f	/* DW_CFA_expression: the return address is saved at */
+2:	.byte	0x10, 16, 2f - 1f	/* DW_CFA_expression: the return address is saved at */
 1:	.byte	0x80, 0, 0x09, 0xe0, 0x1a /* %rip & -32 */
 	.byte	0x0c			/* + POOL_SIZE */
 	.long	POOL_SIZE
