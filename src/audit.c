@@ -17,6 +17,7 @@
 #include "src/store/process.h"
 #include "src/measure/samples/sampler.h"
 #include "src/measure/samples/samples.h"
+#include "src/setup/platform.h"
 #include "src/setup/run.h"
 #include "src/setup/settings.h"
 #include "src/store/store.h"
@@ -40,7 +41,7 @@ static bool start_parts(void)
 {
 	uintptr_t vdso_clock;
 
-	if (!memory_start() || !lock_start() || !objects_start(&vdso_clock))
+	if (!memory_start() || !lock_start() || !platform_detect() || !objects_start(&vdso_clock))
 		return false;
 	clock_start(vdso_clock);
 	handlers_start();
@@ -62,11 +63,15 @@ EXPORT unsigned la_version(unsigned offered)
 	static_tls_start(recorder_object);
 	tls_vector_remember();
 	settings_read();
+	const char *const *limits = platform_limit_settings();
+
 	debugger_detect();
 	if (debugger_attached)
 		settings.sample_period_ns = 0;
 	if (!run_start() || !process_start(libraries_record_all))
 		return 0;
+	for (; *limits; limits++)
+		store_text(SP_TEXT_WARNING, TEXT_LIST(*limits));
 	if (debugger_attached)
 		store_text(SP_TEXT_WARNING, TEXT_LIST("The program ran under a debugger or valgrind, so it "
 		                                      "was not sampled and only calls "

@@ -13,6 +13,9 @@
 /* Learns what the CPU can do. It comes before all else. */
 void arch_start(void);
 
+/* Whether this value of GLIBC_TUNABLES has the loader turn on shadow stacks. */
+bool arch_shadow_stacks_requested(const char *tunables);
+
 /* Whether arch_ticks() runs at one rate on all cores. */
 bool arch_ticks_are_steady(void);
 

@@ -38,6 +38,15 @@ void text_add_number(struct text *text, uint64_t number, unsigned base, unsigned
 	text_add_bytes(text, digits + sizeof digits - count, count);
 }
 
+uint64_t text_take_number(const char **text)
+{
+	uint64_t number = 0;
+
+	for (; **text >= '0' && **text <= '9'; ++*text)
+		number = number * 10 + (uint64_t)(**text - '0');
+	return number;
+}
+
 static void discard_signal(int signal)
 {
 	uint64_t set = 1ULL << (signal - 1);

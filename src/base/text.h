@@ -19,6 +19,9 @@ void text_add_list(struct text *text, const char *const *strings);
 /* Pads with zeros to WIDTH digits. */
 void text_add_number(struct text *text, uint64_t number, unsigned base, unsigned width);
 
+/* Reads the decimal digits at *TEXT, and moves it past them. */
+uint64_t text_take_number(const char **text);
+
 #define TEXT_LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define TEXT_ADD(text, ...) text_add_list((text), TEXT_LIST(__VA_ARGS__))
 

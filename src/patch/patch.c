@@ -9,6 +9,7 @@
 #include "src/objects/symbols.h"
 #include "src/patch/code.h"
 #include "src/patch/entries.h"
+#include "src/setup/platform.h"
 #include "src/setup/settings.h"
 #include "src/arch/patch.h"
 
@@ -31,15 +32,16 @@ static bool checks_own_code(struct object *object)
 {
 	/* FIPS modules hash their code in memory, and abort if it differs. */
 	return symbol_find(object, "BORINGSSL_integrity_test") ||
-	       symbol_find(object, "FIPS_incore_fingerprint");
+	       symbol_find(object, "FIPS_incore_fingerprint") || symbol_find(object, "SymCryptModuleInit");
 }
 
 static enum sp_reason reason_against(struct object *object)
 {
 	if (object_entry(object, DT_TEXTREL) || object_value(object, DT_FLAGS) & DF_TEXTREL)
 		return SP_TEXT_RELOCATIONS;
-	/* The loader runs while it is announced. A debugger's breakpoint could land inside a patch. */
-	if (debugger_attached || symbol_find(object, "_rtld_global"))
+	/* The loader runs while it is announced. A debugger's breakpoint could land inside a patch. A
+	 * displaced call returns to an address that no call has pushed. */
+	if (debugger_attached || platform.shadow_stacks || symbol_find(object, "_rtld_global"))
 		return SP_CODE_IS_LOCKED;
 	for (size_t i = 0; i < object->segment_count; i++) {
 		const Elf64_Phdr *segment = &object->segments[i];

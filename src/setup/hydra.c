@@ -34,12 +34,11 @@ static uint64_t parent_of(uint64_t pid, char *buffer)
 {
 	static const char label[] = "\nPPid:\t";
 	const char *at = read_about(pid, "status", buffer) ? strstr(buffer, label) : NULL;
-	uint64_t parent = 0;
 
-	if (at)
-		for (at += strlen(label); *at >= '0' && *at <= '9'; at++)
-			parent = parent * 10 + (uint64_t)(*at - '0');
-	return parent;
+	if (!at)
+		return 0;
+	at += strlen(label);
+	return text_take_number(&at);
 }
 
 static const char *control_port_in(const char *arguments)

@@ -1,6 +1,7 @@
 #include "src/setup/process-tree.h"
 
 #include "src/base/sys.h"
+#include "src/setup/platform.h"
 
 #include <sys/resource.h>
 #include <time.h>
@@ -35,10 +36,16 @@ static uint64_t complaint_bit(enum complaint kind)
 	return 1ULL << (COMPLAINT_SHIFT + kind);
 }
 
+/* gVisor lets nobody set the first. Neither is enforced. */
+static int carrier(void)
+{
+	return platform.is_gvisor ? RLIMIT_RSS : RLIMIT_LOCKS;
+}
+
 /* Under a finite hard limit this fails, and every program is the root of a tree of its own. */
 static void hand_down(void)
 {
-	SYS(prlimit64, 0, RLIMIT_LOCKS, &limit, NULL);
+	SYS(prlimit64, 0, carrier(), &limit, NULL);
 }
 
 void process_tree_rename(void)
@@ -66,7 +73,7 @@ void process_tree_start(void)
 	first_stderr.device = status.st_dev;
 	first_stderr.inode = status.st_ino;
 
-	SYS(prlimit64, 0, RLIMIT_LOCKS, NULL, &limit);
+	SYS(prlimit64, 0, carrier(), NULL, &limit);
 	process_tree.inherited = limit.rlim_cur >> TAG_SHIFT == TAG;
 	process_tree.is_root =
 	        !process_tree.inherited || ((limit.rlim_cur ^ (uint64_t)SYS(getpid)) & PID_MASK) == 0;

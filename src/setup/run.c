@@ -8,10 +8,10 @@
 #include "src/setup/hydra.h"
 #include "src/setup/process-tree.h"
 #include "src/setup/output.h"
+#include "src/setup/platform.h"
 #include "src/setup/staging.h"
 
 #include <linux/limits.h>
-#include <sys/utsname.h>
 #include <time.h>
 
 enum {
@@ -37,15 +37,6 @@ static void complain_of(const char *path, long error)
 static struct text text_with_room(size_t size)
 {
 	return (struct text){ .bytes = memory_inherited(size), .capacity = size };
-}
-
-static const char *host_name(void)
-{
-	struct utsname system = { 0 };
-
-	if (SYS(uname, &system) != 0 || !system.nodename[0])
-		return "localhost";
-	return memory_copy_string(system.nodename);
 }
 
 static const char *choose_name(void)
@@ -134,8 +125,8 @@ bool run_start(void)
 {
 	process_tree_start();
 	run.first = process_tree.is_root;
-	run.host = host_name();
-	if (!run.host || !find_folder(choose_name()))
+	run.host = platform.host;
+	if (!find_folder(choose_name()))
 		return false;
 	stage = staging_choose(folder.bytes);
 	profile = text_with_room(larger(folder.capacity, stage ? strlen(stage) : 0) + NAME_ROOM);

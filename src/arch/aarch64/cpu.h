@@ -4,7 +4,8 @@
 
 enum {
 	ARCH_MACHINE = EM_AARCH64,
-	ARCH_AUDIT_VERSION = 2, /* from glibc 2.35 on, the loader refuses version 1 */
+	ARCH_TIMER_TASK_WORK_SINCE = 516, /* Linux 5.16 */
+	ARCH_AUDIT_VERSION = 2,           /* from glibc 2.35 on, the loader refuses version 1 */
 	ARCH_RELOC_JUMP_SLOT = R_AARCH64_JUMP_SLOT,
 	ARCH_RELOC_RELATIVE = R_AARCH64_RELATIVE,
 	ARCH_RELOC_TLS_OFFSET = R_AARCH64_TLS_TPREL,

@@ -3,6 +3,7 @@
 #include "src/arch/arch.h"
 
 #include "src/base/startup.h"
+#include "src/base/string.h"
 #include "src/base/sys.h"
 
 /* The kernel's and the ABI's numbers, which older headers lack. */
@@ -54,4 +55,12 @@ void arch_flush_code(uintptr_t start, uintptr_t end)
 		__asm__ volatile("dsb ish" : : : "memory");
 	}
 	__asm__ volatile("isb" : : : "memory");
+}
+
+bool arch_shadow_stacks_requested(const char *tunables)
+{
+	static const char name[] = "glibc.cpu.aarch64_gcs=";
+	const char *setting = strstr(tunables, name);
+
+	return setting && setting[sizeof name - 1] != '0';
 }

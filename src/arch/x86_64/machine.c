@@ -1,6 +1,8 @@
 /* What the CPU can do. */
 #include "src/arch/arch.h"
 
+#include "src/base/string.h"
+
 #include <cpuid.h>
 
 void arch_start(void)
@@ -21,4 +23,10 @@ bool arch_ticks_are_steady(void)
 
 void arch_flush_code(uintptr_t start __attribute__((unused)), uintptr_t end __attribute__((unused)))
 {
+}
+
+/* They are off unless glibc.cpu.hwcaps names them, without a minus. */
+bool arch_shadow_stacks_requested(const char *tunables)
+{
+	return strstr(tunables, "=SHSTK") || strstr(tunables, ",SHSTK");
 }

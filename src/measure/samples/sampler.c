@@ -7,6 +7,7 @@
 #include "src/glibc/workarounds.h"
 #include "src/store/process.h"
 #include "src/measure/samples/samples.h"
+#include "src/setup/platform.h"
 #include "src/setup/settings.h"
 #include "src/store/store.h"
 #include "src/measure/times/absence.h"
@@ -17,6 +18,7 @@
 
 enum {
 	SAMPLE_SIGNAL = 33,
+	THREAD_USER_CLOCK = -3, /* the kernel's MAKE_THREAD_CPUCLOCK(0, CPUCLOCK_VIRT) */
 	HAS_RESTORER = 0x04000000,
 	/* The program's SA_ONSTACK handlers run on it too, where they expected the thread's own stack. */
 	SIGNAL_STACK_SIZE = 256 << 10,
@@ -154,8 +156,9 @@ static bool start_timer(struct thread *thread)
 		                  .sigev_notify = SIGEV_THREAD_ID,
 		                  ._sigev_un._tid = thread->tid };
 	struct itimerspec times = { timespec_of(settings.sample_period_ns), timespec_of(first_expiry()) };
+	clockid_t clock = platform.sample_user_time ? THREAD_USER_CLOCK : CLOCK_THREAD_CPUTIME_ID;
 
-	sampling->running = SYS(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &sampling->timer) == 0;
+	sampling->running = SYS(timer_create, clock, &event, &sampling->timer) == 0;
 	return sampling->running && SYS(timer_settime, sampling->timer, 0, &times, NULL) == 0;
 }
 
