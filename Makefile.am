@@ -69,7 +69,7 @@ uninstall-hook:
 
 ## The library and the tools
 
-LIBPROF_LIBS = libprof/libprof.a $(LIBDW_LIBS) $(LIBELF_LIBS) $(LIBBFD_LIBS) $(LIBIBERTY_LIBS) \
+LIBPROF_LIBS = libprof/libprof.a $(LIBDW_LIBS) $(LIBELF_LIBS) $(LIBIBERTY_LIBS) \
 	$(ZLIB_LIBS) $(LZMA_LIBS) $(ZSTD_LIBS) $(DL_LIBS) -lm
 libprof_libprof_a_SOURCES = $(shared_sources)
 

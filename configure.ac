@@ -35,13 +35,15 @@ AS_IF([test -z "$ARCH" && test "$enable_tools" = no],
 	[AC_MSG_ERROR([the recorder does not support $host, so --disable-tools leaves nothing to build])])
 
 AS_IF([test "$enable_tools" = yes], [
-	SOPROF_NEED_LIBRARY([LIBELF], [libelf.h], [elf], [elf_begin], [libelf-dev])
-	SOPROF_NEED_LIBRARY([LIBDW], [elfutils/libdw.h], [dw], [dwarf_begin_elf], [libdw-dev])
-	SOPROF_NEED_LIBRARY([LIBBFD], [bfd.h], [bfd], [bfd_demangle], [binutils-dev])
-	SOPROF_NEED_LIBRARY([LIBIBERTY], [libiberty/demangle.h], [iberty], [cplus_demangle], [libiberty-dev])
-	SOPROF_NEED_LIBRARY([ZLIB], [zlib.h], [z], [deflate], [zlib1g-dev])
-	SOPROF_NEED_LIBRARY([LZMA], [lzma.h], [lzma], [lzma_code], [liblzma-dev])
-	SOPROF_NEED_LIBRARY([ZSTD], [zstd.h], [zstd], [ZSTD_compressStream2], [libzstd-dev])
+	SOPROF_NEED_LIBRARY([LIBELF], [libelf.h], [elf], [elf_begin], [libelf-dev], [elfutils-libelf-devel])
+	SOPROF_NEED_LIBRARY([LIBDW], [elfutils/libdw.h], [dw], [dwarf_begin_elf], [libdw-dev], [elfutils-devel])
+	# Debian gives libiberty's headers a folder, and Fedora does not.
+	AC_CHECK_HEADERS([libiberty/demangle.h], [demangle_h=libiberty/demangle.h], [demangle_h=demangle.h],
+		[/* no other header */])
+	SOPROF_NEED_LIBRARY([LIBIBERTY], [$demangle_h], [iberty], [cplus_demangle], [libiberty-dev], [binutils-devel])
+	SOPROF_NEED_LIBRARY([ZLIB], [zlib.h], [z], [deflate], [zlib1g-dev], [zlib-devel])
+	SOPROF_NEED_LIBRARY([LZMA], [lzma.h], [lzma], [lzma_code], [liblzma-dev], [xz-devel])
+	SOPROF_NEED_LIBRARY([ZSTD], [zstd.h], [zstd], [ZSTD_compressStream2], [libzstd-dev], [libzstd-devel])
 	SOPROF_REPORT_MISSING
 	AC_CHECK_LIB([dl], [dlopen], [AC_SUBST([DL_LIBS], [-ldl])])
 ])

@@ -6,11 +6,11 @@ AC_DEFUN([SOPROF_FIND_LIBRARY], [
 	AC_SUBST([$1_LIBS])
 ])
 
-# SOPROF_NEED_LIBRARY(VARIABLE, HEADER, LIBRARY, FUNCTION, PACKAGE)
-# The same, and notes the Debian package of a missing one for SOPROF_REPORT_MISSING.
+# SOPROF_NEED_LIBRARY(VARIABLE, HEADER, LIBRARY, FUNCTION, DEBIAN-PACKAGE, FEDORA-PACKAGE)
+# The same, and notes the packages of a missing one for SOPROF_REPORT_MISSING.
 AC_DEFUN([SOPROF_NEED_LIBRARY], [
 	SOPROF_FIND_LIBRARY([$1], [$2], [$3], [$4])
-	AS_IF([test -z "$$1_LIBS"], [soprof_missing="$soprof_missing $5"])
+	AS_IF([test -z "$$1_LIBS"], [soprof_missing="$soprof_missing $5" soprof_missing_rpms="$soprof_missing_rpms $6"])
 ])
 
 # SOPROF_REPORT_MISSING
@@ -18,5 +18,6 @@ AC_DEFUN([SOPROF_NEED_LIBRARY], [
 AC_DEFUN([SOPROF_REPORT_MISSING], [
 	AS_IF([test -n "$soprof_missing"], [AC_MSG_ERROR([the tools need libraries that are not installed.
 On Debian or Ubuntu:  apt-get install$soprof_missing
+On Fedora or RHEL:    dnf install$soprof_missing_rpms
 To build only the recorder, which needs none of them, pass --disable-tools.])])
 ])

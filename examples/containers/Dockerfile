@@ -9,7 +9,7 @@ RUN cd /soprof && ./bootstrap build && make -C build install-strip DESTDIR=/stag
 
 FROM $BASE
 RUN apt-get update \
-	&& apt-get install -y --no-install-recommends libbinutils libdw1 libelf1 liblzma5 libzstd1 zlib1g \
+	&& apt-get install -y --no-install-recommends libdw1 libelf1 liblzma5 libzstd1 zlib1g \
 	&& rm -rf /var/lib/apt/lists/*
 COPY --from=build /staged/usr/local /usr/local
 RUN ldconfig

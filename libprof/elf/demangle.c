@@ -1,13 +1,12 @@
 #include "libprof/elf/demangle.h"
 
-/* bfd.h wants to be part of a package. */
-#ifndef PACKAGE
-#define PACKAGE "soprof"
-#endif
 #define HAVE_DECL_BASENAME 1
 
-#include <bfd.h>
+#ifdef HAVE_LIBIBERTY_DEMANGLE_H
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 #include <setjmp.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -54,11 +53,21 @@ static bool is_of_sane_length(const char *symbol)
 	return cplus_demangle_v3_callback(bare, DMGL_PARAMS | DMGL_ANSI, spend, &budget);
 }
 
+/* What follows an @, as in foo@plt, stays as it is. */
+static char *demangle(const char *symbol, int options)
+{
+	int length = (int)strcspn(symbol, "@");
+	AUTO_FREE char *bare = prof_format("%.*s", length, symbol);
+	AUTO_FREE char *name = cplus_demangle(bare, options);
+
+	return name ? prof_format("%s%s", name, symbol + length) : NULL;
+}
+
 char *demangle_full(const char *symbol)
 {
 	if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R') || !is_of_sane_length(symbol))
 		return NULL;
-	return bfd_demangle(NULL, symbol, DMGL_PARAMS | DMGL_ANSI);
+	return demangle(symbol, DMGL_PARAMS | DMGL_ANSI);
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -150,7 +159,7 @@ static size_t shorten(const char *name, char *out)
 
 char *demangle_short(const char *symbol, size_t *scope_length)
 {
-	AUTO_FREE char *name = bfd_demangle(NULL, symbol, DMGL_ANSI);
+	AUTO_FREE char *name = demangle(symbol, DMGL_ANSI);
 	/* A suffix such as .cold or .isra.0 tells a clone from its original. Rust has dots inside its names.
 	 */
 	const char *suffix = strchr(symbol, '$') || strchr(symbol, '@') ? NULL : strchr(symbol, '.');

@@ -73,8 +73,9 @@ class Classifier(support.TestCase):
     def setUpClass(cls):
         super().setUpClass()
         support.need(OBJDUMP, emulated.CXX)
+        decoder = support.SOURCE / "src/arch/aarch64/patch/decode.c"
         cls.classify = support.compile_program(cls.shared / "classify", emulated.FILES / "classify.c",
-                                               f"-I{support.SOURCE}", support.SOURCE / "src/arch/aarch64/patch/decode.c")
+                                               f"-I{support.SOURCE}", decoder)
 
     def compare(self, instructions, at_least):
         words = "".join(f"{address} {word}\n" for address, word, _, _ in instructions)

@@ -14,7 +14,7 @@ import support
 import workloads
 
 # What building a release needs by docs/installing.md, which is no autotools; cmocka is for bootstrap.
-BUILD_PACKAGES = ("gcc libc6-dev make libelf-dev libdw-dev binutils-dev libiberty-dev zlib1g-dev liblzma-dev "
+BUILD_PACKAGES = ("gcc libc6-dev make libelf-dev libdw-dev libiberty-dev zlib1g-dev liblzma-dev "
                   "libzstd-dev libcmocka-dev")
 INSTALL = "DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends"
 

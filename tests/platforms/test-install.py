@@ -59,6 +59,13 @@ class Installed(support.TestCase):
     def test_the_recorder_needs_no_library(self):
         self.assertNotIn("NEEDED", run(["readelf", "--dynamic", self.paths["libsoprof.so"]]).stdout)
 
+    def test_the_tools_need_no_library_of_binutils(self):
+        """Their sonames change with each release."""
+        for tool in "soprof", "soprof-report":
+            needed = re.findall(r"NEEDED.*\[(.*)\]", run(["readelf", "--dynamic", self.paths[tool]]).stdout)
+            self.assertIn("libc.so.6", needed)
+            self.assertNotRegex(" ".join(needed), "bfd|opcodes|iberty|sframe")
+
     def test_readme_examples(self):
         """They may use examples/, sqlite3, and an ./app that calls libfoo.so."""
         support.need("sqlite3")

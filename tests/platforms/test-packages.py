@@ -64,7 +64,7 @@ class Packages(support.TestCase):
         root = self.root_with_sources(workloads.debian_root("bullseye"))
         root.run(f"apt-get -qq update; {fresh.INSTALL} make")
         advice = root.run("cd sources; ./configure", status=1).stderr
-        self.assertRegex(advice, "apt-get install libelf-dev libdw-dev binutils-dev")
+        self.assertRegex(advice, "apt-get install libelf-dev libdw-dev libiberty-dev")
         root.run("cd sources; ./configure --disable-tools; make; make install; cd ..\n"
                  "LD_AUDIT=libsoprof.so ls /")
         self.assertIn("libselinux.so.1", [library["name"] for library in
