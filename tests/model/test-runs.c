@@ -320,8 +320,7 @@ static void test_runs_are_laid_end_to_end(void **state)
 static void test_collect_takes_only_what_has_ended(void **state)
 {
 	AUTO_FREE char *run = path_join(*state, "job");
-	AUTO_FREE char *own =
-	        prof_format("%s/" STAGING_USER_PREFIX "%u", (char *)*state, (unsigned)geteuid());
+	AUTO_FREE char *own = prof_format("%s/soprof-%u", (char *)*state, (unsigned)geteuid());
 	struct prof_collected result;
 	struct prof_error err;
 	struct stat status;
