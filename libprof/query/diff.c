@@ -13,7 +13,8 @@ struct entry {
 	const struct prof_function *function;
 	const struct prof_library *library;
 	bool is_new, pooled;
-	char *key; /* equal for the functions that are to be compared */
+	char *key;                         /* equal for the functions that are to be compared */
+	const struct prof_library *in_new; /* its library in the new profile, or NULL */
 };
 
 struct entries {
@@ -119,8 +120,9 @@ static void gather(struct entries *entries, const struct profile *profile, const
 		if (!selection_admits(selection, i) || !function_is_active(function) ||
 		    library->flags & SP_LIBRARY_RECORDER)
 			continue;
-		struct entry entry = { function, library, is_new,
-			               is_pooled(function, library, others[function->library]), NULL };
+		struct entry entry = { function, library,
+			               is_new,   is_pooled(function, library, others[function->library]),
+			               NULL,     is_new ? library : others[function->library] };
 
 		entry.key = make_key(&entry, others[function->library]);
 		entries->at[entries->count++] = entry;
@@ -153,7 +155,7 @@ static void add_to_side(struct diff_side *side, const struct prof_function *func
 		side->wall_total = function->wall_total;
 }
 
-static struct diff_row start_row(const struct entry *entry)
+static struct diff_row start_row(const struct diff *diff, const struct entry *entry)
 {
 	const struct prof_function *function = entry->function;
 	bool pooled = entry->pooled;
@@ -163,7 +165,13 @@ static struct diff_row start_row(const struct entry *entry)
 		.name = pooled ? "(functions with no symbol)" : function->name,
 		.short_name = pooled ? "(functions with no symbol)" : function->short_name,
 		.symbol = pooled ? NULL : function->symbol,
+		.new_library = entry->in_new ? (uint32_t)(entry->in_new - diff->after->libraries) : PROF_NONE,
 	};
+}
+
+static void add_to_row(struct diff_row *row, const struct entry *entry)
+{
+	add_to_side(entry->is_new ? &row->after : &row->before, entry->function);
 }
 
 static void match(struct diff *diff, const struct selection_rules *rules)
@@ -178,10 +186,12 @@ static void match(struct diff *diff, const struct selection_rules *rules)
 	diff->rows = prof_alloc(entries.count, sizeof *diff->rows);
 	for (const struct entry *entry = entries.at; entry < entries.at + entries.count; entry++) {
 		if (entry == entries.at || strcmp(entry[-1].key, entry->key) != 0)
-			diff->rows[diff->row_count++] = start_row(entry);
+			diff->rows[diff->row_count++] = start_row(diff, entry);
 		struct diff_row *row = &diff->rows[diff->row_count - 1];
-		add_to_side(entry->is_new ? &row->after : &row->before, entry->function);
-		add_to_side(entry->is_new ? &diff->total.after : &diff->total.before, entry->function);
+		add_to_row(row, entry);
+		add_to_row(&diff->total, entry);
+		if (row->new_library != PROF_NONE)
+			add_to_row(&diff->library_totals[row->new_library], entry);
 	}
 	for (size_t i = 0; i < entries.count; i++)
 		free(entries.at[i].key);
@@ -254,14 +264,23 @@ struct diff *diff_new(const struct profile *before, const struct profile *after,
 		.before = before,
 		.after = after,
 		.total = { .library = "", .name = "the total", .short_name = "the total" },
+		.library_totals = prof_alloc(after->library_count, sizeof *diff->library_totals),
 		.fail_above = fail_above,
 	};
+	diff->total.new_library = PROF_NONE;
+	for (uint32_t i = 0; i < after->library_count; i++) {
+		diff->library_totals[i] = diff->total;
+		diff->library_totals[i].library = after->libraries[i].name;
+		diff->library_totals[i].new_library = i;
+	}
 	match(diff, rules);
 	check_comparable(diff);
 
 	struct noise_model model = noise_model_for(before, after);
 	diff->has_time = judge_change(&model, &diff->total, true);
 	apply_gate(diff, &diff->total);
+	for (uint32_t i = 0; i < after->library_count; i++)
+		judge_change(&model, &diff->library_totals[i], true);
 	for (uint32_t i = 0; i < diff->row_count; i++) {
 		judge_change(&model, &diff->rows[i], false);
 		apply_gate(diff, &diff->rows[i]);
@@ -287,5 +306,6 @@ void diff_free(struct diff *diff)
 		free(diff->warnings[i]);
 	free(diff->warnings);
 	free(diff->rows);
+	free(diff->library_totals);
 	free(diff);
 }

@@ -28,7 +28,8 @@ struct diff_side {
 
 struct diff_row {
 	const char *library, *name, *short_name;
-	const char *symbol; /* or NULL */
+	const char *symbol;   /* or NULL */
+	uint32_t new_library; /* its library's index in the new profile, or PROF_NONE */
 	struct diff_side before, after;
 
 	/* The comparison, by whichever measure speaks more clearly. */
@@ -45,11 +46,12 @@ struct diff {
 	const struct profile *before, *after;
 	struct diff_row *rows; /* real changes first, slower before faster, the largest first */
 	uint32_t row_count;
-	struct diff_row total; /* the selected functions together */
-	bool has_time;         /* both profiles measured some selected function in the same way */
-	double fail_above;     /* in percent; negative if there is no gate */
-	bool failed;           /* the total or a row fails */
-	char **warnings;       /* why the two profiles may not be comparable */
+	struct diff_row total;           /* the selected functions together */
+	struct diff_row *library_totals; /* the same for each library of the new profile; they never fail */
+	bool has_time;                   /* both profiles measured some selected function in the same way */
+	double fail_above;               /* in percent; negative if there is no gate */
+	bool failed;                     /* the total or a row fails */
+	char **warnings;                 /* why the two profiles may not be comparable */
 	uint32_t warning_count;
 };
 
