@@ -70,7 +70,7 @@ uninstall-hook:
 ## The library and the tools
 
 LIBPROF_LIBS = libprof/libprof.a $(LIBDW_LIBS) $(LIBELF_LIBS) $(LIBIBERTY_LIBS) \
-	$(ZLIB_LIBS) $(LZMA_LIBS) $(ZSTD_LIBS) $(DL_LIBS) -lm
+	$(ZLIB_LIBS) $(LZMA_LIBS) $(ZSTD_LIBS) $(DL_LIBS) -lm -lpthread
 libprof_libprof_a_SOURCES = $(shared_sources)
 
 EXTRA_PROGRAMS += tools/soprof-report

@@ -14,22 +14,13 @@ enum {
 
 static void name_after_symbol(struct profile *p, struct prof_function *f)
 {
-	AUTO_FREE char *full = demangle_full(f->symbol);
-	size_t scope_length;
+	struct demangled names = demangle(f->symbol);
 
-	f->id = f->name = f->short_name = f->symbol;
-	f->scope = "";
-	if (!full)
-		return;
-
-	AUTO_FREE char *brief = demangle_short(f->symbol, &scope_length);
-	/* "non-virtual thunk to ns::f" belongs to ns. */
-	const char *thunk = strstr(brief, "thunk to ");
-	size_t skipped = thunk ? u64_min((size_t)(thunk - brief) + strlen("thunk to "), scope_length) : 0;
-
-	f->name = prof_intern(p, full);
-	f->short_name = prof_intern(p, brief);
-	f->scope = pool_intern(&p->store->pool, brief + skipped, scope_length - skipped);
+	f->id = f->symbol;
+	f->name = prof_intern(p, names.name);
+	f->short_name = prof_intern(p, names.short_name);
+	f->scope = prof_intern(p, names.scope);
+	demangled_free(&names);
 }
 
 static bool is_landmark(const struct prof_function *f)

@@ -7,169 +7,202 @@
 #else
 #include <demangle.h>
 #endif
+#include <pthread.h>
 #include <setjmp.h>
-#include <stdbool.h>
 #include <stdlib.h>
-#include <string.h>
 
 #undef ARRAY_SIZE /* libiberty has its own */
+#include "libprof/elf/demangle-parts.h"
 #include "libprof/util/memory.h"
 
 enum {
-	SYMBOL_MAX = 4096,
-	NAME_MAX_LENGTH = 64 << 10,
+	SYMBOL_MAX = 128 << 10,
+	NAME_MAX_LENGTH = 1 << 20, /* back references let a short symbol stand for gigabytes */
+	RUST_HASH_DIGITS = 16,
+
+	/* libiberty keeps all its work on the stack, and so by default refuses a longer C++ symbol. */
+	SHORT_SYMBOL = DEMANGLE_RECURSION_LIMIT / 2,
+	STACK_BASE = 2 << 20,
+	STACK_PER_LETTER = 1024,
+	STACK_PER_TEMPLATE_AND_REFERENCE = 64,
+	STACK_MAX = 1 << 30,
 };
 
-struct budget {
-	size_t left;
-	jmp_buf spent;
+struct job {
+	int (*demangler)(const char *symbol, int options, demangle_callbackref take, void *context);
+	const char *symbol;
+	int options;
+	char *name;
+	size_t length;
+	jmp_buf too_long;
 };
 
-static void spend(const char *text, size_t length, void *context)
+static void take_text(const char *text, size_t length, void *context)
 {
-	struct budget *budget = context;
+	struct job *job = context;
 
-	(void)text;
-	if (length > budget->left)
-		longjmp(budget->spent, 1);
-	budget->left -= length;
+	if (length > NAME_MAX_LENGTH - job->length)
+		longjmp(job->too_long, 1);
+	job->name = prof_resize(job->name, job->length + length + 1, 1);
+	*(char *)mempcpy(job->name + job->length, text, length) = '\0';
+	job->length += length;
 }
 
-/* Back references let a short symbol stand for gigabytes, so measure before asking for the text. */
-static bool is_of_sane_length(const char *symbol)
+/* Returns the name, to free(), or NULL. */
+static void *run_job(void *context)
 {
-	struct budget budget = { .left = NAME_MAX_LENGTH };
-	size_t length = strcspn(symbol, "@");
-	char bare[SYMBOL_MAX];
+	struct job *job = context;
 
-	if (length >= sizeof bare)
-		return false;
-	memcpy(bare, symbol, length);
-	bare[length] = '\0';
-	if (setjmp(budget.spent))
-		return false;
-	if (bare[1] == 'R')
-		return rust_demangle_callback(bare, DMGL_PARAMS, spend, &budget);
-	return cplus_demangle_v3_callback(bare, DMGL_PARAMS | DMGL_ANSI, spend, &budget);
-}
-
-/* What follows an @, as in foo@plt, stays as it is. */
-static char *demangle(const char *symbol, int options)
-{
-	int length = (int)strcspn(symbol, "@");
-	AUTO_FREE char *bare = prof_format("%.*s", length, symbol);
-	AUTO_FREE char *name = cplus_demangle(bare, options);
-
-	return name ? prof_format("%s%s", name, symbol + length) : NULL;
-}
-
-char *demangle_full(const char *symbol)
-{
-	if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R') || !is_of_sane_length(symbol))
-		return NULL;
-	return demangle(symbol, DMGL_PARAMS | DMGL_ANSI);
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-static bool is_word_character(char c)
-{
-	return c == '_' || (c >= '0' && c <= '9') || ((c | ' ') >= 'a' && (c | ' ') <= 'z') || (c & 0x80);
-}
-
-/* The length of the operator's name at AT, whose brackets pair with nothing; or 0. */
-static size_t operator_length(const char *start, const char *at)
-{
-	static const char word[] = "operator";
-	static const char *const signs[] = { "<=>", "<<=", ">>=", "->*", "<<", ">>", "<=",
-		                             ">=",  "->",  "()",  "[]",  "<",  ">" };
-
-	if (!starts_with(at, word) || (at > start && is_word_character(at[-1])))
-		return 0;
-	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
-		if (starts_with(at + strlen(word), signs[i]))
-			return strlen(word) + strlen(signs[i]);
-	return is_word_character(at[strlen(word)]) ? 0 : strlen(word);
-}
-
-/* The end of the bracketed text that starts at AT. Inside parentheses, < and > may be comparisons. */
-static const char *skip_brackets(const char *start, const char *at)
-{
-	int round = 0, angle = 0;
-
-	do {
-		size_t length = operator_length(start, at);
-
-		if (length || starts_with(at, "->")) {
-			at += length ? length : 2;
-			continue;
-		}
-		round += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
-		if (round == 0)
-			angle += (*at == '<') - (*at == '>');
-		at++;
-	} while (*at && (round > 0 || angle > 0));
-	return at;
-}
-
-/* The length of the text at AT that is kept whole, or 0. */
-static size_t kept_length(const char *start, const char *at)
-{
-	static const char anonymous[] = "(anonymous namespace)";
-
-	if (starts_with(at, anonymous))
-		return strlen(anonymous);
-	/* Rust's <Type as Trait>::method. */
-	if (*at == '<' && (at == start || at[-1] == ':'))
-		return (size_t)(skip_brackets(start, at) - at);
-	return operator_length(start, at);
-}
-
-/* Copies NAME to OUT without its brackets, and returns the length of its scope. */
-static size_t shorten(const char *name, char *out)
-{
-	size_t length = 0, scope_length = 0;
-	bool in_operator = false;
-
-	for (const char *at = name; *at;) {
-		size_t kept = kept_length(name, at);
-
-		if (!kept && (*at == '<' || *at == '(' || starts_with(at, "[abi:"))) {
-			in_operator &= *at != '(';
-			at = skip_brackets(name, at);
-			at += starts_with(at, " const::") ? strlen(" const") : 0;
-			while (length && out[length - 1] == ' ')
-				length--;
-			continue;
-		}
-		in_operator |= operator_length(name, at) != 0;
-		if (!in_operator && starts_with(at, "::"))
-			scope_length = length;
-		kept = kept ? kept : 1;
-		memcpy(out + length, at, kept);
-		length += kept;
-		at += kept;
+	if (setjmp(job->too_long) == 0) {
+		if (job->demangler(job->symbol, job->options, take_text, job))
+			return job->name;
 	}
-	out[length] = '\0';
-	return scope_length;
+	free(job->name);
+	return NULL;
 }
 
-char *demangle_short(const char *symbol, size_t *scope_length)
+/* An upper bound. Printing takes an array with an item for each pair of a template and a reference. */
+static size_t stack_needed(const char *symbol)
 {
-	AUTO_FREE char *name = demangle(symbol, DMGL_ANSI);
-	/* A suffix such as .cold or .isra.0 tells a clone from its original. Rust has dots inside its names.
-	 */
-	const char *suffix = strchr(symbol, '$') || strchr(symbol, '@') ? NULL : strchr(symbol, '.');
+	size_t templates = 0, references = 0, length = 0;
 
-	*scope_length = 0;
-	if (!name)
-		return prof_format("%s", symbol);
+	for (; symbol[length]; length++) {
+		templates += symbol[length] == 'I';
+		references += symbol[length] == 'R' || symbol[length] == 'O';
+	}
+	return STACK_BASE + length * STACK_PER_LETTER +
+	       templates * references * STACK_PER_TEMPLATE_AND_REFERENCE;
+}
 
-	AUTO_FREE char *brief = prof_alloc(strlen(name) + 1, 1);
+static char *cxx_name(const char *symbol, int options)
+{
+	struct job job = { .demangler = cplus_demangle_v3_callback, .symbol = symbol, .options = options };
 
-	*scope_length = shorten(name, brief);
-	return prof_format("%s%s", brief, suffix ? suffix : "");
+	if (strlen(symbol) <= SHORT_SYMBOL)
+		return run_job(&job);
+
+	size_t stack = stack_needed(symbol);
+	pthread_attr_t attributes;
+	pthread_t thread;
+	void *name = NULL;
+
+	job.options |= DMGL_NO_RECURSE_LIMIT;
+	pthread_attr_init(&attributes);
+	if (stack <= STACK_MAX && pthread_attr_setstacksize(&attributes, stack) == 0 &&
+	    pthread_create(&thread, &attributes, run_job, &job) == 0)
+		pthread_join(thread, &name);
+	pthread_attr_destroy(&attributes);
+	return name;
+}
+
+static void append(char **text, const char *more)
+{
+	AUTO_FREE char *start = *text;
+
+	*text = prof_format("%s%s", start, more);
+}
+
+static bool demangle_cxx(const char *symbol, struct demangled *names)
+{
+	AUTO_FREE char *full = starts_with(symbol, "_Z") ? cxx_name(symbol, DMGL_PARAMS | DMGL_ANSI) : NULL;
+	AUTO_FREE char *bare = full ? cxx_name(symbol, DMGL_ANSI) : NULL;
+
+	if (!bare)
+		return false;
+	names->name = prof_format("%s", full);
+	cxx_shorten(bare, names);
+	/* A suffix such as .cold or .isra.0 tells a clone from its original. */
+	append(&names->short_name, symbol + strcspn(symbol, "."));
+	return true;
+}
+
+/* The length of SYMBOL less any suffix; 0 if it is not Rust's. The older scheme is that of C++, with a hash
+ * as the last part of the name. */
+static size_t rust_length(const char *symbol)
+{
+	static const char hash_start[] = "17h";
+
+	if (starts_with(symbol, "_R"))
+		return strcspn(symbol, ".@");
+	for (const char *at = symbol; starts_with(symbol, "_ZN") && (at = strstr(at, hash_start));) {
+		at += strlen(hash_start);
+
+		const char *end = at + strspn(at, "0123456789abcdef");
+
+		if (end - at == RUST_HASH_DIGITS && end[0] == 'E' && (!end[1] || strchr(".@", end[1])))
+			return (size_t)(end + 1 - symbol);
+	}
+	return 0;
+}
+
+bool symbol_is_rust(const char *symbol)
+{
+	return rust_length(symbol) != 0;
+}
+
+static bool demangle_rust(const char *symbol, struct demangled *names)
+{
+	size_t length = rust_length(symbol);
+	AUTO_FREE char *bare = length ? prof_format("%.*s", (int)length, symbol) : NULL;
+	struct job job = { .demangler = rust_demangle_callback, .symbol = bare };
+
+	if (!bare || !(names->name = run_job(&job)))
+		return false;
+	/* The older scheme has no way to write the minus sign of "->". */
+	for (char *at = names->name; (at = strstr(at, " .> "));)
+		at[1] = '-';
+	rust_shorten(names->name, names);
+	/* Link-time optimization adds this to make a name global: the function is no clone. */
+	if (!starts_with(symbol + length, ".llvm.")) {
+		append(&names->name, symbol + length);
+		append(&names->short_name, symbol + length);
+	}
+	return true;
+}
+
+static bool demangle_fortran(const char *symbol, struct demangled *names)
+{
+	const char *rest;
+	AUTO_FREE char *path = fortran_demangle(symbol, &rest);
+
+	if (!path)
+		return false;
+
+	const char *last = strrchr(path, ':');
+
+	names->name = prof_format("%s%s", path, rest);
+	names->short_name = prof_format("%s", names->name);
+	names->scope = prof_format("%.*s", last ? (int)(last - 1 - path) : 0, path);
+	return true;
+}
+
+struct demangled demangle(const char *symbol)
+{
+	size_t length = strcspn(symbol, "@");
+	AUTO_FREE char *bare = length <= SYMBOL_MAX ? prof_format("%.*s", (int)length, symbol) : NULL;
+	struct demangled names;
+
+	if (!bare ||
+	    !(demangle_rust(bare, &names) || demangle_cxx(bare, &names) || demangle_fortran(bare, &names)))
+		return (struct demangled){ prof_format("%s", symbol), prof_format("%s", symbol),
+			                   prof_alloc(1, 1) };
+	append(&names.name, symbol + length);
+	append(&names.short_name, symbol + length);
+	return names;
+}
+
+void demangled_free(struct demangled *names)
+{
+	free(names->name);
+	free(names->short_name);
+	free(names->scope);
+}
+
+char *demangle_short(const char *symbol)
+{
+	struct demangled names = demangle(symbol);
+
+	free(names.name);
+	free(names.scope);
+	return names.short_name;
 }

@@ -1,14 +1,23 @@
-/* libprof/elf/demangle.h: C++ and Rust symbols as people read them. Results are strings to free(). */
+/* libprof/elf/demangle.h: the symbols of C++, Rust and Fortran as people read them. */
 #ifndef LIBPROF_ELF_DEMANGLE_H
 #define LIBPROF_ELF_DEMANGLE_H
 
-#include <stddef.h>
+#include <stdbool.h>
 
-/* NULL if SYMBOL is not mangled, or would grow past all reason. */
-char *demangle_full(const char *symbol);
+struct demangled {
+	char *name;
+	char *short_name; /* without return type, template arguments, parameters and ABI tags */
+	char *scope;      /* the class, type, namespace or module that it belongs to, or "" */
+};
 
-/* Without return type, template arguments, parameters and ABI tags. *SCOPE_LENGTH gets the length of the
- * class or namespace that it starts with. Only for a symbol that demangle_full takes. */
-char *demangle_short(const char *symbol, size_t *scope_length);
+/* A symbol that is not mangled, or would grow past all reason, is its own name. */
+struct demangled demangle(const char *symbol);
+void demangled_free(struct demangled *names);
+
+/* The short name alone, to free(). */
+char *demangle_short(const char *symbol);
+
+/* Such a symbol holds a hash, which may change with each build. */
+bool symbol_is_rust(const char *symbol);
 
 #endif

@@ -17,7 +17,7 @@
 bool elf_image_open(struct elf_image *image, const char *path)
 {
 	elf_version(EV_CURRENT);
-	image->fd = file_open_regular(path);
+	*image = (struct elf_image){ .fd = file_open_regular(path) };
 	image->elf = image->fd < 0 ? NULL : elf_begin(image->fd, ELF_C_READ_MMAP, NULL);
 	if (elf_kind(image->elf) == ELF_K_ELF)
 		return true;
@@ -36,6 +36,9 @@ void elf_image_close(struct elf_image *image)
 		return;
 	elf_end(image->elf);
 	close(image->fd);
+	for (size_t i = 0; i < image->unpacked_count; i++)
+		free(image->unpacked[i]);
+	free(image->unpacked);
 	*image = (struct elf_image){ 0 };
 }
 

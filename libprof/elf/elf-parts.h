@@ -2,6 +2,7 @@
 #ifndef LIBPROF_ELF_ELF_PARTS_H
 #define LIBPROF_ELF_ELF_PARTS_H
 
+#include <elfutils/libdw.h>
 #include <gelf.h>
 
 #include "libprof/elf/elf-file.h"
@@ -11,6 +12,9 @@
 struct elf_image {
 	Elf *elf;
 	int fd;
+	void **unpacked; /* the contents of compressed sections */
+	size_t unpacked_count;
+	bool bad_zstd; /* one could not be unpacked */
 };
 
 /* A name for a range of code, before those of one address are merged. */
@@ -46,6 +50,9 @@ struct elf_file {
 /* False unless PATH is a regular ELF file. */
 bool elf_image_open(struct elf_image *image, const char *path);
 void elf_image_close(struct elf_image *image);
+
+/* NULL if it has none. End it before the image is closed. */
+Dwarf *elf_image_dwarf(struct elf_image *image);
 
 /* In hex, from POOL; or "". */
 const char *elf_image_build_id(Elf *elf, struct pool *pool);

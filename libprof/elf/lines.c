@@ -28,6 +28,8 @@ struct ranges {
 };
 
 struct line_reader {
+	const char *path;
+	bool bad_zstd, lacks_split_unit;
 	Dwarf *dwarf, *shared; /* the second is dwz's file, if libdw did not find it */
 	struct elf_image shared_image;
 	/* Not .debug_aranges, which clang leaves out. */
@@ -93,22 +95,27 @@ static void open_shared_data(struct line_reader *reader, const struct prof_searc
 	AUTO_FREE char *path = debug_file_find(&wanted, slash ? slash + 1 : name, 0, search);
 
 	if (path && elf_image_open(&reader->shared_image, path))
-		reader->shared = dwarf_begin_elf(reader->shared_image.elf, DWARF_C_READ, NULL);
+		reader->shared = elf_image_dwarf(&reader->shared_image);
 	if (reader->shared)
 		dwarf_setalt(reader->dwarf, reader->shared);
 }
 
 struct line_reader *lines_open(struct elf_file *file)
 {
-	Dwarf *dwarf = dwarf_begin_elf(elf_file_debug(file) ?: file->main.elf, DWARF_C_READ, NULL);
+	struct elf_image *image = elf_file_debug(file) ? &file->debug : &file->main;
+	Dwarf *dwarf = elf_image_dwarf(image);
 	Dwarf_Die unit;
 
-	if (!dwarf)
+	if (!dwarf && !image->bad_zstd)
 		return NULL;
 
 	struct line_reader *reader = prof_alloc(1, sizeof *reader);
 
+	reader->path = file->facts.path;
+	reader->bad_zstd = image->bad_zstd;
 	reader->dwarf = dwarf;
+	if (!dwarf)
+		return reader;
 	open_shared_data(reader, file->search);
 	for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL) == 0;)
 		if (unit.addr)
@@ -152,6 +159,11 @@ void lines_find(struct line_reader *reader, struct profile *p, uint64_t address,
 	Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address) : NULL;
 	int number = 0;
 
+	if (reader->bad_zstd)
+		prof_warn(p,
+		          "%s has debug sections, compressed with zstd, that cannot be unpacked, so source "
+		          "lines are missing; build or install it again",
+		          reader->path);
 	line->file = NULL;
 	line->line = 0;
 	if (row && dwarf_lineno(row, &number) == 0 && number > 0) {
@@ -166,17 +178,39 @@ static int list_function(Dwarf_Die *function, void *ranges)
 	return DWARF_CB_OK;
 }
 
-static Dwarf_Die *find_function(struct line_reader *reader, Dwarf_Die *unit, uint64_t address)
+/* With -gsplit-dwarf a unit is a skeleton that has only the lines. Its functions are in a file of their own.
+ */
+static void list_functions(struct line_reader *reader, struct profile *p, Dwarf_Die *unit,
+                           struct ranges *functions)
+{
+	Dwarf_Attribute attribute;
+	const char *split_name =
+	        dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute)
+	                                 ?: dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
+	Dwarf_Die split = { 0 };
+
+	if (split_name)
+		dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	if (split_name && !split.addr && !reader->lacks_split_unit) {
+		reader->lacks_split_unit = true;
+		prof_warn(p,
+		          "%s was built with -gsplit-dwarf, and %s is missing, of another build or "
+		          "unreadable, so inlined functions are not shown; put the .dwo files back, or build "
+		          "it without that flag",
+		          reader->path, source_path(p, unit, split_name));
+	}
+	dwarf_getfuncs(split.addr ? &split : unit, list_function, functions, 0);
+	sort_ranges(functions);
+}
+
+static Dwarf_Die *find_function(struct line_reader *reader, struct profile *p, Dwarf_Die *unit,
+                                uint64_t address)
 {
 	uint32_t index =
 	        index_map_intern(&reader->unit_index, dwarf_dieoffset(unit), 0, reader->listed_units);
 
-	if (index == reader->listed_units) {
-		struct ranges *functions = PROF_APPEND(reader->functions, reader->listed_units);
-
-		dwarf_getfuncs(unit, list_function, functions, 0);
-		sort_ranges(functions);
-	}
+	if (index == reader->listed_units)
+		list_functions(reader, p, unit, PROF_APPEND(reader->functions, reader->listed_units));
 	return find_die(&reader->functions[index], address);
 }
 
@@ -204,11 +238,9 @@ static const char *name_of(struct profile *p, Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
 	const char *symbol = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
-	AUTO_FREE char *full = symbol ? demangle_full(symbol) : NULL;
-	size_t scope_length;
-	AUTO_FREE char *brief = full ? demangle_short(symbol, &scope_length) : NULL;
+	AUTO_FREE char *brief = symbol ? demangle_short(symbol) : NULL;
 
-	return prof_intern(p, brief ?: dwarf_diename(die) ?: "?");
+	return prof_intern(p, brief && strcmp(brief, symbol) != 0 ? brief : dwarf_diename(die) ?: "?");
 }
 
 static struct prof_inlined describe_call(struct profile *p, Dwarf_Die *unit, Dwarf_Die *call)
@@ -230,7 +262,7 @@ void lines_find_inlined(struct line_reader *reader, struct profile *p, uint64_t 
                         struct prof_line *line)
 {
 	Dwarf_Die *unit = find_die(&reader->units, address);
-	Dwarf_Die *scope = unit ? find_function(reader, unit, address) : NULL;
+	Dwarf_Die *scope = unit ? find_function(reader, p, unit, address) : NULL;
 	Dwarf_Die calls[NESTING_MAX];
 	uint32_t count = 0;
 
@@ -239,8 +271,9 @@ void lines_find_inlined(struct line_reader *reader, struct profile *p, uint64_t 
 	if (!count)
 		return;
 
-	/* The innermost call determines those around it. */
-	uint32_t index = index_map_intern(&reader->chain_index, dwarf_dieoffset(&calls[count - 1]), count,
+	/* The innermost call determines those around it. Its offset would be unique only within one .dwo
+	 * file. */
+	uint32_t index = index_map_intern(&reader->chain_index, (uintptr_t)calls[count - 1].addr, count,
 	                                  reader->chain_count);
 
 	if (index == reader->chain_count) {

@@ -1,4 +1,4 @@
-/* The shortening of C++ and Rust names. */
+/* The shortening of C++, Rust and Fortran names. */
 #include "libprof/elf/demangle.h"
 #include "libprof/util/memory.h"
 #include "tests/fuzz/fuzz.h"
@@ -6,13 +6,9 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_FREE char *symbol = fuzz_text(data, size);
-	AUTO_FREE char *full = demangle_full(symbol);
-	size_t scope_length;
+	struct demangled names = demangle(symbol);
 
-	if (!full)
-		return 0;
-	AUTO_FREE char *short_name = demangle_short(symbol, &scope_length);
-
-	REQUIRE(short_name && scope_length <= strlen(short_name));
+	REQUIRE(names.name && names.short_name && strlen(names.scope) <= strlen(names.name));
+	demangled_free(&names);
 	return 0;
 }

@@ -1,4 +1,4 @@
-/* Stacks, cycles, timelines and names, against slow and obvious ways to work them out. */
+/* Stacks, cycles and timelines, against slow and obvious ways to work them out. */
 #include <stdio.h>
 #include <string.h>
 
@@ -236,64 +236,9 @@ static void test_totals_without_stacks(UNUSED_STATE)
 	prof_free(p);
 }
 
-static struct name_case {
-	const char *symbol, *name, *short_name, *scope;
-} name_cases[] = {
-	{ "sqlite3_step", "sqlite3_step", "sqlite3_step", "" },
-	{ "_Znot mangled", "_Znot mangled", "_Znot mangled", "" },
-	{ "_ZN3foo3barEv", "foo::bar()", "foo::bar", "foo" },
-	{ "_ZN3foo3barEv.cold", "foo::bar() [clone .cold]", "foo::bar.cold", "foo" },
-	{ "_ZN3foo3barEv@plt", "foo::bar()@plt", "foo::bar@plt", "foo" },
-	{ "_ZNKSt6vectorIiSaIiEE4sizeEv", "std::vector<int, std::allocator<int> >::size() const",
-	  "std::vector::size", "std::vector" },
-	{ "_Z3maxIiET_S0_S0_", "int max<int>(int, int)", "max", "" },
-	{ "_ZN1AltERKS_", "A::operator<(A const&)", "A::operator<", "A" },
-	{ "_ZN1AlsIiEEvT_", "void A::operator<< <int>(int)", "A::operator<<", "A" },
-	{ "_ZN1AclEv", "A::operator()()", "A::operator()", "A" },
-	{ "_ZN1AptEv", "A::operator->()", "A::operator->", "A" },
-	{ "_ZN1AcvN2ns1BEEv", "A::operator ns::B()", "A::operator ns::B", "A" },
-	{ "_Znam", "operator new[](unsigned long)", "operator new[]", "" },
-	{ "_ZN1A4nameB5cxx11Ev", "A::name[abi:cxx11]()", "A::name", "A" },
-	{ "_ZN12_GLOBAL__N_14hideEv", "(anonymous namespace)::hide()", "(anonymous namespace)::hide",
-	  "(anonymous namespace)" },
-	{ "_ZZ3runiENKUliE_clEi", "run(int)::{lambda(int)#1}::operator()(int) const",
-	  "run::{lambda#1}::operator()", "run::{lambda#1}" },
-	{ "_ZThn8_N1AD1Ev", "non-virtual thunk to A::~A()", "non-virtual thunk to A::~A", "A" },
-	{ "_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write", "core::fmt::write", "core::fmt" },
-	{ "_RNvCs1234_5crate3run", "crate::run", "crate::run", "crate" },
-};
-
-static void test_name(void **state)
-{
-	const struct name_case *t = *state;
-	struct writer w = writer_start(1);
-
-	writer_function(&w, 16, t->symbol, SP_EXACT);
-
-	struct profile *p = writer_load(&w, NULL);
-	const struct prof_function *f = function_named(p, t->symbol);
-
-	assert_string_equal(f->name, t->name);
-	assert_string_equal(f->short_name, t->short_name);
-	assert_string_equal(f->scope, t->scope);
-	prof_free(p);
-	writer_free(&w);
-}
-
-/* Each parameter is a pair of the one before, so the name would be 2^34 times as long as the first. */
-static void test_a_name_that_explodes_stays_mangled(UNUSED_STATE)
-{
-	char symbol[512] = "_Z1f1PIiiE";
-
-	for (const char *digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWX"; *digit; digit++)
-		snprintf(symbol + strlen(symbol), sizeof symbol - strlen(symbol), "S_IS%c_S%c_E", *digit,
-		         *digit);
-	test_name(&(void *){ &(struct name_case){ symbol, symbol, symbol, "" } });
-}
-
 int main(void)
 {
-	const struct CMUnitTest others[] = {
+	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_each_sample_counts_once),
 		cmocka_unit_test(test_cycles_are_mutual_reach),
 		cmocka_unit_test(test_a_very_long_cycle),
@@ -301,12 +246,7 @@ int main(void)
 		cmocka_unit_test(test_soprof_is_one_leaf),
 		cmocka_unit_test(test_nameless_functions_are_placed),
 		cmocka_unit_test(test_totals_without_stacks),
-		cmocka_unit_test(test_a_name_that_explodes_stays_mangled),
 	};
-	struct CMUnitTest tests[ARRAY_SIZE(others) + ARRAY_SIZE(name_cases)];
 
-	memcpy(tests, others, sizeof others);
-	for (size_t i = 0; i < ARRAY_SIZE(name_cases); i++)
-		tests[ARRAY_SIZE(others) + i] = ROW_TEST(name_cases[i].symbol, test_name, &name_cases[i]);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -144,6 +144,15 @@ class Names(SymbolCase):
         os.utime(self.library, (1, 1))
         self.assertIsNone(self.hottest()["symbol"])
 
+    def test_a_library_that_is_replaced_during_the_run_gives_no_names(self) -> None:
+        library, later = (compile_library(self.tmp / f"lib{name}.so", LIBRARY, f"-DHIDDEN={name}",
+                                          "-Wl,--build-id=none") for name in ("hid", "impostor"))
+        source = "#include <stdio.h>\n" + PROGRAM.replace("while", f'rename("{later}", "{library}");\n    while')
+        record([compile_program(self.tmp / "app", source, "-lhid")], self.tmp / "out")
+        text = report("-p", "--lines", "libhid.so", self.tmp / "out").stdout
+        self.assertIn("work", text)
+        self.assertNotIn("impostor", text)
+
     def test_code_without_unwind_data_is_divided_by_debug_symbols(self) -> None:
         self.build("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
         self.profile()
@@ -202,6 +211,27 @@ class Lines(SymbolCase):
 
     def test_compressed_dwarf_4(self) -> None:
         self.check_lines("-gdwarf-4", "-gz")
+
+    def test_split_dwarf(self) -> None:
+        for version in "-gdwarf-4", "-gdwarf-5":
+            self.check_lines(version, "-gsplit-dwarf")
+
+    def test_a_missing_dwo_file_is_named(self) -> None:
+        self.check_lines("-gsplit-dwarf")
+        split, = self.tmp.glob("*.dwo")
+        split.unlink()
+        profile = self.json("--lines")
+        self.assertIn(line_of("the hot line"), [row["line"] for row in profile["lines"]])
+        self.assertIn(f"-gsplit-dwarf, and {split} is missing", " ".join(profile["warnings"]))
+
+    def test_zstd(self) -> None:
+        if "zstd" not in run(["ld", "--help"]).stdout:
+            self.skipTest("needs binutils 2.40")
+        self.check_lines("-g3", "-Wl,--compress-debug-sections=zstd")
+        debug, magic = self.tmp / "libhid.so.debug", b"\x28\xb5\x2f\xfd"
+        self.assertIn(magic, debug.read_bytes())
+        debug.write_bytes(debug.read_bytes().replace(magic, b"junk"))
+        self.assertIn("compressed with zstd", " ".join(self.json("--lines")["warnings"]))
 
 
 if __name__ == "__main__":

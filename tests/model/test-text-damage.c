@@ -19,6 +19,11 @@ static const char *const symbols[] = {
 	"_ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_PKc",
 	"_ZThn16_N1acvPFviEEv",
 	"_ZN4core3ptr13drop_in_place17h0123456789abcdefE",
+	"_ZN1a1b37_$LT$impl$u20$shapes..geo..Circle$GT$6shrink17h9bb5e8c622204a02E",
+	"_RNvXs0_NtCs5OopQKGS3lm_6shapes3geoINtB5_4GridhENtB5_5Shape4areaB7_",
+	"__heat.impl_MOD_step._omp_fn.0",
+	"_QMheatSimplFstepPinner",
+	"heat_mp_step_",
 };
 
 /* A copy of TEXT, to be freed, with a few bytes replaced by others of its own, or by any, or by its end. */
@@ -39,18 +44,15 @@ static char *damaged(const char *text, uint64_t *seed)
 static void test_every_symbol_that_demangles_has_a_short_name(UNUSED_STATE)
 {
 	uint64_t seed = 1;
-	size_t demangled = 0, scope_length;
+	size_t demangled = 0;
 
 	for (size_t round = 0; round < ROUNDS; round++) {
 		AUTO_FREE char *symbol = damaged(symbols[round % ARRAY_SIZE(symbols)], &seed);
-		AUTO_FREE char *full = demangle_full(symbol);
+		struct demangled names = demangle(symbol);
 
-		if (!full)
-			continue;
-		AUTO_FREE char *short_name = demangle_short(symbol, &scope_length);
-
-		assert_in_range(scope_length, 0, strlen(short_name));
-		demangled++;
+		assert_in_range(strlen(names.scope), 0, strlen(names.name));
+		demangled += strcmp(names.name, symbol) != 0;
+		demangled_free(&names);
 	}
 	assert_in_range(demangled, ROUNDS / 20, ROUNDS - 1);
 }

@@ -157,19 +157,11 @@ static const struct elf_function *exported_neighbour(const struct legacy_input *
 	return NULL;
 }
 
-static char *readable_name(const char *symbol)
-{
-	AUTO_FREE char *full = demangle_full(symbol);
-	size_t scope_length;
-
-	return full ? demangle_short(symbol, &scope_length) : prof_format("%s", symbol);
-}
-
 static void warn_of_merging(struct legacy_input *in, size_t merged, const char *example,
                             const char *neighbour)
 {
-	AUTO_FREE char *example_name = readable_name(example);
-	AUTO_FREE char *neighbour_name = readable_name(neighbour);
+	AUTO_FREE char *example_name = demangle_short(example);
+	AUTO_FREE char *neighbour_name = demangle_short(neighbour);
 
 	prof_warn(in->profile,
 	          "%s: %zu %s may have been merged with a neighbour's, such as %s's with %s's: LD_PROFILE "
