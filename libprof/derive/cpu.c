@@ -1,4 +1,4 @@
-/* CPU times, from the calling-context tree. */
+/* CPU and blocked times, from the calling-context tree. */
 #include <stdlib.h>
 
 #include "libprof/derive/steps.h"
@@ -35,6 +35,26 @@ static void sum_self_times(struct profile *p)
 	for (uint32_t i = 0; i < p->hotspot_count; i++) {
 		u64_add(&p->functions[p->hotspots[i].function].samples, p->hotspots[i].samples);
 		u64_add(&p->samples, p->hotspots[i].samples);
+	}
+}
+
+/* soprof's own time is charged to itself. */
+static void charge(struct profile *p)
+{
+	for (uint32_t i = 0; i < p->context_count; i++) {
+		struct prof_context *node = &p->contexts[i];
+		uint32_t above = node->parent == PROF_NONE ? i : p->contexts[node->parent].charged;
+		bool passes_up = prof_in_runtime(p, node->function) && !prof_in_recorder(p, node->function) &&
+		                 !prof_in_runtime(p, p->contexts[above].function);
+
+		node->charged = passes_up ? above : i;
+
+		struct prof_function *f = &p->functions[p->contexts[node->charged].function];
+
+		u64_add(&f->cpu_charged_ns, node->self_ns);
+		u64_add(&f->blocked_self_ns, node->blocked_self_ns);
+		u64_add(&p->libraries[f->library].cpu_charged_ns, node->self_ns);
+		u64_add(&p->libraries[f->library].blocked_self_ns, node->blocked_self_ns);
 	}
 }
 
@@ -79,8 +99,11 @@ static void sum_functions_and_arcs(struct profile *p, const struct tree *tree, u
 			continue;
 		u64_add(&p->functions[keys[i]].cpu_total_ns, node->total_ns);
 		u64_add(&p->store->function_sums[keys[i]].cpu_recorder_ns, recorder_ns[i]);
-		if (arc != PROF_NONE)
-			u64_add(&p->arcs[arc].cpu_ns, node->total_ns);
+		u64_add(&p->functions[keys[i]].blocked_total_ns, node->blocked_total_ns);
+		if (arc == PROF_NONE)
+			continue;
+		u64_add(&p->arcs[arc].cpu_ns, node->total_ns);
+		u64_add(&p->arcs[arc].blocked_ns, node->blocked_total_ns);
 	}
 }
 
@@ -89,9 +112,12 @@ static void sum_library_totals(struct profile *p, const struct tree *tree, uint3
 	for (uint32_t i = 0; i < p->context_count; i++)
 		keys[i] = p->functions[p->contexts[i].function].library;
 	tree_keep_outermost(tree, keys, p->library_count);
-	for (uint32_t i = 0; i < p->context_count; i++)
-		if (keys[i] != PROF_NONE)
-			u64_add(&p->libraries[keys[i]].cpu_total_ns, p->contexts[i].total_ns);
+	for (uint32_t i = 0; i < p->context_count; i++) {
+		if (keys[i] == PROF_NONE)
+			continue;
+		u64_add(&p->libraries[keys[i]].cpu_total_ns, p->contexts[i].total_ns);
+		u64_add(&p->libraries[keys[i]].blocked_total_ns, p->contexts[i].blocked_total_ns);
+	}
 }
 
 void cpu_finish(struct profile *p)
@@ -102,6 +128,7 @@ void cpu_finish(struct profile *p)
 	link_contexts(p);
 	tree_build(tree, p->contexts, p->context_count);
 	sum_self_times(p);
+	charge(p);
 	sum_functions_and_arcs(p, tree, keys);
 	sum_library_totals(p, tree, keys);
 }

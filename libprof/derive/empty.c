@@ -96,7 +96,8 @@ void empty_explain(struct profile *p, const struct prof_options *options)
 
 		if (!library->selected)
 			continue;
-		if (library->calls || library->cpu_total_ns || library->wall_self.ns)
+		if (library->calls || library->cpu_total_ns || library->blocked_total_ns ||
+		    library->wall_self.ns)
 			return;
 		selected = library;
 		if (library->flags & SP_LIBRARY_CHOSEN)

@@ -106,7 +106,6 @@ static void sum_libraries(struct profile *p)
 
 		u64_add(&p->calls, f->calls);
 		u64_add(&library->calls, f->calls);
-		prof_time_add(&library->wall_self, f->wall_self);
 		library->nameless += !f->symbol && !(f->flags & SP_FUNCTION_PLT);
 		library->unpatched += f->patch_failed;
 		if (f->counted == PROF_COUNTED_EXACT)

@@ -150,6 +150,8 @@ static void sum_cycle(struct profile *p, uint32_t index)
 		cycle->wall_total = longest;
 	if (cycle->wall_total.ns < cycle->wall_self.ns)
 		cycle->wall_total = cycle->wall_self;
+	cycle->wall_total = prof_time_within(cycle->wall_total, p->thread_time_ns);
+	cycle->wall_self = prof_time_within(cycle->wall_self, p->thread_time_ns);
 }
 
 void cycles_finish(struct profile *p)

@@ -4,8 +4,8 @@
 
 #include "libprof/model/store.h"
 
-/* Links the tree, and works out CPU times of functions, arcs and libraries. Adds the arcs that only samples
- * saw. */
+/* Links the tree, and works out CPU and blocked times of functions, arcs and libraries. Adds the arcs that
+ * only samples saw. */
 void cpu_finish(struct profile *p);
 
 /* Lists each function's arcs and finds the cycles. Returns the functions, to free(), with callees before

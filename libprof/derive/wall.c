@@ -1,9 +1,10 @@
-/* Wall times. Sites are timed independently, so the estimates for a function and its callees may contradict
- * each other. The one with the larger error then gives way. */
+/* Wall times. The estimates for a function and its callees are made independently, and may contradict each
+ * other. The one with the larger error then gives way. */
 #include "libprof/derive/wall.h"
 
 #include <math.h>
 
+#include "libprof/derive/stack-time.h"
 #include "libprof/derive/steps.h"
 #include "libprof/util/memory.h"
 #include "libprof/util/numbers.h"
@@ -17,7 +18,7 @@ static double unclamped_self(const struct call_times *times)
 	return (fmax(total->ns, 0) + times->recursive_ns - times->children.ns) * stretch;
 }
 
-struct prof_time wall_self(const struct call_times *times, struct prof_time total)
+static struct prof_time self_of_timed_calls(const struct call_times *times, struct prof_time total)
 {
 	if (!total.known)
 		return total;
@@ -34,6 +35,55 @@ struct prof_time wall_self(const struct call_times *times, struct prof_time tota
 		.known = true,
 		.estimated = total.estimated || children.estimated,
 	};
+}
+
+static unsigned traits_of(const struct prof_function *f, bool recurs)
+{
+	return (f->flags & SP_FUNCTION_TAIL_CALLS ? STACKS_MAY_MISS : 0) |
+	       (recurs || f->cycle != PROF_NONE ? CALLS_MAY_NEST : 0);
+}
+
+struct prof_time wall_total(const struct prof_function *f, const struct call_times *times)
+{
+	struct prof_time time = estimate_time(&times->total);
+
+	if (times->has_stacks && !estimate_is_complete(&times->total))
+		time = time_from_stacks(&times->stack_total, time, times->total.timed_ns,
+		                        traits_of(f, times->recursive_ns >= 1));
+	return prof_time_within(time, times->life_ns);
+}
+
+struct prof_time wall_of_arc(const struct profile *p, const struct prof_arc *arc, const struct arc_sums *sums)
+{
+	struct prof_time time = estimate_time(&sums->time);
+
+	if (!sums->has_stacks || estimate_is_complete(&sums->time))
+		return time;
+	return time_from_stacks(&sums->stacks, time, sums->time.timed_ns,
+	                        traits_of(&p->functions[arc->callee], false) |
+	                                (arc->tail_call ? STACKS_MAY_MISS : 0));
+}
+
+static bool self_is_from_timed_calls(const struct call_times *times)
+{
+	return !times->has_stacks || (estimate_is_complete(&times->total) &&
+	                              estimate_is_complete(&times->children) && !times->above_untimed);
+}
+
+struct prof_time wall_self(const struct prof_function *f, const struct call_times *times,
+                           struct prof_time total)
+{
+	if (self_is_from_timed_calls(times))
+		return self_of_timed_calls(times, total);
+
+	struct prof_time self =
+	        time_from_stacks(&times->stack_self, self_of_timed_calls(times, estimate_time(&times->total)),
+	                         0, traits_of(f, false));
+
+	self = prof_time_within(self, u64_sum(total.ns, total.error_ns));
+	self.error_ns += u64_sub(self.ns, total.ns);
+	self.ns = u64_min(self.ns, total.ns);
+	return self;
 }
 
 /* Whether all that F calls lies inside its total, once. */
@@ -61,13 +111,17 @@ static struct prof_time sum_of_callees(const struct profile *p, const struct pro
 	return sum;
 }
 
-/* A change beyond a time's own error shows that the error was too small. */
-static void move_time(struct prof_time *time, uint64_t ns)
+/* A change beyond a time's own error shows that the error was too small. Not so for a time from stacks: it is
+ * corrected for when its thread had a core, and its samples are as good as before. */
+static void move_time(const struct profile *p, struct prof_time *time, uint64_t ns)
 {
 	uint64_t change = ns > time->ns ? ns - time->ns : time->ns - ns;
 
 	time->estimated |= change > time->error_ns && change > time->ns / 100;
-	time->error_ns = u64_max(time->error_ns, change);
+	if (!p->states.known || time->error_ns >= time->ns / 2)
+		time->error_ns = u64_max(time->error_ns, change);
+	else if (ns < time->ns)
+		time->error_ns = u64_share(time->error_ns, ns, time->ns);
 	time->ns = ns;
 }
 
@@ -81,12 +135,12 @@ static void raise_to_callees(struct profile *p, struct prof_function *f)
 
 	if (!rise)
 		return;
-	move_time(&f->wall_total, old_ns + rise);
+	move_time(p, &f->wall_total, old_ns + rise);
 	for (uint32_t i = 0; i < f->callers.count; i++) {
 		struct prof_time *wall = &p->arcs[f->callers.at[i]].wall;
 
 		if (wall->ns)
-			move_time(wall, u64_sum(wall->ns, u64_share(rise, wall->ns, old_ns)));
+			move_time(p, wall, u64_sum(wall->ns, u64_share(rise, wall->ns, old_ns)));
 	}
 }
 
@@ -94,8 +148,8 @@ static void lower_arc(struct profile *p, struct prof_arc *arc, uint64_t cut)
 {
 	struct prof_time *total = &p->functions[arc->callee].wall_total;
 
-	move_time(&arc->wall, arc->wall.ns - cut);
-	move_time(total, u64_sub(total->ns, cut));
+	move_time(p, &arc->wall, arc->wall.ns - cut);
+	move_time(p, total, u64_sub(total->ns, cut));
 }
 
 static void lower_callees(struct profile *p, const struct prof_function *f)
@@ -133,10 +187,12 @@ static void reconcile(struct profile *p, const uint32_t *callees_first)
 static void set_self_time(struct profile *p, uint32_t function)
 {
 	struct prof_function *f = &p->functions[function];
-	uint64_t callees_ns = holds_its_callees(p, function) ? sum_of_callees(p, f).ns : 0;
+	const struct call_times *times = &p->store->function_sums[function].times;
 
-	f->wall_self = wall_self(&p->store->function_sums[function].times, f->wall_total);
-	f->wall_self.ns = u64_min(f->wall_self.ns, u64_sub(f->wall_total.ns, callees_ns));
+	f->wall_self = wall_self(f, times, f->wall_total);
+	if (holds_its_callees(p, function) && self_is_from_timed_calls(times))
+		f->wall_self.ns =
+		        u64_min(f->wall_self.ns, u64_sub(f->wall_total.ns, sum_of_callees(p, f).ns));
 }
 
 static uint64_t leeway_of(const struct prof_function *f)
@@ -144,25 +200,90 @@ static uint64_t leeway_of(const struct prof_function *f)
 	return f->wall_self.estimated ? u64_min(f->wall_self.ns, f->wall_self.error_ns) : 0;
 }
 
-/* Before they are clamped at 0, self times add up to the time of the outermost calls. Take what clamping
- * added out of the others, within their errors, or together they would outlast the run. */
-static void trim_self_times(struct profile *p)
+/* Before they are clamped at 0, the self times of timed calls add up to the time of the outermost calls.
+ * Returns what clamping added. */
+static double clamped_ns(const struct profile *p)
 {
-	uint64_t leeway = 0;
 	double excess = 0;
 
 	for (uint32_t i = 0; i < p->function_count; i++) {
-		const struct prof_function *f = &p->functions[i];
+		const struct call_times *times = &p->store->function_sums[i].times;
 
-		if (f->wall_self.known)
-			excess += (double)f->wall_self.ns - unclamped_self(&p->store->function_sums[i].times);
-		u64_add(&leeway, leeway_of(f));
+		if (p->functions[i].wall_self.known && self_is_from_timed_calls(times))
+			excess += (double)p->functions[i].wall_self.ns - unclamped_self(times);
 	}
+	return excess;
+}
+
+/* Takes that out of the self times, within their errors, and whatever else would make them outlast the run.
+ */
+static void trim_self_times(struct profile *p)
+{
+	uint64_t leeway = 0, sum = 0;
+
+	for (uint32_t i = 0; i < p->function_count; i++) {
+		u64_add(&leeway, leeway_of(&p->functions[i]));
+		u64_add(&sum, p->functions[i].wall_self.ns);
+	}
+
+	uint64_t excess = u64_max(u64_round(clamped_ns(p)), u64_sub(sum, p->thread_time_ns));
+
 	for (uint32_t i = 0; i < p->function_count; i++) {
 		struct prof_function *f = &p->functions[i];
-		uint64_t cut = u64_min(leeway_of(f), u64_share(u64_round(excess), leeway_of(f), leeway));
 
-		f->wall_self.ns -= cut;
+		f->wall_self.ns -= u64_min(leeway_of(f), u64_share(excess, leeway_of(f), leeway));
+	}
+}
+
+/* The errors of thousands of small functions would add up to more than the run, where their samples together
+ * tell the sum well. */
+static void sum_libraries(struct profile *p)
+{
+	AUTO_FREE struct stack_time *stacks = prof_alloc(p->library_count, sizeof *stacks);
+	AUTO_FREE bool *from_stacks = prof_alloc(p->library_count, sizeof *from_stacks);
+
+	for (uint32_t i = 0; i < p->function_count; i++) {
+		const struct call_times *times = &p->store->function_sums[i].times;
+		uint32_t library = p->functions[i].library;
+
+		prof_time_add(&p->libraries[library].wall_self, p->functions[i].wall_self);
+		stack_time_add(&stacks[library], &times->stack_self);
+		from_stacks[library] |= !self_is_from_timed_calls(times);
+	}
+	for (uint32_t i = 0; i < p->library_count; i++) {
+		struct prof_time *sum = &p->libraries[i].wall_self;
+		struct prof_time sampled = time_from_stacks(&stacks[i], *sum, 0, STACKS_MAY_MISS);
+
+		if (from_stacks[i] && sampled.error_ns < sum->error_ns)
+			*sum = sampled;
+		*sum = prof_time_within(*sum, p->thread_time_ns);
+	}
+	/* No function takes longer than its library. */
+	for (uint32_t i = 0; i < p->function_count; i++) {
+		struct prof_time *sum = &p->libraries[p->functions[i].library].wall_self;
+
+		sum->ns = u64_max(sum->ns, p->functions[i].wall_self.ns);
+		sum->error_ns = u64_min(sum->error_ns, u64_sub(p->thread_time_ns, sum->ns));
+	}
+}
+
+/* After reconciling. */
+static void limit_totals(struct profile *p)
+{
+	for (uint32_t i = 0; i < p->function_count; i++)
+		p->functions[i].wall_total = prof_time_within(p->functions[i].wall_total,
+		                                              p->store->function_sums[i].times.life_ns);
+	for (uint32_t i = 0; i < p->arc_count; i++) {
+		struct prof_time *wall = &p->arcs[i].wall;
+		const struct prof_time *whole = &p->functions[p->arcs[i].callee].wall_total;
+
+		if (!p->store->arc_sums[i].has_stacks) {
+			*wall = prof_time_within(*wall, p->thread_time_ns);
+			continue;
+		}
+		*wall = prof_time_within(*wall, u64_sum(whole->ns, whole->error_ns));
+		wall->error_ns += u64_sub(wall->ns, whole->ns);
+		wall->ns = u64_min(wall->ns, whole->ns);
 	}
 }
 
@@ -173,8 +294,12 @@ static struct prof_time waiting_of(const struct profile *p, struct prof_time wal
 
 	if (!wall.known)
 		return wall;
-	return (struct prof_time){ u64_sub(wall.ns, cpu_ns), u64_sum(wall.error_ns, cpu_error_ns), true,
-		                   true };
+
+	uint64_t ns = u64_sub(wall.ns, cpu_ns);
+
+	return (struct prof_time){
+		ns, u64_min(u64_sum(wall.error_ns, cpu_error_ns), u64_sub(p->thread_time_ns, ns)), true, true
+	};
 }
 
 /* By function: the CPU time for which it was the innermost timed function, without soprof's own. */
@@ -217,16 +342,18 @@ void wall_finish(struct profile *p, const uint32_t *callees_first)
 	const struct prof_store *store = p->store;
 
 	for (uint32_t i = 0; i < p->arc_count; i++)
-		p->arcs[i].wall = estimate_time(&store->arc_sums[i]);
+		p->arcs[i].wall = wall_of_arc(p, &p->arcs[i], &store->arc_sums[i]);
 	for (uint32_t i = 0; i < p->function_count; i++) {
-		p->functions[i].wall_total = estimate_time(&store->function_sums[i].times.total);
+		p->functions[i].wall_total = wall_total(&p->functions[i], &store->function_sums[i].times);
 		p->functions[i].wall_nested_ns = u64_round(store->function_sums[i].times.recursive_ns);
 		p->functions[i].durations = duration_histogram_summary(store->function_sums[i].histogram);
 	}
 	reconcile(p, callees_first);
+	limit_totals(p);
 	for (uint32_t i = 0; i < p->function_count; i++)
 		set_self_time(p, i);
 	trim_self_times(p);
+	sum_libraries(p);
 	if (p->sample_period_ns && !store->partly_unsampled)
 		set_waiting_times(p);
 }

@@ -77,7 +77,9 @@ static uint64_t disagreement_of(const struct profile *p, uint32_t function)
 	uint64_t slack = u64_sum(f->wall_total.error_ns, u64_sum(prof_cpu_error_ns(p, cpu_ns),
 	                                                         u64_share(cpu_ns, TOLERANCE_PERCENT, 100)));
 
-	if (f->counted != PROF_COUNTED_EXACT || !f->wall_total.known)
+	/* A time from stacks is the samples' own. */
+	if (f->counted != PROF_COUNTED_EXACT || !f->wall_total.known ||
+	    p->store->function_sums[function].times.has_stacks)
 		return 0;
 	if (cpu_ns > f->wall_total.ns)
 		return u64_sub(cpu_ns - f->wall_total.ns, slack);
@@ -119,9 +121,17 @@ static void check_against_timing(struct profile *p)
 	                  : "");
 }
 
+static void check_waits(struct profile *p)
+{
+	if (p->has_waits && p->store->processes_without_waits)
+		prof_warn(p, "waits and files leave out %" PRIu32 " of the processes: %s",
+		          p->store->processes_without_waits, p->no_waits_reason);
+}
+
 void warnings_finish(struct profile *p)
 {
 	check_losses(p);
+	check_waits(p);
 	if (p->sample_period_ns) {
 		if (p->store->unsampled_processes)
 			prof_warn(p,

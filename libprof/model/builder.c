@@ -17,6 +17,7 @@ struct profile *prof_new(void)
 
 	p->store = prof_alloc(1, sizeof *p->store);
 	p->path = p->command = p->libs_setting = p->functions_setting = p->empty_message = "";
+	p->no_waits_reason = "this kind of file holds none; record with soprof";
 	p->first_context = PROF_NONE;
 	return p;
 }
@@ -207,6 +208,28 @@ uint32_t prof_add_hotspot(struct profile *p, uint32_t function, uint64_t address
 	if (index == p->hotspot_count)
 		*PROF_APPEND(p->hotspots, p->hotspot_count) =
 		        (struct prof_hotspot){ .function = function, .line = PROF_NONE, .address = address };
+	return index;
+}
+
+uint32_t prof_add_wait(struct profile *p, uint32_t context, enum sp_wait_kind kind)
+{
+	uint32_t index = index_map_intern(&p->store->waits, context, kind, p->wait_count);
+
+	if (index == p->wait_count)
+		*PROF_APPEND(p->waits, p->wait_count) =
+		        (struct prof_wait){ .context = context, .kind = kind };
+	return index;
+}
+
+uint32_t prof_add_io(struct profile *p, const char *path, enum sp_file_kind kind, uint32_t function)
+{
+	path = prof_intern(p, path);
+
+	uint32_t index = index_map_intern(&p->store->ios, (uintptr_t)path, function, p->io_count);
+
+	if (index == p->io_count)
+		*PROF_APPEND(p->ios, p->io_count) =
+		        (struct prof_io){ .path = path, .kind = kind, .function = function };
 	return index;
 }
 

@@ -4,7 +4,6 @@
 
 #include "libprof/util/numbers.h"
 
-#define DEVIATIONS 3.0      /* an error is this many standard deviations */
 #define NOTABLE_PROBES 0.02 /* a time is an estimate once this share of it was taken out as probe cost */
 
 enum {
@@ -36,9 +35,60 @@ struct estimate estimate_of_tally(const struct sp_tally *tally, double ns_per_ti
 	return e;
 }
 
+struct estimate estimate_of_calls(uint64_t calls, const struct sp_timed_calls *timed, double ns_per_tick,
+                                  double preempted, bool recursive, double *recursive_ns)
+{
+	double untimed = (double)u64_sub(u64_sub(calls, timed->open_since != 0), timed->timed);
+	struct estimate e = {
+		.ns = (double)timed->total * ns_per_tick,
+		.timed_ns = (double)timed->total * ns_per_tick,
+		.removed_ns = (double)timed->removed * ns_per_tick,
+		.measured = (double)u64_sub(timed->timed, timed->abandoned),
+		.covered = (double)timed->timed,
+	};
+
+	*recursive_ns = (double)timed->recursive * ns_per_tick;
+	if (!timed->picked || !timed->picked_weight) {
+		e.untimed = recursive ? 0 : untimed;
+		e.covered += untimed - e.untimed;
+		return e;
+	}
+
+	double picked = (double)timed->picked, scale = untimed * ns_per_tick;
+	double running_ns = fmax((double)timed->picked_total / (double)timed->picked_weight, 0) * scale;
+
+	e.covered += untimed;
+	if (recursive) {
+		*recursive_ns += running_ns * (1 + preempted);
+		return e;
+	}
+	e.ns += running_ns * (1 + preempted);
+	/* The mean square stands for the variance, which a few calls would understate. */
+	e.variance = (double)timed->picked_squares / picked / picked * scale * scale;
+	/* A timed call runs with cold predictors and cannot overlap its caller: that is as much as its probes
+	 * cost. */
+	e.doubt_ns = running_ns * preempted + (double)timed->removed / fmax((double)timed->timed, 1) * scale;
+	return e;
+}
+
+bool estimate_is_complete(const struct estimate *e)
+{
+	return e->covered - e->measured < 1 && e->untimed < 1;
+}
+
+void stack_time_add(struct stack_time *sum, const struct stack_time *part)
+{
+	sum->ns += part->ns;
+	sum->blocked_ns += part->blocked_ns;
+	sum->variance += part->variance;
+	sum->doubt_ns += part->doubt_ns;
+	sum->sample_ns = fmax(sum->sample_ns, part->sample_ns);
+}
+
 void estimate_add(struct estimate *sum, const struct estimate *part, double factor)
 {
 	sum->ns += factor * part->ns;
+	sum->timed_ns += factor * part->timed_ns;
 	sum->variance += factor * part->variance;
 	sum->doubt_ns += factor * part->doubt_ns;
 	sum->removed_ns += factor * part->removed_ns;

@@ -26,6 +26,26 @@ struct prof_time {
 	bool estimated;
 };
 
+/* What stacks are weighed by. */
+enum prof_measure {
+	PROF_MEASURE_CPU,
+	PROF_MEASURE_BLOCKED,
+	PROF_MEASURE_WALL, /* both, and the time without a core */
+	PROF_MEASURES
+};
+
+/* How the life of one thread or several divides: the three states add up to it. */
+struct prof_states {
+	bool known;
+	bool no_core_known; /* else part of that time counts as blocked */
+	uint64_t life_ns;
+	uint64_t running_ns; /* the kernel's figure, not the samples' */
+	uint64_t no_core_ns; /* ready to run, with no core free */
+	uint64_t blocked_ns;
+	uint64_t unseen_ns; /* the part of blocked_ns that has no stack, such as page faults */
+	uint64_t idle_ns;   /* the part of it in idle waits */
+};
+
 enum prof_counted {
 	PROF_COUNTED_NONE,    /* not watched: `calls` means nothing */
 	PROF_COUNTED_PARTIAL, /* some routes into the function are not watched */
@@ -59,7 +79,9 @@ struct prof_library {
 	uint64_t entries;           /* those that came from another library */
 	struct prof_time wall_self; /* the sum over its functions */
 	uint64_t cpu_self_ns;
-	uint64_t cpu_total_ns; /* with any of its functions on the stack */
+	uint64_t cpu_total_ns;                    /* with any of its functions on the stack */
+	uint64_t cpu_charged_ns, blocked_self_ns; /* the sums over its functions */
+	uint64_t blocked_total_ns;
 
 	/* Coverage. */
 	uint32_t patched;      /* functions counted exactly, called or not */
@@ -118,6 +140,10 @@ struct prof_function {
 
 	uint64_t samples; /* taken in its own code */
 	uint64_t cpu_self_ns, cpu_total_ns;
+	/* Time is charged to the innermost function outside the C and C++ runtime, or if there is none to the
+	 * innermost. Blocked times are 0 unless profile.has_waits. */
+	uint64_t cpu_charged_ns, blocked_self_ns;
+	uint64_t blocked_total_ns;
 	/* Wall time less CPU time; known where both are. Within error_ns of 0 it is noise. waiting_self
 	 * leaves out what counted callees waited, so it points at the function that blocks. */
 	struct prof_time waiting, waiting_self;
@@ -134,6 +160,7 @@ struct prof_arc {
 	uint64_t calls;        /* 0 if only samples saw the arc: then its count is not known */
 	struct prof_time wall; /* in the callee and below, recursion counted once */
 	uint64_t cpu_ns;       /* the same, from samples */
+	uint64_t blocked_ns;   /* and from waits */
 };
 
 /* Two or more functions that call each other. */
@@ -145,14 +172,42 @@ struct prof_cycle {
 	uint64_t cpu_self_ns, cpu_total_ns;
 };
 
-/* A node of the calling-context tree: a stack that was sampled, or the start of one. A parent comes before
- * its children in the array. Outermost nodes are siblings, starting at profile.first_context. */
+/* A node of the calling-context tree: a stack that was sampled or waited, or the start of one. A parent comes
+ * before its children in the array. Outermost nodes are siblings, starting at profile.first_context. */
 struct prof_context {
 	uint32_t function;
 	uint32_t parent, first_child, next_sibling;
 	uint32_t thread; /* PROF_NONE unless the profile is split */
 	bool cut;        /* on an outermost node: the stack did not reach its thread's start */
-	uint64_t self_ns, total_ns;
+	uint32_t
+	        charged; /* the node, this one or an ancestor, whose function its self times are charged to */
+	uint64_t self_ns, total_ns; /* CPU time */
+	uint64_t blocked_self_ns, blocked_total_ns;
+	uint64_t no_core_self_ns, no_core_total_ns; /* its thread's, shared out by CPU time */
+};
+
+/* The waits of one kind with one stack. */
+struct prof_wait {
+	uint32_t context; /* the innermost node, which names the thread if the profile is split */
+	enum sp_wait_kind kind;
+	bool on_mutex;  /* or another lock that someone holds, as against a condition, a join or a barrier */
+	bool estimated; /* the kernel was asked about only some of the calls */
+	bool at_least;  /* one had not ended when its process died, at a moment that is not known */
+	uint32_t threads; /* that waited so */
+	uint64_t count;   /* open ones included */
+	uint64_t open;    /* those that had not ended when last seen */
+	uint64_t blocked_ns;
+	uint64_t idle_ns; /* the part in which the thread had nothing to do, or only joined another */
+};
+
+/* The reads and writes of one file that are charged to one function. */
+struct prof_io {
+	const char *path; /* or a name for a pipe, a socket or the pool of the rest */
+	enum sp_file_kind kind;
+	uint32_t function;
+	uint64_t reads, writes; /* system calls */
+	uint64_t bytes_read, bytes_written;
+	uint64_t wall_ns;
 };
 
 /* Samples at one instruction. */
@@ -161,6 +216,7 @@ struct prof_hotspot {
 	uint32_t line; /* an index into lines, if they were asked for */
 	uint64_t address;
 	uint64_t samples, cpu_ns;
+	uint64_t runtime_ns; /* CPU time in the runtime that was called from here */
 };
 
 /* A function that was inlined, and the place that called it. */
@@ -178,6 +234,7 @@ struct prof_line {
 	const struct prof_inlined *inlined; /* innermost first: `file` and `line` lie in inlined[0] */
 	uint32_t inlined_count;
 	uint64_t samples, cpu_ns;
+	uint64_t runtime_ns; /* as for a hotspot */
 };
 
 struct prof_thread {
@@ -190,6 +247,7 @@ struct prof_thread {
 	uint64_t cpu_ns, samples;    /* from samples */
 	uint64_t calls;
 	uint32_t hottest; /* the function with the most CPU self time, else the most calls, or PROF_NONE */
+	struct prof_states states;
 };
 
 struct prof_process {
@@ -208,6 +266,8 @@ struct prof_process {
 	uint64_t cpu_ns, samples;    /* from samples */
 	uint64_t calls;
 	uint32_t first_thread, thread_count;
+	bool end_is_known;         /* else elapsed_ns reaches only to its last sign of life */
+	struct prof_states states; /* of its threads */
 };
 
 /* One thread's part of a function's figures. Its CPU time is in the contexts. */
@@ -259,11 +319,16 @@ struct profile {
 	uint32_t runs;                                /* that were summed */
 	uint32_t ranks;                               /* 0 outside an MPI or Slurm job */
 	uint32_t running;                             /* processes that still are */
-	bool split;                                   /* by thread, as asked for in prof_options */
-	bool windowed;                                /* it holds only what came after a snapshot */
+	bool callers_sampled; /* some calls were counted without their callers, and are on no arc */
+	bool split;           /* by thread, as asked for in prof_options */
+	bool windowed;        /* it holds only what came after a snapshot */
 	/* False for gmon and LD_PROFILE files. Contexts are then one frame deep, and the CPU totals of
 	 * functions and arcs are shared out by call count, as gprof does. */
 	bool has_stacks;
+	/* Whether system calls were watched in any process. If not, blocked times, waits and files are not
+	 * known, and no_waits_reason says why and what to do. */
+	bool has_waits;
+	const char *no_waits_reason;
 
 	uint64_t start_unix_ns;
 	uint64_t elapsed_ns;         /* from the first start to the last sign of life, summed over runs */
@@ -273,6 +338,9 @@ struct profile {
 	uint64_t cpu_cut_ns;         /* the part whose stacks were cut short */
 	uint64_t cpu_recorder_ns;    /* the part in soprof's own code */
 	uint64_t calls;
+	struct prof_states states;    /* of all threads */
+	uint64_t thread_time_ns;      /* their lives together, also where the states are not known: no time is
+	                                 longer */
 	uint64_t lost[SP_LOSS_KINDS]; /* each kind also has a warning */
 
 	enum prof_empty empty;
@@ -290,10 +358,12 @@ struct profile {
 	struct prof_function_share *function_shares; /* only if split */
 	struct prof_arc_share *arc_shares;           /* only if split */
 	struct prof_timeline *timelines;
+	struct prof_wait *waits;
+	struct prof_io *ios;
 	const char **warnings; /* sentences with no final stop, each once */
 	uint32_t library_count, function_count, arc_count, cycle_count, context_count, hotspot_count,
 	        line_count, process_count, thread_count, function_share_count, arc_share_count,
-	        timeline_count, warning_count;
+	        timeline_count, wait_count, io_count, warning_count;
 
 	uint32_t first_context;
 	uint32_t bucket_count; /* timeline buckets in use */
@@ -307,6 +377,26 @@ void prof_free(struct profile *profile);
 /* "exact", "partial" or "none". */
 const char *prof_counted_name(enum prof_counted counted);
 
+/* "lock", "sleep" and so on. */
+const char *prof_wait_kind_name(enum sp_wait_kind kind);
+
+/* A node's own time by MEASURE, and that with its descendants'. */
+uint64_t prof_context_self(const struct prof_context *node, enum prof_measure measure);
+uint64_t prof_context_total(const struct prof_context *node, enum prof_measure measure);
+
+/* Whether FUNCTION belongs to the C or C++ runtime, or to soprof. */
+static inline bool prof_in_runtime(const struct profile *profile, uint32_t function)
+{
+	return profile->libraries[profile->functions[function].library].flags &
+	       (SP_LIBRARY_RUNTIME | SP_LIBRARY_RECORDER);
+}
+
+/* Adds the figures and marks of PART to SUM. */
+void prof_wait_add(struct prof_wait *sum, const struct prof_wait *part);
+
+/* Adds PART to SUM, if it is known. */
+void prof_states_add(struct prof_states *sum, const struct prof_states *part);
+
 /* Whether an estimate is smaller than its error, so that only their sum, an upper bound, is worth showing. */
 static inline bool prof_time_is_bound(struct prof_time time)
 {
@@ -315,6 +405,9 @@ static inline bool prof_time_is_bound(struct prof_time time)
 
 /* Adds PART to SUM, errors too. The sum is known if either is. */
 void prof_time_add(struct prof_time *sum, struct prof_time part);
+
+/* Narrows TIME so that neither it nor its bound exceeds MOST_NS. */
+struct prof_time prof_time_within(struct prof_time time, uint64_t most_ns);
 
 /* How far CPU_NS, a figure from this profile's samples, may be from the truth by chance. */
 uint64_t prof_cpu_error_ns(const struct profile *profile, uint64_t cpu_ns);

@@ -46,6 +46,7 @@ const char *loss_text(unsigned kind)
 		        "dropped; check that they may write to the output folder",
 		[SP_LOST_RECORDS] =
 		        "libraries, names or notes found no room in the profile and were dropped" MAKE_ROOM,
+		[SP_LOST_WAITS] = "system calls passed unseen, so waits and the figures of files are too low",
 	};
 
 	return texts[kind] ? texts[kind] : "records of a kind that this soprof does not know were dropped";

@@ -12,6 +12,18 @@ struct call_times {
 	struct estimate total;
 	double recursive_ns;
 	struct estimate children; /* its counted callees */
+
+	/* Only from format 2 on. */
+	bool has_stacks;
+	bool above_untimed; /* stacks show it above a counted function that was not always timed */
+	struct stack_time stack_total, stack_self;
+	uint64_t life_ns; /* of the threads that called it; in format 1 too */
+};
+
+struct arc_sums {
+	struct estimate time;
+	bool has_stacks;
+	struct stack_time stacks;
 };
 
 struct function_sums {
@@ -37,12 +49,13 @@ struct unbounded_samples {
 
 struct prof_store {
 	struct pool pool;
-	struct index_map libraries, functions, names, arcs, contexts, hotspots, timelines, warnings;
+	struct index_map libraries, functions, names, arcs, contexts, hotspots, timelines, waits, ios,
+	        warnings;
 
 	/* Parallel to the profile's arrays. */
 	struct library_sums *library_sums;
 	struct function_sums *function_sums;
-	struct estimate *arc_sums;
+	struct arc_sums *arc_sums;
 
 	struct unbounded_samples *unbounded;
 	uint32_t unbounded_count;
@@ -52,7 +65,7 @@ struct prof_store {
 	struct tree tree;           /* of the contexts, once they are complete */
 	const char *inexact_reason; /* why no count at all is exact, or NULL */
 	bool partly_unsampled; /* some process took no samples, so wall and CPU time cannot be compared */
-	uint32_t unsampled_processes;
+	uint32_t unsampled_processes, processes_without_waits;
 	uint32_t filtered_out; /* threads and processes */
 	uint32_t warnings_left_out;
 	uint64_t checked_cpu_ns, checked_kernel_ns; /* of the processes that have both figures */
@@ -62,6 +75,8 @@ struct prof_store {
 uint32_t prof_add_arc(struct profile *p, uint32_t caller, uint32_t callee, bool tail_call);
 uint32_t prof_add_context(struct profile *p, uint32_t thread, uint32_t parent, uint32_t function, bool cut);
 uint32_t prof_add_hotspot(struct profile *p, uint32_t function, uint64_t address);
+uint32_t prof_add_wait(struct profile *p, uint32_t context, enum sp_wait_kind kind);
+uint32_t prof_add_io(struct profile *p, const char *path, enum sp_file_kind kind, uint32_t function);
 
 /* PROF_NONE if there is none. LIBRARY is as for prof_add_library. */
 uint32_t prof_find_function(struct profile *p, const struct prof_library *library, uint64_t address);

@@ -5,6 +5,13 @@
 #include "libprof/util/memory.h"
 #include "libprof/util/numbers.h"
 
+static void add_times(struct prof_context *node, uint64_t cpu_ns, uint64_t blocked_ns, uint64_t no_core_ns)
+{
+	u64_add(&node->total_ns, cpu_ns);
+	u64_add(&node->blocked_total_ns, blocked_ns);
+	u64_add(&node->no_core_total_ns, no_core_ns);
+}
+
 void tree_build(struct tree *tree, struct prof_context *nodes, uint32_t count)
 {
 	AUTO_FREE uint32_t *next_place = prof_alloc(count, sizeof *next_place);
@@ -14,10 +21,11 @@ void tree_build(struct tree *tree, struct prof_context *nodes, uint32_t count)
 		               prof_alloc(count, sizeof *tree->sizes) };
 	for (uint32_t i = count; i-- > 0;) {
 		tree->sizes[i]++;
-		u64_add(&nodes[i].total_ns, nodes[i].self_ns);
+		add_times(&nodes[i], nodes[i].self_ns, nodes[i].blocked_self_ns, nodes[i].no_core_self_ns);
 		if (nodes[i].parent != PROF_NONE) {
 			tree->sizes[nodes[i].parent] += tree->sizes[i];
-			u64_add(&nodes[nodes[i].parent].total_ns, nodes[i].total_ns);
+			add_times(&nodes[nodes[i].parent], nodes[i].total_ns, nodes[i].blocked_total_ns,
+			          nodes[i].no_core_total_ns);
 		}
 	}
 	for (uint32_t i = 0; i < count; i++) {

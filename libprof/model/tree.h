@@ -11,7 +11,7 @@ struct tree {
 	uint32_t *sizes; /* by node: itself and its descendants */
 };
 
-/* Uses only each node's parent, which comes before it, and self_ns. Sets total_ns. */
+/* Uses only each node's parent, which comes before it, and self times. Sets the totals. */
 void tree_build(struct tree *tree, struct prof_context *nodes, uint32_t count);
 void tree_free(struct tree *tree);
 

@@ -105,6 +105,8 @@ struct groups groups_make(const struct selection *selection, enum grouping group
 		group_of[member->function] = groups.count - 1;
 		add_function(&groups.at[groups.count - 1], &profile->functions[member->function]);
 	}
+	for (struct group *group = groups.at; group < groups.at + groups.count; group++)
+		group->sum.wall_self = prof_time_within(group->sum.wall_self, profile->thread_time_ns);
 	add_cpu_totals(profile, group_of, &groups);
 	qsort_r(groups.at, groups.count, sizeof *groups.at, compare_groups, (void *)selection);
 	return groups;

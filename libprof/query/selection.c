@@ -84,8 +84,8 @@ int descending(uint64_t a, uint64_t b)
 
 bool function_is_active(const struct prof_function *function)
 {
-	return function->calls || function->cpu_total_ns || function->wall_total.ns ||
-	       function->callees.count;
+	return function->calls || function->cpu_total_ns || function->blocked_total_ns ||
+	       function->wall_total.ns || function->callees.count;
 }
 
 bool function_waits(const struct prof_function *function)

@@ -13,11 +13,10 @@ static uint64_t periods_to_ns(const struct merge *m, uint64_t now, uint64_t befo
 	return u64_product(u64_sub(now, before), recording_header(m->now)->sample_period_ns);
 }
 
-/* The process's own tree, in the profile's functions and threads. */
-static struct prof_context *read_contexts(const struct merge *m)
+void merge_read_stacks(struct merge *m)
 {
 	const struct record_list *list = &m->now->lists[SP_CONTEXT];
-	struct prof_context *nodes = prof_alloc(list->count, sizeof *nodes);
+	struct prof_context *nodes = m->nodes = prof_alloc(list->count, sizeof *nodes);
 
 	for (uint32_t i = 0; i < list->count; i++) {
 		const struct sp_context *now = recording_at(m->now, list->refs[i]);
@@ -29,35 +28,39 @@ static struct prof_context *read_contexts(const struct merge *m)
 		node->parent = outermost ? PROF_NONE : recording_ordinal(m->now, now->parent);
 		node->thread = outermost ? merge_thread(m, now->parent) : nodes[node->parent].thread;
 		node->cut = outermost ? now->record.flags & SP_CONTEXT_CUT : nodes[node->parent].cut;
+		if (!outermost && prof_in_recorder(m->p, nodes[node->parent].function))
+			node->parent = nodes[node->parent].parent;
 		if (node->thread != PROF_NONE)
 			node->self_ns = periods_to_ns(m, now->periods, before ? before->periods : 0);
 	}
-	return nodes;
 }
 
-/* soprof's frames, such as a thunk between a caller and its callee, are kept only where they are innermost.
- */
+/* Leaves out the stacks that neither ran nor waited: those of system calls that never blocked. */
 static void add_contexts(struct merge *m, const struct prof_context *nodes, uint32_t count)
 {
 	struct profile *p = m->p;
-	AUTO_FREE uint32_t *parent_below = prof_alloc(count, sizeof *parent_below);
+	AUTO_FREE bool *waited = prof_alloc(count, sizeof *waited);
 
+	for (uint32_t i = 0; i < m->wait_count; i++)
+		for (uint32_t at = m->waits[i].node; at != PROF_NONE && !waited[at]; at = nodes[at].parent)
+			waited[at] = true;
+	m->contexts = prof_alloc(count, sizeof *m->contexts);
 	for (uint32_t i = 0; i < count; i++) {
 		const struct prof_context *node = &nodes[i];
-		uint32_t parent = node->parent == PROF_NONE ? PROF_NONE : parent_below[node->parent];
-		bool own = prof_in_recorder(p, node->function);
+		uint32_t parent = node->parent == PROF_NONE ? PROF_NONE : m->contexts[node->parent];
 
-		parent_below[i] = parent;
-		if (!(own ? node->self_ns : node->total_ns))
+		m->contexts[i] = PROF_NONE;
+		if (node->thread == PROF_NONE || !(node->total_ns || waited[i]))
 			continue;
+		m->contexts[i] = prof_add_context(p, m->options->split ? node->thread : PROF_NONE, parent,
+		                                  node->function, parent == PROF_NONE && node->cut);
 
-		uint32_t context = prof_add_context(p, m->options->split ? node->thread : PROF_NONE, parent,
-		                                    node->function, parent == PROF_NONE && node->cut);
+		struct prof_context *context = &p->contexts[m->contexts[i]];
 
-		u64_add(&p->contexts[context].self_ns, node->self_ns);
+		u64_add(&context->self_ns, node->self_ns);
+		u64_add(&context->blocked_self_ns, node->blocked_self_ns);
+		u64_add(&context->no_core_self_ns, node->no_core_self_ns);
 		u64_add(&p->threads[node->thread].cpu_ns, node->self_ns);
-		if (!own)
-			parent_below[i] = context;
 	}
 }
 
@@ -173,15 +176,11 @@ static void add_timeline(struct merge *m, sp_ref ref)
 void merge_samples(struct merge *m)
 {
 	const struct record_list *lists = m->now->lists;
-	AUTO_FREE struct prof_context *nodes = read_contexts(m);
-	struct tree tree;
 
-	tree_build(&tree, nodes, lists[SP_CONTEXT].count);
-	add_contexts(m, nodes, tree.count);
-	find_hottest(m, nodes, tree.count);
+	add_contexts(m, m->nodes, m->tree.count);
+	find_hottest(m, m->nodes, m->tree.count);
 	if (m->process->rank != SP_NO_RANK)
-		add_to_rank(m, &tree, nodes);
-	tree_free(&tree);
+		add_to_rank(m, &m->tree, m->nodes);
 	for (uint32_t i = 0; i < lists[SP_HOTSPOT].count; i++)
 		add_hotspot(m, lists[SP_HOTSPOT].refs[i]);
 	for (uint32_t i = 0; i < lists[SP_TIMELINE].count; i++)

@@ -30,6 +30,14 @@ uint64_t merge_time(const struct merge *m, uint64_t ns)
 	return u64_sum(u64_sub(unix_ns, m->origin_unix_ns), m->offset_ns);
 }
 
+uint64_t merge_life(const struct merge *m, const struct prof_thread *thread)
+{
+	if (thread->states.known)
+		return thread->states.life_ns;
+	return thread->threads > 1 ? u64_product(m->process->elapsed_ns, thread->threads)
+	                           : thread->end_ns - thread->start_ns;
+}
+
 static bool passes(struct prof_numbers filter, long number)
 {
 	for (size_t i = 0; i < filter.count; i++)
@@ -80,7 +88,7 @@ static uint32_t add_thread(struct merge *m, sp_ref ref)
 		.threads = now->threads ? now->threads : 1,
 		.name = name,
 		.start_ns = merge_time(m, now->start_ns),
-		.end_ns = merge_time(m, u64_max(now->start_ns, now->end_ns ? now->end_ns : m->now->seen_ns)),
+		.end_ns = merge_time(m, recording_thread_end(m->now, now)),
 		.user_ns = u64_sub(now->user_ns, before->user_ns),
 		.system_ns = u64_sub(now->system_ns, before->system_ns),
 		.hottest = PROF_NONE,
@@ -117,7 +125,17 @@ static void add_process(struct merge *m, uint32_t first_thread)
 		.system_ns = u64_sub(h->system_ns, before->system_ns),
 		.first_thread = first_thread,
 		.thread_count = p->thread_count - first_thread,
+		.end_is_known = recording_end_is_known(m->now),
 	};
+}
+
+static const char *no_waits_reason(const struct sp_header *h)
+{
+	if (h->waits == SP_WAITS_UNAVAILABLE)
+		return "the C library's system calls could not be probed on that system";
+	if (h->version == 1)
+		return "an older soprof recorded this profile; record again";
+	return "they were not watched; record again with SOPROF_WAITS=on";
 }
 
 static void add_settings(struct merge *m)
@@ -136,6 +154,13 @@ static void add_settings(struct merge *m)
 	p->scope = h->scope < p->scope ? h->scope : p->scope;
 	p->timing = h->timing > p->timing ? h->timing : p->timing;
 	p->sample_period_ns = u64_max(p->sample_period_ns, h->sample_period_ns);
+	p->callers_sampled |= h->callers == SP_CALLERS_SAMPLED;
+	if (h->waits == SP_WAITS_ON) {
+		p->has_waits = true;
+	} else {
+		p->no_waits_reason = no_waits_reason(h);
+		p->store->processes_without_waits++;
+	}
 	p->store->unsampled_processes += !h->sample_period_ns;
 	p->store->partly_unsampled |=
 	        !h->sample_period_ns || h->lost[SP_LOST_TIMERS] || h->lost[SP_LOST_SAMPLES];
@@ -249,6 +274,8 @@ static void sum_threads(struct merge *m)
 		u64_add(&process->cpu_ns, thread->cpu_ns);
 		u64_add(&process->samples, thread->samples);
 		u64_add(&process->calls, thread->calls);
+		u64_add(&m->p->thread_time_ns, merge_life(m, thread));
+		prof_states_add(&process->states, &thread->states);
 		u64_add(&user_ns, thread->user_ns);
 		u64_add(&system_ns, thread->system_ns);
 		process->elapsed_ns =
@@ -267,6 +294,7 @@ static void sum_process(struct merge *m)
 	uint64_t kernel_ns = u64_sum(process->user_ns, process->system_ns);
 
 	p->running += process->running;
+	prof_states_add(&p->states, &process->states);
 	p->elapsed_ns = u64_max(p->elapsed_ns, u64_sum(process->start_ns, process->elapsed_ns));
 	u64_add(&p->user_ns, process->user_ns);
 	u64_add(&p->system_ns, process->system_ns);
@@ -294,10 +322,19 @@ void merge_process(struct merge *m)
 	add_troubles(m);
 	add_code(m);
 	ranks_enter(m->p, m->process->rank);
+	merge_read_stacks(m);
+	merge_read_waits(m);
+	tree_build(&m->tree, m->nodes, m->now->lists[SP_CONTEXT].count);
 	merge_calls(m);
 	merge_samples(m);
+	merge_waits(m);
+	merge_io(m);
 	sum_threads(m);
 	sum_process(m);
+	tree_free(&m->tree);
+	free(m->nodes);
+	free(m->contexts);
+	free(m->waits);
 	free(m->libraries);
 	free(m->functions);
 	free(m->threads);

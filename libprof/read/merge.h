@@ -5,6 +5,13 @@
 #include "libprof/model/store.h"
 #include "libprof/read/recording.h"
 
+/* One thread's waits of one kind at one of the process's nodes. */
+struct thread_wait {
+	uint32_t thread; /* the place of its record */
+	uint32_t node;
+	struct prof_wait wait;
+};
+
 struct merge {
 	struct profile *p;
 	const struct prof_options *options;
@@ -19,6 +26,14 @@ struct merge {
 	uint32_t *libraries, *functions;
 	uint32_t *threads; /* PROF_NONE if filtered out */
 	struct prof_process *process;
+
+	/* The process's own stacks, by the place of their records, in the profile's functions and threads. A
+	 * node of soprof's is nobody's parent. */
+	struct prof_context *nodes;
+	struct tree tree;
+	uint32_t *contexts; /* set by merge_samples: the profile's node for each, or PROF_NONE */
+	struct thread_wait *waits;
+	uint32_t wait_count;
 };
 
 /* Whether the filters on pid and rank let the process pass. */
@@ -26,13 +41,20 @@ bool merge_wants(const struct prof_options *options, const struct sp_header *hea
 
 void merge_process(struct merge *m);
 
-/* The parts of merge_process. */
+/* The parts of merge_process, in their order. */
+void merge_read_stacks(struct merge *m);
+void merge_read_waits(struct merge *m); /* sets the threads' states, and the nodes' times off the CPU */
 void merge_calls(struct merge *m);
 void merge_samples(struct merge *m);
+void merge_waits(struct merge *m);
+void merge_io(struct merge *m);
 
 /* The profile's function and thread for a reference in `now` or `before`, or PROF_NONE. */
 uint32_t merge_function(const struct merge *m, sp_ref ref);
 uint32_t merge_thread(const struct merge *m, sp_ref ref);
+
+/* How long THREAD lived, or at most, if it stands for many. */
+uint64_t merge_life(const struct merge *m, const struct prof_thread *thread);
 
 /* Moves a time since the process's start onto the profile's scale. */
 uint64_t merge_time(const struct merge *m, uint64_t ns);

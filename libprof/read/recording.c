@@ -1,5 +1,6 @@
 #include "libprof/read/recording.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -171,6 +172,38 @@ static bool check_tally(struct checker *c, const void *record)
 	       tally->calls <= INT64_MAX;
 }
 
+static bool check_calls(struct checker *c, const void *record)
+{
+	const struct sp_calls *calls = record;
+
+	return recording_find(c->r, calls->thread, SP_THREAD) && recording_find(c->r, calls->site, SP_SITE) &&
+	       calls->calls <= INT64_MAX;
+}
+
+static bool check_timed_calls(struct checker *c, const void *record)
+{
+	return recording_find(c->r, ((const struct sp_timed_calls *)record)->calls, SP_CALLS);
+}
+
+static bool check_wait(struct checker *c, const void *record)
+{
+	return recording_find(c->r, ((const struct sp_wait *)record)->context, SP_CONTEXT);
+}
+
+static bool check_file(struct checker *c, const void *record)
+{
+	(void)c;
+	return after_string(record, ((const struct sp_file *)record)->name);
+}
+
+static bool check_io(struct checker *c, const void *record)
+{
+	const struct sp_io *io = record;
+
+	return recording_find(c->r, io->thread, SP_THREAD) && recording_find(c->r, io->file, SP_FILE) &&
+	       recording_find(c->r, io->function, SP_FUNCTION);
+}
+
 static bool check_durations(struct checker *c, const void *record)
 {
 	const struct sp_durations *durations = record;
@@ -225,6 +258,11 @@ static const struct record_kind {
 	[SP_CONTEXT] = { sizeof(struct sp_context), check_context },
 	[SP_HOTSPOT] = { sizeof(struct sp_hotspot), check_hotspot },
 	[SP_TIMELINE] = { sizeof(struct sp_timeline), check_timeline },
+	[SP_CALLS] = { sizeof(struct sp_calls), check_calls },
+	[SP_TIMED_CALLS] = { sizeof(struct sp_timed_calls), check_timed_calls },
+	[SP_WAIT] = { sizeof(struct sp_wait), check_wait },
+	[SP_FILE] = { offsetof(struct sp_file, name), check_file },
+	[SP_IO] = { sizeof(struct sp_io), check_io },
 };
 
 static void list_record(struct checker *c, sp_ref ref)
@@ -293,6 +331,31 @@ static const char *check_seal(struct recording *r)
 	return NULL;
 }
 
+double recording_ns_per_tick(const struct recording *r)
+{
+	return ldexp((double)recording_header(r)->ns_per_tick, -32);
+}
+
+uint64_t recording_time(const struct recording *r, uint64_t clock)
+{
+	return u64_round((double)u64_sub(clock, recording_header(r)->start_ticks) * recording_ns_per_tick(r));
+}
+
+uint64_t recording_thread_end(const struct recording *r, const struct sp_thread *thread)
+{
+	return u64_max(thread->start_ns, thread->end_ns ? thread->end_ns : r->seen_ns);
+}
+
+/* The start of a wait is a sign of life too. */
+static void note_open_waits(struct recording *r)
+{
+	for (uint32_t i = 0; i < r->lists[SP_WAIT].count; i++) {
+		const struct sp_wait *wait = recording_item(r, SP_WAIT, i);
+
+		r->seen_ns = u64_max(r->seen_ns, recording_time(r, wait->open_since));
+	}
+}
+
 bool recording_index(struct recording *r, const char *path, struct prof_error *err)
 {
 	if (!recording_check_header(path, r->bytes, r->size, err))
@@ -302,6 +365,8 @@ bool recording_index(struct recording *r, const char *path, struct prof_error *e
 
 	enum stop stop = list_records(r);
 
+	if (!recording_end_is_known(r))
+		note_open_waits(r);
 	if (r->damage)
 		return true;
 	/* A live file grows, and its records are finished, while it is being read. */
@@ -336,6 +401,8 @@ bool recording_end_is_known(const struct recording *r)
 {
 	enum sp_end end = recording_header(r)->end;
 
+	if (end == SP_END_SIGNAL)
+		return recording_header(r)->version > 1;
 	return r->running || end == SP_END_EXIT || end == SP_END_EXEC || end == SP_END_ABORT;
 }
 

@@ -8,7 +8,7 @@
 
 enum {
 	RECORDING_SIZE_MAX = SP_FILE_MAX,
-	RECORDING_TYPES = SP_TIMELINE + 1,
+	RECORDING_TYPES = SP_IO + 1,
 };
 
 struct record_list {
@@ -71,6 +71,12 @@ const void *recording_find(const struct recording *r, sp_ref ref, enum sp_type t
 
 /* The last text of KIND, or "". */
 const char *recording_text(const struct recording *r, enum sp_text_kind kind);
+
+double recording_ns_per_tick(const struct recording *r);
+
+/* A reading of the recorder's CLOCK, and a thread's end or last sign of life, as times since the start. */
+uint64_t recording_time(const struct recording *r, uint64_t clock);
+uint64_t recording_thread_end(const struct recording *r, const struct sp_thread *thread);
 
 /* Whether seen_ns is the true end of the process, or the present, and not just its last sign of life. */
 bool recording_end_is_known(const struct recording *r);

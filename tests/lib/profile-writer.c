@@ -263,7 +263,7 @@ static void check_function(const struct profile *p, uint32_t index)
 		assert_int_equal(p->arcs[f->callers.at[i]].callee, index);
 		u64_add(&calls, p->arcs[f->callers.at[i]].calls);
 	}
-	assert_int_equal(calls, f->calls);
+	assert_true(calls == f->calls || (p->callers_sampled && calls < f->calls));
 	for (uint32_t i = 0; i < f->callees.count; i++)
 		assert_int_equal(p->arcs[f->callees.at[i]].caller, index);
 }

@@ -257,7 +257,11 @@ static void test_no_total_outlasts_its_thread(void **state)
 	thread->start_ns = 100 * MS;
 	thread->end_ns = 300 * MS;
 	make_rough(writer_calls(&s->w, s->w.main, s->outer, 1000, 250 * MS), 20 * MS);
-	assert_time(loaded(s, "outer")->wall_total, 200 * MS, true);
+
+	struct prof_time total = loaded(s, "outer")->wall_total;
+
+	assert_time(total, 170 * MS, true);
+	assert_int_equal(total.ns + total.error_ns, 200 * MS);
 }
 
 static void test_a_killed_process_outlives_its_last_sign(void **state)

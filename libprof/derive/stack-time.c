@@ -1,0 +1,56 @@
+#include "libprof/derive/stack-time.h"
+
+#include <math.h>
+
+#include "libprof/util/numbers.h"
+
+/* One more sample is allowed for, or a function with none would seem certain; and one for rounding. */
+static struct prof_time sampled_time(const struct stack_time *s)
+{
+	double by_chance =
+	        DEVIATIONS * sqrt(fmax(s->variance, 0) + s->sample_ns * s->sample_ns) + s->sample_ns;
+
+	return (struct prof_time){ u64_round(s->ns), u64_round(hypot(by_chance, s->doubt_ns)), true, true };
+}
+
+static uint64_t upper_end(struct prof_time time)
+{
+	return u64_sum(time.ns, time.error_ns);
+}
+
+/* Whether a function that took TIMED could have got so many samples by chance. If not, its long calls went
+ * untimed. */
+static bool explains_samples(const struct stack_time *s, struct prof_time timed)
+{
+	double most = (double)upper_end(timed);
+
+	return s->ns <= most + DEVIATIONS * sqrt(most * s->sample_ns) + s->sample_ns;
+}
+
+static struct prof_time choose(const struct stack_time *s, struct prof_time timed, unsigned traits)
+{
+	struct prof_time sampled = sampled_time(s);
+
+	if (!timed.known)
+		return sampled;
+	if (traits == STACKS_MAY_MISS && u64_sub(timed.ns, timed.error_ns) > upper_end(sampled))
+		return timed;
+	if (sampled.error_ns < sampled.ns / 2 || upper_end(timed) > upper_end(sampled) ||
+	    !explains_samples(s, timed))
+		return sampled;
+
+	/* Too small for samples, but the few that it has must lie within its error. */
+	timed.error_ns = u64_max(timed.error_ns, traits & CALLS_MAY_NEST ? timed.ns : 0);
+	timed.error_ns = u64_max(timed.error_ns, u64_sub(sampled.ns, timed.ns));
+	return timed;
+}
+
+struct prof_time time_from_stacks(const struct stack_time *stacks, struct prof_time timed, double least_ns,
+                                  unsigned traits)
+{
+	struct prof_time time = stacks->sample_ns > 0 ? choose(stacks, timed, traits) : timed;
+
+	time.ns = u64_max(time.ns, u64_round(fmax(least_ns, stacks->blocked_ns)));
+	time.estimated = time.known;
+	return time.known ? time : (struct prof_time){ 0 };
+}

@@ -1,0 +1,92 @@
+#include "libprof/derive/states.h"
+
+#include "libprof/util/numbers.h"
+
+enum {
+	FITTING_PASSES = 4,
+};
+
+/* The kernel's figures are taken ever more seldom, so those of a live or killed thread are old. Since then
+ * its waits are known, and if it is sampled its CPU time. What they leave, REST_NS, is divided as it was
+ * before. */
+static void divide_rest(struct prof_states *s, const struct thread_facts *facts, uint64_t rest_ns)
+{
+	const struct sp_thread_states *taken = facts->record;
+	uint64_t running = facts->sampled ? 0 : u64_max(taken->cpu_ns, 1);
+	uint64_t unseen = u64_sub(s->blocked_ns, facts->waited_ns);
+	uint64_t whole = u64_sum(running, u64_sum(unseen, taken->no_core_ns));
+	uint64_t ran_ns = u64_min(u64_share(rest_ns, running, whole), rest_ns);
+	uint64_t slept_ns = whole || facts->waits_watched ? u64_share(rest_ns, unseen, whole) : rest_ns;
+
+	s->running_ns += ran_ns;
+	s->blocked_ns += u64_min(slept_ns, rest_ns - ran_ns);
+}
+
+struct prof_states states_of_thread(const struct thread_facts *facts)
+{
+	const struct sp_thread_states *taken = facts->record;
+	const struct sp_thread *thread = &taken->thread;
+	struct prof_states s = {
+		.known = true,
+		.no_core_known = !(thread->record.flags & SP_THREAD_NO_RUN_DELAY),
+		.life_ns = u64_sum(taken->life_ns,
+		                   u64_sub(facts->end_ns, u64_max(taken->taken_ns, thread->start_ns))),
+	};
+
+	s.running_ns =
+	        u64_min(u64_max(taken->cpu_ns, u64_sum(thread->user_ns, thread->system_ns)), s.life_ns);
+
+	uint64_t most = u64_sub(s.life_ns - s.running_ns, taken->no_core_ns);
+	uint64_t then = u64_sub(taken->life_ns, u64_sum(taken->cpu_ns, taken->no_core_ns));
+
+	/* If the probes saw every time that it slept, the rest was stolen by a hypervisor or by interrupts.
+	 */
+	if (taken->sleeps <= facts->waits) {
+		uint64_t stolen = u64_sub(then, facts->waited_ns);
+
+		most = u64_sub(most, stolen);
+		then -= stolen;
+	}
+	s.blocked_ns = u64_min(u64_max(then, facts->waited_ns), most);
+	divide_rest(&s, facts, most - s.blocked_ns);
+	s.no_core_ns = s.life_ns - s.running_ns - s.blocked_ns;
+	return s;
+}
+
+struct prof_states states_since(struct prof_states now, struct prof_states before)
+{
+	now.life_ns = u64_sub(now.life_ns, before.life_ns);
+	now.running_ns = u64_min(u64_sub(now.running_ns, before.running_ns), now.life_ns);
+	now.blocked_ns = u64_min(u64_sub(now.blocked_ns, before.blocked_ns), now.life_ns - now.running_ns);
+	now.no_core_ns = now.life_ns - now.running_ns - now.blocked_ns;
+	return now;
+}
+
+static uint64_t sum_of(const uint64_t *ns, size_t count)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < count; i++)
+		u64_add(&sum, ns[i]);
+	return sum;
+}
+
+void waits_fit(uint64_t *ns, const uint64_t *wake_ups, size_t count, uint64_t blocked_ns)
+{
+	/* A short wait cannot give its whole part, so the others give more in the next pass. */
+	for (int pass = 0; pass < FITTING_PASSES; pass++) {
+		uint64_t excess = u64_sub(sum_of(ns, count), blocked_ns), all = 0;
+
+		for (size_t i = 0; i < count; i++)
+			u64_add(&all, ns[i] ? wake_ups[i] : 0);
+		for (size_t i = 0; i < count; i++)
+			ns[i] = u64_sub(ns[i], u64_share(excess, wake_ups[i], all));
+	}
+
+	uint64_t sum = sum_of(ns, count), left = blocked_ns;
+
+	for (size_t i = 0; sum > blocked_ns && i < count; i++) {
+		ns[i] = u64_min(u64_share(blocked_ns, ns[i], sum), left);
+		left -= ns[i];
+	}
+}

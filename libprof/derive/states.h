@@ -1,0 +1,25 @@
+/* libprof/derive/states.h: divides a thread's life into running, blocked and without a core, and makes its
+ * waits agree with that. */
+#ifndef LIBPROF_DERIVE_STATES_H
+#define LIBPROF_DERIVE_STATES_H
+
+#include "libprof/model/model.h"
+
+/* What is known of one thread at one moment. */
+struct thread_facts {
+	const struct sp_thread_states *record;
+	uint64_t end_ns; /* since its process's start */
+	bool sampled, waits_watched;
+	uint64_t waited_ns, waits; /* by the probes, with the delay in waking up */
+};
+
+struct prof_states states_of_thread(const struct thread_facts *facts);
+
+/* The part of NOW that came after BEFORE. */
+struct prof_states states_since(struct prof_states now, struct prof_states before);
+
+/* A wait as the probes saw it lasts until its thread has a core again. Cuts COUNT waits, whose lengths are in
+ * NS, down to BLOCKED_NS in all. Each of the WAKE_UPS is taken to have been delayed alike. */
+void waits_fit(uint64_t *ns, const uint64_t *wake_ups, size_t count, uint64_t blocked_ns);
+
+#endif
