@@ -10,9 +10,15 @@ enum {
 	DEPTH_MAX = SP_STACK_DEPTH_MAX,
 };
 
-/* Context nodes of one function that share a row. */
+/* A context node, and the time that reaches a row through it. */
+struct strand {
+	uint32_t node;
+	uint64_t ns;
+};
+
+/* Strands of one function that share a row. */
 struct bundle {
-	const uint32_t *nodes;
+	const struct strand *strands;
 	size_t count;
 	uint64_t total_ns, self_ns;
 };
@@ -29,11 +35,12 @@ static void add_branch(struct call_tree *tree, struct branch branch)
 	tree->deepest = MAX(tree->deepest, branch.depth);
 }
 
-static int compare_nodes(const void *left, const void *right, void *context)
+static int compare_strands(const void *left, const void *right, void *context)
 {
 	const struct prof_context *nodes = context;
 
-	return descending(nodes[*(const uint32_t *)right].function, nodes[*(const uint32_t *)left].function);
+	return descending(nodes[((const struct strand *)right)->node].function,
+	                  nodes[((const struct strand *)left)->node].function);
 }
 
 static int compare_bundles(const void *left, const void *right)
@@ -41,24 +48,26 @@ static int compare_bundles(const void *left, const void *right)
 	const struct bundle *a = left, *b = right;
 
 	return a->total_ns != b->total_ns ? descending(a->total_ns, b->total_ns)
-	                                  : (a->nodes > b->nodes) - (a->nodes < b->nodes);
+	                                  : (a->strands > b->strands) - (a->strands < b->strands);
 }
 
-/* Returns the bundles of NODES that are to be shown, the largest first, to be freed. */
-static struct bundle *make_bundles(struct call_tree *tree, uint32_t *nodes, size_t node_count, size_t *count)
+/* Returns the bundles of STRANDS that are to be shown, the largest first, to be freed. */
+static struct bundle *make_bundles(struct call_tree *tree, struct strand *strands, size_t strand_count,
+                                   size_t *count)
 {
 	struct prof_context *contexts = tree->selection->profile->contexts;
-	struct bundle *bundles = prof_alloc(node_count, sizeof *bundles);
+	struct bundle *bundles = prof_alloc(strand_count, sizeof *bundles);
 
 	*count = 0;
-	qsort_r(nodes, node_count, sizeof *nodes, compare_nodes, contexts);
-	for (size_t i = 0; i < node_count;) {
-		uint32_t function = contexts[nodes[i]].function;
-		struct bundle bundle = { .nodes = nodes + i };
+	qsort_r(strands, strand_count, sizeof *strands, compare_strands, contexts);
+	for (size_t i = 0; i < strand_count;) {
+		uint32_t function = contexts[strands[i].node].function;
+		struct bundle bundle = { .strands = strands + i };
 
-		for (; i < node_count && contexts[nodes[i]].function == function; i++, bundle.count++) {
-			bundle.total_ns += contexts[nodes[i]].total_ns;
-			bundle.self_ns += contexts[nodes[i]].self_ns;
+		for (; i < strand_count && contexts[strands[i].node].function == function;
+		     i++, bundle.count++) {
+			bundle.total_ns += strands[i].ns;
+			bundle.self_ns += tree->upwards ? 0 : contexts[strands[i].node].self_ns;
 		}
 		if (is_shown(tree, function, bundle.total_ns))
 			bundles[(*count)++] = bundle;
@@ -67,51 +76,73 @@ static struct bundle *make_bundles(struct call_tree *tree, uint32_t *nodes, size
 	return bundles;
 }
 
-static void grow_from_contexts(struct call_tree *tree, uint32_t *nodes, size_t node_count, uint32_t depth)
+/* Returns the strands of the rows under BUNDLE's, to be freed. */
+static struct strand *follow(const struct call_tree *tree, const struct bundle *bundle, size_t *count)
 {
 	const struct prof_context *contexts = tree->selection->profile->contexts;
-	size_t count;
+	struct strand *next = NULL;
 
-	if (node_count == 0 || depth > DEPTH_MAX)
+	*count = 0;
+	for (const struct strand *strand = bundle->strands; strand < bundle->strands + bundle->count;
+	     strand++) {
+		const struct prof_context *node = &contexts[strand->node];
+
+		if (tree->upwards && node->parent != PROF_NONE)
+			*PROF_APPEND(next, *count) = (struct strand){ node->parent, strand->ns };
+		for (uint32_t child = node->first_child; !tree->upwards && child != PROF_NONE;
+		     child = contexts[child].next_sibling)
+			*PROF_APPEND(next, *count) = (struct strand){ child, contexts[child].total_ns };
+	}
+	return next;
+}
+
+static void grow_from_contexts(struct call_tree *tree, struct strand *strands, size_t strand_count,
+                               uint32_t depth)
+{
+	size_t count, next_count;
+
+	if (strand_count == 0 || depth > DEPTH_MAX)
 		return;
-	AUTO_FREE struct bundle *bundles = make_bundles(tree, nodes, node_count, &count);
+	AUTO_FREE struct bundle *bundles = make_bundles(tree, strands, strand_count, &count);
 	for (const struct bundle *bundle = bundles; bundle < bundles + count; bundle++) {
-		AUTO_FREE uint32_t *children = NULL;
-		size_t child_count = 0;
+		const struct prof_context *node =
+		        &tree->selection->profile->contexts[bundle->strands[0].node];
+		AUTO_FREE struct strand *next = follow(tree, bundle, &next_count);
 
-		add_branch(tree, (struct branch){ .function = contexts[bundle->nodes[0]].function,
+		add_branch(tree, (struct branch){ .function = node->function,
 		                                  .depth = depth,
 		                                  .only_child = depth > 0 && count == 1,
-		                                  .cut = contexts[bundle->nodes[0]].cut,
+		                                  .cut = node->cut,
 		                                  .weight = bundle->total_ns,
 		                                  .self_ns = bundle->self_ns });
-		for (size_t i = 0; i < bundle->count; i++) {
-			for (uint32_t child = contexts[bundle->nodes[i]].first_child; child != PROF_NONE;
-			     child = contexts[child].next_sibling)
-				*PROF_APPEND(children, child_count) = child;
-		}
-		grow_from_contexts(tree, children, child_count, depth + 1);
+		grow_from_contexts(tree, next, next_count, depth + 1);
 	}
 }
 
-/* The roots are the outermost nodes that LIBRARY and --focus let pass. */
+/* The roots are each stack's outermost node that LIBRARY and --focus let pass, or upwards its innermost. */
 static void grow_from_samples(struct call_tree *tree)
 {
 	const struct profile *profile = tree->selection->profile;
-	AUTO_FREE bool *covered = prof_alloc(profile->context_count, sizeof *covered);
-	AUTO_FREE uint32_t *roots = prof_alloc(profile->context_count, sizeof *roots);
-	size_t count = 0;
+	AUTO_FREE uint32_t *root_of = prof_alloc(profile->context_count, sizeof *root_of);
+	AUTO_FREE struct strand *roots = prof_alloc(profile->context_count, sizeof *roots);
+	uint32_t count = 0, kept = 0;
 
 	for (uint32_t i = 0; i < profile->context_count; i++) {
 		const struct prof_context *node = &profile->contexts[i];
 
-		covered[i] = node->parent != PROF_NONE && covered[node->parent];
-		if (!covered[i] && selection_admits(tree->selection, node->function)) {
-			roots[count++] = i;
-			covered[i] = true;
+		root_of[i] = node->parent == PROF_NONE ? PROF_NONE : root_of[node->parent];
+		if ((tree->upwards || root_of[i] == PROF_NONE) &&
+		    selection_admits(tree->selection, node->function)) {
+			roots[count].node = i;
+			root_of[i] = count++;
 		}
+		if (root_of[i] != PROF_NONE)
+			roots[root_of[i]].ns += node->self_ns;
 	}
-	grow_from_contexts(tree, roots, count, 0);
+	for (uint32_t i = 0; i < count; i++)
+		if (roots[i].ns)
+			roots[kept++] = roots[i];
+	grow_from_contexts(tree, roots, kept, 0);
 }
 
 /* Whether FUNCTION's weight covers all below it. One call may lead to millions, and an untimed one to hours.
@@ -122,10 +153,16 @@ static bool is_weighed(const struct selection *selection, const struct prof_func
 	       (selection->basis == SORT_WALL_SELF && function->wall_total.known);
 }
 
+static uint32_t far_end(const struct call_tree *tree, const struct prof_arc *arc)
+{
+	return tree->upwards ? arc->caller : arc->callee;
+}
+
 static void unfold(struct call_tree *tree, struct branch branch)
 {
 	const struct profile *profile = tree->selection->profile;
-	struct prof_indexes arcs = profile->functions[branch.function].callees;
+	const struct prof_function *function = &profile->functions[branch.function];
+	struct prof_indexes arcs = tree->upwards ? function->callers : function->callees;
 
 	branch.repeated = tree->unfolded[branch.function] && arcs.count > 0;
 	add_branch(tree, branch);
@@ -140,13 +177,14 @@ static void unfold(struct call_tree *tree, struct branch branch)
 
 		bool weighed = is_weighed(tree->selection, &profile->functions[arc->callee]);
 
-		if (is_shown(tree, arc->callee, weighed ? arc_weight(tree->selection, arc) : UINT64_MAX))
+		if (is_shown(tree, far_end(tree, arc),
+		             weighed ? arc_weight(tree->selection, arc) : UINT64_MAX))
 			order[count++] = order[i];
 	}
 	for (uint32_t i = 0; i < count; i++) {
 		const struct prof_arc *arc = &profile->arcs[order[i]];
 
-		unfold(tree, (struct branch){ .function = arc->callee,
+		unfold(tree, (struct branch){ .function = far_end(tree, arc),
 		                              .depth = branch.depth + 1,
 		                              .only_child = count == 1,
 		                              .weight = arc_weight(tree->selection, arc),
@@ -193,17 +231,40 @@ static void grow_from_arcs(struct call_tree *tree)
 	tree->unfolded = NULL;
 }
 
-struct call_tree call_tree_make(const struct selection *selection, double min_percent)
+/* Each function with time of its own is a root. */
+static void grow_up_from_arcs(struct call_tree *tree)
+{
+	const struct selection *selection = tree->selection;
+	uint32_t count;
+	AUTO_FREE uint32_t *functions =
+	        selection_ranked_by(selection, selection->basis, function_is_active, &count);
+	AUTO_FREE bool *unfolded = prof_alloc(selection->profile->function_count, sizeof *unfolded);
+
+	selection_sort(selection, selection->basis, functions, count);
+	tree->unfolded = unfolded;
+	for (uint32_t i = 0; i < count; i++) {
+		uint64_t weight = sort_value(&selection->profile->functions[functions[i]], selection->basis);
+
+		if (weight && is_shown(tree, functions[i], weight))
+			unfold(tree, (struct branch){ .function = functions[i], .weight = weight });
+	}
+	tree->unfolded = NULL;
+}
+
+struct call_tree call_tree_make(const struct selection *selection, double min_percent, bool upwards)
 {
 	struct call_tree tree = {
 		.selection = selection,
 		.from_stacks = selection->profile->has_stacks && selection->basis == SORT_CPU_SELF,
+		.upwards = upwards,
 		.whole = selection->whole,
 		.smallest = (uint64_t)((double)selection->whole * min_percent / 100),
 	};
 
 	if (tree.from_stacks)
 		grow_from_samples(&tree);
+	else if (upwards)
+		grow_up_from_arcs(&tree);
 	else
 		grow_from_arcs(&tree);
 	return tree;

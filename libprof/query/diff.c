@@ -8,6 +8,10 @@
 #include "libprof/util/memory.h"
 #include "libprof/util/numbers.h"
 
+enum {
+	SAME_PERCENT = 10
+};
+
 /* One function of one of the two profiles. */
 struct entry {
 	const struct prof_function *function;
@@ -29,6 +33,16 @@ const char *diff_verdict_name(enum diff_verdict verdict)
 	};
 
 	return names[verdict];
+}
+
+const char *diff_verdict_word(const struct diff_row *row)
+{
+	bool is_large = percent_of(llabs(row->change_ns), row->before_ns) > SAME_PERCENT ||
+	                (row->after_ns && !row->before_ns);
+
+	if (row->verdict == DIFF_SAME && (is_large || row->before.present != row->after.present))
+		return "unsure";
+	return diff_verdict_name(row->verdict);
 }
 
 /* "libfoo" of "libfoo.so.2", since a rebuild may change the version. */

@@ -67,4 +67,7 @@ const struct diff_row *diff_worst(const struct diff *diff);
 /* "same", "slower" or "faster". */
 const char *diff_verdict_name(enum diff_verdict verdict);
 
+/* The verdict for people: a large change that is within the noise is "unsure", not "same". */
+const char *diff_verdict_word(const struct diff_row *row);
+
 #endif

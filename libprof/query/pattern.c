@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "libprof/util/memory.h"
+#include "libprof/util/spelling.h"
 
 typedef bool matcher(const void *pattern, const char *name);
 
@@ -116,4 +117,24 @@ uint32_t pattern_mark(const struct profile *profile, const char *pattern, bool *
 		regfree(&regex);
 	}
 	return count;
+}
+
+char *pattern_suggest(const struct profile *profile, const char *pattern)
+{
+	struct guesses guesses = { .typed = pattern };
+
+	for (uint32_t i = 0; i < profile->function_count; i++) {
+		const struct prof_function *function = &profile->functions[i];
+		const char *name = function->short_name;
+
+		if (!function->symbol ||
+		    (!function->callers.count && !function->callees.count && !function->samples))
+			continue;
+		guesses_offer(&guesses, name, name);
+		for (const char *tail = name; (tail = strstr(tail, "::"));) {
+			tail += strlen("::");
+			guesses_offer(&guesses, tail, name);
+		}
+	}
+	return guesses_question(&guesses, "");
 }

@@ -19,4 +19,7 @@ bool pattern_check(const char *pattern, struct prof_error *err);
 /* Sets MATCHES[i] for each function i that PATTERN matches, leaves the rest alone and returns how many. */
 uint32_t pattern_mark(const struct profile *profile, const char *pattern, bool *matches);
 
+/* For a PATTERN that matches nothing: "; did you mean ...?" or "", to free(). */
+char *pattern_suggest(const struct profile *profile, const char *pattern);
+
 #endif

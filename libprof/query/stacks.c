@@ -31,6 +31,11 @@ static void visit_samples(const struct selection *selection, stack_visitor *visi
 	}
 }
 
+enum sort_key stacks_measure(const struct selection *selection)
+{
+	return selection->profile->cpu_ns ? SORT_CPU_SELF : selection->basis;
+}
+
 void stacks_visit(const struct selection *selection, enum sort_key measure, stack_visitor *visit,
                   void *context)
 {

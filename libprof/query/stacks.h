@@ -12,6 +12,9 @@ struct stack {
 
 typedef void stack_visitor(const struct stack *stack, void *context);
 
+/* What a format with stacks shows: the samples, however few, else the selection's basis. */
+enum sort_key stacks_measure(const struct selection *selection);
+
 /* Visits the stacks that hold a selected function and no ignored one. MEASURE is SORT_CPU_SELF, or else
  * SORT_WALL_SELF or SORT_CALLS, which have no stacks: each selected function is then a stack of its own. */
 void stacks_visit(const struct selection *selection, enum sort_key measure, stack_visitor *visit,

@@ -8,6 +8,7 @@
 
 #include "libprof/query/pattern.h"
 #include "libprof/util/memory.h"
+#include "libprof/util/spelling.h"
 
 static const double SECONDS_MIN = 0.01, SECONDS_MAX = 1e7, PERCENT_MAX = 1e6;
 
@@ -65,6 +66,7 @@ static bool read_choice(const char *text, const char *const *names, size_t count
                         size_t *choice, struct prof_error *err)
 {
 	AUTO_FREE char *list = prof_format("expected one of");
+	struct guesses guesses = { .typed = text };
 
 	for (*choice = 0; *choice < count; ++*choice) {
 		const char *name = *(const char *const *)((const char *)names + *choice * stride);
@@ -73,8 +75,12 @@ static bool read_choice(const char *text, const char *const *names, size_t count
 		list = prof_format("%s%s %s", shorter, *choice ? "," : "", name);
 		if (strcmp(text, name) == 0)
 			return true;
+		guesses_offer(&guesses, name, name);
 	}
-	return prof_fail(err, NULL, "%s", list);
+
+	AUTO_FREE char *question = guesses_question(&guesses, "");
+
+	return prof_fail(err, NULL, "%s%s", list, question);
 }
 
 static bool check_folder(const char *path, struct prof_error *err)
@@ -217,19 +223,19 @@ static bool take_ignore(struct options *options, const char *value, struct prof_
 
 static bool take_callers(struct options *options, const char *value, struct prof_error *err)
 {
-	options->callers_of = value;
+	strings_append(&options->callers_of, value);
 	return pattern_check(value, err);
 }
 
 static bool take_callees(struct options *options, const char *value, struct prof_error *err)
 {
-	options->callees_of = value;
+	strings_append(&options->callees_of, value);
 	return pattern_check(value, err);
 }
 
 static bool take_annotate(struct options *options, const char *value, struct prof_error *err)
 {
-	options->annotated = value;
+	strings_append(&options->annotated, value);
 	return pattern_check(value, err);
 }
 
@@ -277,13 +283,14 @@ const struct option_row option_rows[] = {
 	{ "libraries", .help = "time per library", .section = SECTION_LIBRARIES },
 	{ "by", 0, "library|class|namespace", "totals over the functions of each", .take = take_by },
 	{ "group-by", 0, "WHAT", .take = take_by },
-	{ "tree", .help = "the calls from the top down", .section = SECTION_TREE },
-	{ "callers", 0, "FUNCTION", "who calls FUNCTION", .section = SECTION_CALLERS, .take = take_callers },
+	{ "tree", .help = "the calls from the top down; with -r, from below", .section = SECTION_TREE },
+	{ "callers", 0, "FUNCTION", "who calls FUNCTION; may be repeated", .section = SECTION_CALLERS,
+	  .take = take_callers },
 	{ "callees", 0, "FUNCTION", "what FUNCTION calls", .section = SECTION_CALLEES, .take = take_callees },
 	{ "percentiles", .help = "the median, 99th percentile and longest call",
 	  .section = SECTION_PERCENTILES },
 	{ "waiting", .help = "time spent off the CPU, as on I/O or a lock", .section = SECTION_WAITING },
-	{ "lines", .help = "CPU time by source line", .section = SECTION_LINES },
+	{ "lines", .help = "the source lines with the most CPU time", .section = SECTION_LINES },
 	{ "annotate", 0, "FUNCTION", "its source, with CPU time in the margin", .section = SECTION_ANNOTATE,
 	  .take = take_annotate },
 	{ "threads", .help = "time by thread", .section = SECTION_THREADS },
@@ -297,7 +304,7 @@ const struct option_row option_rows[] = {
 
 	{ .help = "Which rows" },
 	{ "sort", 's', "COLUMN", "order functions by a column (listed below)", .take = take_sort },
-	{ "reverse", 'r', .help = "turn the order round", FLAG(rules.reverse) },
+	{ "reverse", 'r', .help = "turn the order, or the tree, round", FLAG(rules.reverse) },
 	{ "top", 'n', "N", "only the first N rows", .take = take_top },
 	{ "all", 'a', .help = "every row", .take = take_top },
 	{ "min-percent", 0, "PERCENT", "only rows with at least this share", .take = take_min_percent },
@@ -321,7 +328,7 @@ const struct option_row option_rows[] = {
 	{ "format", 'f', "FORMAT", "one of those below; by default as FILE's name says",
 	  .take = take_format },
 	{ "output", 'o', "FILE", "write to FILE", .take = take_output },
-	{ "full-names", .help = "C++ names with their parameters and templates", FLAG(full_names) },
+	{ "full-names", .help = "names with their parameters and templates", FLAG(full_names) },
 	{ "width", 'w', "COLUMNS", "fit this width, whatever the terminal's", .take = take_width },
 	{ "color", 0, "[WHEN]", "auto, always or never", .take = take_colour },
 	{ "colour", 0, "[WHEN]", .take = take_colour },

@@ -7,7 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "libprof/read/runs.h"
 #include "libprof/util/memory.h"
+#include "libprof/util/spelling.h"
 #include "tools/report/option-table.h"
 
 enum {
@@ -84,7 +86,27 @@ static bool take_option(struct options *options, const struct option_row *row, c
 	return true;
 }
 
-/* CODE is ':' or '?', and WORD the one that getopt read last. */
+/* WORD may have one dash too few, or be a format without its option. */
+static char *suggest_option(const char *word)
+{
+	const char *start = word + strspn(word, "-");
+	AUTO_FREE char *name = prof_format("%.*s", (int)strcspn(start, "="), start);
+	struct guesses guesses = { .typed = name };
+
+	for (const struct view *view = views; view->name; view++) {
+		if (strcmp(name, view->name) == 0)
+			return prof_format("; did you mean --format=%s?", name);
+	}
+	if (strncmp(name, "flame", strlen("flame")) == 0)
+		return prof_format("; did you mean -o flame.svg?");
+	for (size_t i = 0; i < option_row_count; i++) {
+		if (option_rows[i].name && option_rows[i].help)
+			guesses_offer(&guesses, option_rows[i].name, option_rows[i].name);
+	}
+	return guesses_question(&guesses, "--");
+}
+
+/* CODE is ':' or '?', and WORD the one that getopt was reading. */
 static bool explain_refusal(int code, const char *word, struct prof_error *err)
 {
 	const struct option_row *row = row_for(optopt);
@@ -94,9 +116,12 @@ static bool explain_refusal(int code, const char *word, struct prof_error *err)
 		                 row->argument);
 	if (row)
 		return prof_fail(err, NULL, "--%s takes no value", row->name);
+
+	AUTO_FREE char *question = suggest_option(strlen(word) > strlen("-x") ? word : "");
+
 	if (optopt)
-		return prof_fail(err, NULL, "unknown option '-%c'", optopt);
-	return prof_fail(err, NULL, "unknown or ambiguous option '%s'", word);
+		return prof_fail(err, NULL, "unknown option '-%c'%s", optopt, question);
+	return prof_fail(err, NULL, "unknown or ambiguous option '%s'%s", word, question);
 }
 
 static bool read_words(struct options *options, int argc, char **argv, struct prof_error *err)
@@ -105,6 +130,7 @@ static bool read_words(struct options *options, int argc, char **argv, struct pr
 	bool ok = true;
 
 	while (ok && !only_informs(options->action)) {
+		const char *word = argv[optind];
 		int code = getopt_long(argc, argv, tables.letters, tables.names, NULL);
 
 		if (code == -1)
@@ -114,7 +140,7 @@ static bool read_words(struct options *options, int argc, char **argv, struct pr
 		else if (code == '?' && optopt == '?') /* sprof's -? */
 			options->action = ACTION_HELP;
 		else if (code == '?' || code == ':')
-			ok = explain_refusal(code, argv[optind - 1], err);
+			ok = explain_refusal(code, word, err);
 		else
 			ok = take_option(options, row_for(code), optarg, err);
 	}
@@ -165,16 +191,54 @@ static enum status no_such_profile(const char *operand, struct prof_error *err)
 	return STATUS_NO_REPORT;
 }
 
+static bool is_folder_without_profiles(const char *operand)
+{
+	struct prof_error ignored;
+	struct stat status;
+
+	if (is_named_like_profile(operand) || strchr(operand, '/') || operand[0] == '.')
+		return false;
+
+	AUTO_FREE char *run = prof_resolve_run(operand, &ignored);
+
+	return !run && stat(operand, &status) == 0 && S_ISDIR(status.st_mode) &&
+	       access(operand, R_OK | X_OK) == 0;
+}
+
+/* A library's source often lies in a folder of its name. Such a folder is taken for a PROFILE, and reported
+ * as empty, only if it cannot be the LIBRARY or the report would have nothing else to read. */
+static const char *folder_that_names_library(const struct options *options)
+{
+	const char *folder = NULL;
+	size_t profiles = options->operands.count - 1;
+
+	for (size_t i = 0; i < options->operands.count && options->action <= ACTION_WATCH; i++) {
+		const char *operand = options->operands.at[i];
+
+		if (!prof_is_profile(operand))
+			return NULL;
+		if (!folder && is_folder_without_profiles(operand))
+			folder = operand;
+	}
+	if (profiles)
+		return options->action == ACTION_DIFF && profiles != 2 ? NULL : folder;
+	return access(prof_default_folder(), F_OK) == 0 ? folder : NULL;
+}
+
 /* Whatever is no profile is the LIBRARY. Of two such operands, one is most likely a mistyped profile. */
 static enum status sort_operands(struct options *options, struct prof_error *err)
 {
 	bool takes_library = options->action <= ACTION_WATCH;
+	const char *folder = folder_that_names_library(options);
 
 	for (size_t i = 0; i < options->operands.count; i++) {
 		const char *operand = options->operands.at[i];
 		const char *library = options->load.library;
 
-		if (prof_is_profile(operand)) {
+		if (operand == folder) {
+			options->load.library = operand;
+			options->library_is_folder = true;
+		} else if (prof_is_profile(operand)) {
 			strings_append(&options->profiles, operand);
 		} else if (is_missing_profile(operand)) {
 			return no_such_profile(operand, err);
@@ -216,12 +280,26 @@ static const struct view *view_for_file(const char *path)
 		size_t suffix = view->suffix ? strlen(view->suffix) : 0;
 
 		if (suffix > longest && suffix < length &&
-		    strcmp(path + length - suffix, view->suffix) == 0) {
+		    strcasecmp(path + length - suffix, view->suffix) == 0) {
 			best = view;
 			longest = suffix;
 		}
 	}
 	return best;
+}
+
+static void warn_of_picture(const char *path)
+{
+	static const char *const globs[] = { "*.png", "*.jpg", "*.jpeg", "*.gif",  "*.webp",
+		                             "*.bmp", "*.tif", "*.tiff", "*.svgz", "*.pdf",
+		                             "*.ps",  "*.eps", NULL };
+
+	for (const char *const *glob = globs; path && *glob; glob++) {
+		if (fnmatch(*glob, path, FNM_CASEFOLD) == 0)
+			complain("warning: %s will hold text, not a picture; for a flame graph, give it the "
+			         "suffix .svg",
+			         path);
+	}
 }
 
 static bool check_action(const struct options *options, struct prof_error *err)
@@ -316,8 +394,11 @@ enum status options_parse(struct options *options, int argc, char **argv, struct
 		options->output_path = NULL;
 		return STATUS_OK;
 	}
-	if (!options->view)
+	if (!options->view) {
 		options->view = view_for_file(options->output_path);
+		if (options->action <= ACTION_WATCH)
+			warn_of_picture(options->output_path);
+	}
 
 	enum status status = sort_operands(options, err);
 	if (status != STATUS_OK)
@@ -339,6 +420,8 @@ void options_free(struct options *options)
 		options->rules.ignore.at, options->source_dirs.at,
 		options->load.threads.at, options->load.pids.at,
 		options->load.ranks.at,   options->load.search.debug_dirs.at,
+		options->callers_of.at,   options->callees_of.at,
+		options->annotated.at,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(arrays); i++)

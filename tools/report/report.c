@@ -1,6 +1,7 @@
 /* Loads one profile, or two to compare, and hands them to a view. */
 #include "tools/report/actions.h"
 
+#include "libprof/query/pattern.h"
 #include "libprof/read/runs.h"
 #include "libprof/util/memory.h"
 #include "tools/print/progress.h"
@@ -42,13 +43,34 @@ static void tell_caveats(const struct profile *profile)
 		complain("%s", profile->empty_message);
 }
 
+static void tell_of_idle_patterns(const struct profile *profile, const char *option,
+                                  struct prof_strings patterns)
+{
+	AUTO_FREE bool *matches = prof_alloc(profile->function_count, sizeof *matches);
+
+	for (size_t i = 0; i < patterns.count; i++) {
+		if (pattern_mark(profile, patterns.at[i], matches))
+			continue;
+
+		AUTO_FREE char *question = pattern_suggest(profile, patterns.at[i]);
+
+		complain("warning: no function matches --%s='%s'%s", option, patterns.at[i], question);
+	}
+}
+
 bool present(const struct options *options, const struct profile *profile, const struct diff *diff,
              struct output *output, struct prof_error *err)
 {
 	if (names_wrong_library(profile))
-		return prof_fail(err, NULL, "%s", profile->empty_message);
+		return prof_fail(err, NULL, "%s%s", profile->empty_message,
+		                 options->library_is_folder ? ". The folder of that name holds no profile"
+		                                            : "");
 	if (!(options->view->flags & VIEW_SHOWS_CAVEATS))
 		tell_caveats(profile);
+	if (options->action == ACTION_REPORT && !profile->empty) {
+		tell_of_idle_patterns(profile, "focus", options->rules.focus);
+		tell_of_idle_patterns(profile, "ignore", options->rules.ignore);
+	}
 
 	struct selection *selection = selection_new(profile, &options->rules);
 	struct report report = {

@@ -47,6 +47,7 @@ struct options {
 	struct prof_strings profiles; /* the operands less load.library */
 	char *implied_profile;        /* a name that was tried for lack of one, or NULL */
 	struct prof_options load;
+	bool library_is_folder; /* load.library is also the name of one */
 	struct selection_rules rules;
 	bool all_rows;
 
@@ -54,7 +55,7 @@ struct options {
 	const char *output_path; /* NULL for standard output */
 	unsigned sections;       /* enum section; 0 for the overview */
 	enum grouping grouping;
-	const char *callers_of, *callees_of, *annotated;
+	struct prof_strings callers_of, callees_of, annotated;
 	struct prof_strings source_dirs;
 	bool full_names;
 	size_t width; /* 0 to ask the terminal */

@@ -12,5 +12,6 @@ bool write_folded(const struct report *report, FILE *out, struct prof_error *err
 bool write_gmon(const struct report *report, FILE *out, struct prof_error *err);
 bool write_pprof(const struct report *report, FILE *out, struct prof_error *err);
 bool write_speedscope(const struct report *report, FILE *out, struct prof_error *err);
+bool write_svg(const struct report *report, FILE *out, struct prof_error *err);
 
 #endif

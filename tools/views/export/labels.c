@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libprof/query/stacks.h"
 #include "libprof/util/memory.h"
 #include "tools/print/escape.h"
 
@@ -94,7 +95,7 @@ char **stack_labels_new(const struct selection *selection)
 	char **labels = labels_new(p);
 
 	for (uint32_t i = 0; i < p->function_count; i++)
-		if (selection->basis == SORT_WALL_SELF && p->functions[i].wall_self.estimated)
+		if (stacks_measure(selection) == SORT_WALL_SELF && p->functions[i].wall_self.estimated)
 			label_as_estimated(labels, i);
 	return labels;
 }

@@ -13,7 +13,7 @@ void labels_free(char **labels);
 /* Adds " [estimated]" to FUNCTION's label, for formats that have no other place for the mark. */
 void label_as_estimated(char **labels, uint32_t function);
 
-/* labels_new(), with the mark on the functions whose weight by selection->basis is an estimate. */
+/* labels_new(), with the mark on the functions whose weight by stacks_measure() is an estimate. */
 char **stack_labels_new(const struct selection *selection);
 
 /* What MEASURE is, as a phrase. */

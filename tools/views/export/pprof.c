@@ -205,7 +205,7 @@ bool write_pprof(const struct report *report, FILE *out, struct prof_error *err)
 		add_type(&pprof, PROFILE_SAMPLE_TYPE, &types[i]);
 		pprof.measure = types[i].measure;
 		stacks_visit(report->selection, pprof.measure, add_sample, &pprof);
-		if (pprof.measure == report->selection->basis)
+		if (pprof.measure == stacks_measure(report->selection))
 			add_text(&pprof, &pprof.top, PROFILE_DEFAULT_TYPE, types[i].name);
 	}
 	add_mappings(&pprof);

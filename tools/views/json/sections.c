@@ -173,6 +173,8 @@ void json_diff(struct json *json, const struct diff *diff)
 	json_begin_object(json, "diff");
 	json_string(json, "old", diff->before->path);
 	json_string(json, "new", diff->after->path);
+	json_string(json, "old_command", diff->before->command);
+	json_string(json, "new_command", diff->after->command);
 	if (diff->fail_above >= 0)
 		json_double(json, "fail_above", diff->fail_above);
 	else

@@ -29,7 +29,7 @@ static void show_source_line(struct text *text, const struct annotation *annotat
 	bool hot = percent_of(cpu_ns, annotation->cpu_ns) >= HOT_PERCENT;
 
 	page_put(page, hot ? STYLE_BAD : STYLE_PLAIN,
-	         show_text("%6s %7s", cpu_ns ? show_share(cpu_ns, annotation->cpu_ns).text : "",
+	         show_text("%6s %7s", cpu_ns ? show_share(cpu_ns, text->profile->cpu_ns).text : "",
 	                   cpu_ns ? show_duration(cpu_ns).text : "")
 	                 .text);
 	page_put(page, STYLE_FAINT, show_text(" %6u%s", line, *fitted ? "  " : "").text);
@@ -109,17 +109,17 @@ static void show_annotation(struct text *text, struct annotation *annotation, co
 	free(annotation->spots);
 }
 
-bool show_annotated(struct text *text)
+static bool show_annotated_by(struct text *text, const char *pattern)
 {
 	uint32_t count;
-	AUTO_FREE uint32_t *functions = find_functions(text, text->options->annotated, &count);
+	AUTO_FREE uint32_t *functions = find_functions(text, pattern, &count);
 	uint32_t shown = text->options->all_rows ? count : MIN(count, MATCHES_SHOWN);
 
 	if (count == 0) {
-		struct annotation inlined = annotate_inlined(text->profile, text->options->annotated);
+		struct annotation inlined = annotate_inlined(text->profile, pattern);
 
 		if (inlined.library)
-			show_annotation(text, &inlined, text->options->annotated);
+			show_annotation(text, &inlined, pattern);
 		return inlined.library != NULL;
 	}
 	if (!text->profile->cpu_ns) {
@@ -136,5 +136,13 @@ bool show_annotated(struct text *text)
 		show_annotation(text, &annotation, label);
 	}
 	show_rest(text, count - shown, "matching function", "--all");
+	return true;
+}
+
+bool show_annotated(struct text *text)
+{
+	for (size_t i = 0; i < text->options->annotated.count; i++)
+		if (!show_annotated_by(text, text->options->annotated.at[i]))
+			return false;
 	return true;
 }

@@ -198,7 +198,7 @@ static void show_neighbours_of(struct text *text, uint32_t index, bool callers)
 	show_rest(text, arcs.count - shown, columns[NAME].title, "--all");
 }
 
-static bool show_neighbours(struct text *text, const char *pattern, bool callers)
+static void show_neighbours(struct text *text, const char *pattern, bool callers)
 {
 	uint32_t count;
 	AUTO_FREE uint32_t *functions = find_functions(text, pattern, &count);
@@ -209,15 +209,18 @@ static bool show_neighbours(struct text *text, const char *pattern, bool callers
 	if (shown < count)
 		page_gap(&text->page);
 	show_rest(text, count - shown, "matching function", "--all");
-	return count > 0;
 }
 
 bool show_callers(struct text *text)
 {
-	return show_neighbours(text, text->options->callers_of, true);
+	for (size_t i = 0; i < text->options->callers_of.count; i++)
+		show_neighbours(text, text->options->callers_of.at[i], true);
+	return true;
 }
 
 bool show_callees(struct text *text)
 {
-	return show_neighbours(text, text->options->callees_of, false);
+	for (size_t i = 0; i < text->options->callees_of.count; i++)
+		show_neighbours(text, text->options->callees_of.at[i], false);
+	return true;
 }

@@ -75,7 +75,7 @@ static void add_row(struct text *text, struct table *table, const struct diff_ro
 	static const enum style styles[] = { [DIFF_SLOWER] = STYLE_BAD, [DIFF_FASTER] = STYLE_GOOD };
 
 	table_row(table, styles[row->verdict]);
-	table_cell(table, VERDICT, "%s", row->fails ? "SLOWER" : diff_verdict_name(row->verdict));
+	table_cell(table, VERDICT, "%s", row->fails ? "SLOWER" : diff_verdict_word(row));
 	if (row->noise_ns) {
 		if (!row->before.present || !row->after.present)
 			table_cell(table, PERCENT, "%s", row->after.present ? "new" : "gone");
@@ -104,7 +104,10 @@ static void add_row(struct text *text, struct table *table, const struct diff_ro
 
 static void show_run(struct text *text, const char *label, const struct profile *profile)
 {
-	page_line(&text->page, STYLE_BOLD, "%s %s", label, short_path(profile->path));
+	page_line(&text->page, STYLE_BOLD, "%s %s", label,
+	          *profile->command ? profile->command : short_path(profile->path));
+	if (*profile->command)
+		page_line(&text->page, STYLE_FAINT, "     %s", short_path(profile->path));
 	page_paragraph(&text->page, STYLE_PLAIN, "     ", "%s%s CPU in %s, %s",
 	               profile->elapsed_ns
 	                       ? show_text("%s elapsed, ", show_duration(profile->elapsed_ns).text).text

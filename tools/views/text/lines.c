@@ -3,9 +3,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "libprof/query/hot-lines.h"
 #include "libprof/util/memory.h"
-#include "libprof/util/numbers.h"
+
+enum {
+	TOP_LINES = 15
+};
 
 enum {
 	SHARE,
@@ -16,15 +21,6 @@ enum {
 	COLUMNS
 };
 
-static int compare_lines(const void *left, const void *right, void *context)
-{
-	const struct prof_line *lines = context;
-	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-
-	return lines[a].cpu_ns != lines[b].cpu_ns ? descending(lines[a].cpu_ns, lines[b].cpu_ns)
-	                                          : descending(b, a);
-}
-
 static void add_place(struct table *table, const char *file, uint32_t line, const char *prefix)
 {
 	if (file)
@@ -34,17 +30,20 @@ static void add_place(struct table *table, const char *file, uint32_t line, cons
 }
 
 /* Inlined code takes a row for each function that it was inlined into, as in a debugger's backtrace. */
-static void add_line(struct text *text, struct table *table, const struct prof_line *line)
+static void add_line(struct text *text, struct table *table, const struct hot_line *hot)
 {
+	const struct prof_line *line = hot->line;
+
 	table_row(table, STYLE_PLAIN);
-	table_figure(table, SHARE, show_share(line->cpu_ns, text->profile->cpu_ns));
-	table_figure(table, CPU, show_duration(line->cpu_ns));
-	table_figure(table, SAMPLES, count_cell(text, line->samples));
+	table_figure(table, SHARE, show_share(hot->cpu_ns, text->profile->cpu_ns));
+	table_figure(table, CPU, show_duration(hot->cpu_ns));
+	table_figure(table, SAMPLES, count_cell(text, hot->samples));
 	add_place(table, line->file, line->line, "");
 	for (uint32_t i = 0; i < line->inlined_count; i++) {
 		table_cell(table, NAME, "%s", line->inlined[i].name);
 		table_row(table, STYLE_FAINT);
-		add_place(table, line->inlined[i].call_file, line->inlined[i].call_line, "  inlined at ");
+		add_place(table, line->inlined[i].call_file, line->inlined[i].call_line,
+		          hot->ways > 1 && i == 0 ? "  most often at " : "  inlined at ");
 	}
 	name_cell(text, table, NAME, line->function);
 }
@@ -58,24 +57,19 @@ bool show_lines(struct text *text)
 		[LINE] = { NULL, "line", COLUMN_TEXT, 0 },
 		[NAME] = { NULL, "function", COLUMN_NAME, 0 },
 	};
-	const struct profile *profile = text->profile;
-	AUTO_FREE uint32_t *order = prof_alloc(profile->line_count, sizeof *order);
-	uint32_t count = 0;
+	const struct selection_rules *rules = &text->options->rules;
+	uint32_t count;
+	AUTO_FREE struct hot_line *lines = hot_lines_find(text->selection, rules->min_percent, &count);
+	bool user_chose = rules->top || rules->min_percent > 0 || text->options->all_rows;
+	size_t shown = user_chose ? rows_to_show(text, count, 0) : MIN(count, TOP_LINES);
 
 	page_heading(&text->page, "Source lines by sampled CPU time");
 	if (!require_samples(text))
 		return true;
-	for (uint32_t i = 0; i < profile->line_count; i++) {
-		if (selection_admits(text->selection, profile->lines[i].function) &&
-		    percent_of(profile->lines[i].cpu_ns, profile->cpu_ns) >= text->options->rules.min_percent)
-			order[count++] = i;
-	}
-	qsort_r(order, count, sizeof *order, compare_lines, profile->lines);
 
-	size_t shown = rows_to_show(text, count, 0);
 	struct table *table = table_new(columns, COLUMNS);
 	for (size_t i = 0; i < shown; i++)
-		add_line(text, table, &profile->lines[order[i]]);
+		add_line(text, table, &lines[i]);
 	table_finish(table, &text->page);
 	if (count == 0)
 		show_nothing(text, "No sample fell in the selected functions.");

@@ -148,8 +148,11 @@ uint32_t *find_functions(struct text *text, const char *pattern, uint32_t *count
 		}
 	}
 	qsort_r(found, *count, sizeof *found, compare_busiest, (void *)profile);
-	if (*count == 0)
-		prof_fail(text->err, profile->path,
-		          "no function that was called or sampled matches '%s'; -p lists them", pattern);
+	if (*count == 0) {
+		AUTO_FREE char *question = pattern_suggest(profile, pattern);
+
+		prof_fail(text->err, profile->path, "no function that was called or sampled matches '%s'%s",
+		          pattern, *question ? question : "; -p lists them");
+	}
 	return found;
 }

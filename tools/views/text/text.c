@@ -113,22 +113,25 @@ static bool show_report(struct text *text)
 	return true;
 }
 
+static bool check_patterns(struct text *text, struct prof_strings patterns, bool may_be_inlined)
+{
+	uint32_t count = 1;
+
+	for (size_t i = 0; i < patterns.count && count; i++) {
+		if (!may_be_inlined || !was_inlined(text->profile, patterns.at[i]))
+			free(find_functions(text, patterns.at[i], &count));
+	}
+	return count > 0;
+}
+
 /* Fails before a line is written, so that an error never follows half a report. */
 static bool check_named_functions(struct text *text)
 {
-	const char *annotated = text->options->annotated;
-	const char *patterns[] = { text->options->callers_of, text->options->callees_of,
-		                   annotated && !was_inlined(text->profile, annotated) ? annotated : NULL };
+	const struct options *options = text->options;
 
-	for (size_t i = 0; i < ARRAY_SIZE(patterns) && !text->profile->empty; i++) {
-		uint32_t count = 1;
-
-		if (patterns[i])
-			free(find_functions(text, patterns[i], &count));
-		if (count == 0)
-			return false;
-	}
-	return true;
+	return text->profile->empty || (check_patterns(text, options->callers_of, false) &&
+	                                check_patterns(text, options->callees_of, false) &&
+	                                check_patterns(text, options->annotated, true));
 }
 
 bool write_text(const struct report *report, FILE *out, struct prof_error *err)

@@ -51,9 +51,7 @@ static void add_totals(struct text *text, struct table *table, const struct prof
 	table_figure(table, CPU_TOTAL, cpu_cell(text, sum->cpu_total_ns));
 	if (!text->overview || text->selection->basis == SORT_WALL_SELF)
 		table_figure(table, WALL_SELF, wall_cell(text, sum->wall_self));
-	/* The column holds the calls that were counted, and makes no claim about the rest. */
-	table_figure(table, CALLS,
-	             calls_cell(text, sum->calls ? PROF_COUNTED_EXACT : sum->counted, sum->calls));
+	table_figure(table, CALLS, calls_cell(text, sum->counted, sum->calls));
 	table_cell(table, NAME, "%s", name);
 }
 
@@ -89,6 +87,9 @@ bool show_libraries(struct text *text)
 		        text->overview && !library->calls && !library->cpu_self_ns && !text->report->library;
 		if (idle || !is_large_enough(text, library_weight(text->selection, library)))
 			continue;
+		/* A library's row holds the calls that were counted, and makes no claim about the rest. */
+		if (sum.calls)
+			sum.counted = PROF_COUNTED_EXACT;
 		add_totals(text, table, &sum, library->name);
 		if (library->calls && !text->overview)
 			table_figure(table, EXTRA, count_cell(text, library->entries));

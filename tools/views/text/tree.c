@@ -87,22 +87,24 @@ bool show_tree(struct text *text)
 	const struct options *options = text->options;
 	double min_percent = options->rules.min_percent > 0 || options->all_rows ? options->rules.min_percent
 	                                                                         : DEFAULT_MIN_PERCENT;
-	struct call_tree tree = call_tree_make(text->selection, min_percent);
+	struct call_tree tree = call_tree_make(text->selection, min_percent, options->rules.reverse);
 	bool compact = text->page.cuts_names && tree.deepest * INDENT + FIGURES_AND_NAME > text->page.width;
 	size_t shown = options->rules.top ? MIN(options->rules.top, tree.count) : tree.count;
 
-	page_heading(&text->page, "Call tree, from %s",
+	page_heading(&text->page, "Call tree%s, from %s", tree.upwards ? " from the leaves up" : "",
 	             tree.from_stacks ? "the sampled stacks" : "the counted calls");
 	print_tree(text, &tree, compact, shown);
 	if (tree.count == 0)
 		show_nothing(text, "No function is left to show.");
 	show_rest(text, tree.count - shown, "row", "--all");
 	if (compact)
-		page_paragraph(&text->page, STYLE_FAINT, "",
-		               "A row with > is called by the row just above it.");
+		page_paragraph(&text->page, STYLE_FAINT, "", "A row with > %s the row just above it.",
+		               tree.upwards ? "calls" : "is called by");
 	if (!tree.from_stacks)
-		page_paragraph(&text->page, STYLE_FAINT, "",
-		               "A row holds all calls from its parent, however that was reached.");
+		page_paragraph(&text->page, STYLE_FAINT, "", "%s",
+		               tree.upwards
+		                       ? "A row holds all its calls to its parent, whatever that did next."
+		                       : "A row holds all calls from its parent, however that was reached.");
 	if (tree.pruned)
 		page_paragraph(&text->page, STYLE_FAINT, "",
 		               "Branches under %g%% are left out; --min-percent or --all changes that.",
