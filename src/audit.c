@@ -56,6 +56,7 @@ EXPORT unsigned la_version(unsigned offered)
 	if (!startup.page_size || startup_variable("LD_TRACE_LOADED_OBJECTS"))
 		return 0;
 	arch_start();
+	say_start();
 	if (!start_parts()) {
 		SAY("not enough memory to record; the program runs unprofiled. Raise ulimit -v");
 		return 0;
@@ -103,7 +104,7 @@ static void retire_unmapped(bool deleted, const struct link_map *newcomer)
 		                             range_holds(object->image, newcomer->l_addr));
 
 		if (replaced || (deleted && object->namespace == LM_ID_BASE) ||
-		    (!sys_forbidden && !sys_readable(object->image.start)))
+		    (may(MAY_CALL_KERNEL) && !sys_readable(object->image.start)))
 			retire(object);
 	}
 }
@@ -115,7 +116,7 @@ static struct object *open_object(struct link_map *map, Lmid_t namespace)
 	struct object *object = objects_open(map, namespace);
 
 	/* One that is known already is the loader, seen from another namespace. */
-	if (!object && !sys_forbidden && !objects_place_at((uintptr_t)map->l_ld).object) {
+	if (!object && may(MAY_CALL_KERNEL) && !objects_place_at((uintptr_t)map->l_ld).object) {
 		process_open_profile();
 		store_text(SP_TEXT_WARNING, TEXT_LIST(map->l_name[0] ? map->l_name : "The program",
 		                                      " was loaded but not watched: its headers could not be "

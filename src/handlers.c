@@ -16,12 +16,15 @@
 #include "src/setup/run.h"
 #include "src/store/process.h"
 
-#include <linux/prctl.h>
-#include <linux/seccomp.h>
+/* Linux 5.1, on every CPU. */
+#ifndef SYS_io_uring_enter
+#define SYS_io_uring_enter 426
+#endif
 
 static void on_thread_start(struct hooked_call *call __attribute__((unused)))
 {
-	lock_take();
+	if (!lock_try())
+		return;
 	thread_attach();
 	lock_release();
 }
@@ -41,19 +44,23 @@ static void on_exit_call(struct hooked_call *call)
 	exit_finish((int)(call->arguments[0] & 255));
 }
 
-static void expect_end(enum sp_end end)
+static bool expect_end(enum sp_end end)
 {
 	if (!process_is_caller())
-		return;
+		return false;
 	if (this_thread->top)
 		thread_update(this_thread);
 	process_update(true);
 	process_expect_end(end);
+	return true;
 }
 
-static void on_exec(struct hooked_call *call __attribute__((unused)))
+static void on_exec(struct hooked_call *call)
 {
-	expect_end(SP_END_EXEC);
+	if (!expect_end(SP_END_EXEC))
+		return;
+	hook_call_original(call);
+	process_expect_end(SP_END_UNKNOWN);
 }
 
 /* Constructors run before la_preinit, and may fork. */
@@ -83,8 +90,7 @@ static void on_sigaltstack(struct hooked_call *call)
 {
 	const stack_t *wanted = (const stack_t *)call->arguments[0];
 
-	if (this_thread->top && sys_readable((uintptr_t)wanted) &&
-	    sys_readable((uintptr_t)&wanted->ss_size)) {
+	if (this_thread->top && wanted && sys_range_readable((uintptr_t)wanted, sizeof *wanted)) {
 		uintptr_t start = (uintptr_t)wanted->ss_sp;
 
 		this_thread->signal_stack = (struct address_range){
@@ -105,19 +111,47 @@ static void on_losing_access(struct hooked_call *call __attribute__((unused)))
 	sandbox_prepare();
 }
 
-static void on_prctl(struct hooked_call *call)
+static void on_sigaction(struct hooked_call *call)
 {
-	if ((int)call->arguments[0] == PR_SET_SECCOMP &&
-	    (call->arguments[1] == SECCOMP_MODE_STRICT || call->arguments[2]))
-		sandbox_enter();
+	if (sampler_call_sigaction((int)call->arguments[0], (const void *)call->arguments[1],
+	                           (void *)call->arguments[2], call->arguments[3]))
+		call->arguments[1] = call->arguments[2] = 0;
 }
 
+static void on_io_uring_enter(struct hooked_call *call)
+{
+	sampler_spare_ring_wait((unsigned)call->arguments[2], (unsigned)call->arguments[3],
+	                        &call->arguments[4], call->seventh);
+}
+
+static void on_liburing_setup(struct hooked_call *call __attribute__((unused)))
+{
+	sampler_avoid_kernel();
+}
+
+/* A program may go through syscall() for any of the calls that have a hook, and must for a few. */
 static void on_syscall(struct hooked_call *call)
 {
-	/* libseccomp first asks what the kernel has, by calls that install nothing. */
-	if (call->arguments[0] == SYS_seccomp && (unsigned)call->arguments[1] == SECCOMP_SET_MODE_FILTER &&
-	    call->arguments[3])
-		sandbox_enter();
+	static const struct {
+		int number;
+		void (*run)(struct hooked_call *call);
+	} calls[] = {
+		{ SYS_exit_group, on_exit_call },
+		{ SYS_execve, on_exec },
+		{ SYS_execveat, on_exec },
+		{ SYS_chdir, on_chdir },
+		{ SYS_fchdir, on_chdir },
+		{ SYS_prctl, sandbox_on_prctl },
+		{ SYS_seccomp, sandbox_on_seccomp },
+		{ SYS_sigaltstack, on_sigaltstack },
+		{ SYS_rt_sigaction, on_sigaction },
+		{ SYS_io_uring_enter, on_io_uring_enter },
+	};
+	int number = (int)*call->arguments++;
+
+	for (size_t i = 0; number != SYS_futex && i < ARRAY_SIZE(calls); i++)
+		if (calls[i].number == number)
+			calls[i].run(call);
 }
 
 static const struct hook hooks[] = {
@@ -129,10 +163,12 @@ static const struct hook hooks[] = {
 	{ "fork", ALWAYS, on_fork },
 	{ "execve", ALWAYS, on_exec },
 	{ "fexecve", ALWAYS, on_exec },
+	{ "execveat", ALWAYS, on_exec },
 	{ "abort", ALWAYS, on_abort },
 	{ "chdir", ALWAYS, on_chdir },
 	{ "fchdir", ALWAYS, on_chdir },
-	{ "prctl", ALWAYS, on_prctl },
+	{ "prctl", ALWAYS, sandbox_on_prctl },
+	{ "clone", ALWAYS, sandbox_on_clone },
 	{ "syscall", ALWAYS, on_syscall },
 	{ "dlopen", FOR_TAIL_CALLS, on_caller_lookup },
 	{ "dlmopen", FOR_TAIL_CALLS, on_caller_lookup },
@@ -146,6 +182,10 @@ static const struct hook hooks[] = {
 	{ "_Unwind_Resume", ALWAYS, interrupted_resume_unwinding },
 	{ "_Unwind_DeleteException", ALWAYS, interrupted_end_unwinding },
 	{ "sigaltstack", ALWAYS, on_sigaltstack },
+	{ "io_uring_setup", IF_SAMPLING, on_liburing_setup },
+	{ "io_uring_queue_init", IF_SAMPLING, on_liburing_setup },
+	{ "io_uring_queue_init_mem", IF_SAMPLING, on_liburing_setup },
+	{ "io_uring_queue_init_params", IF_SAMPLING, on_liburing_setup },
 	{ "chroot", IF_ROOT, on_losing_access },
 	{ "setuid", IF_ROOT, on_losing_access },
 	{ "seteuid", IF_ROOT, on_losing_access },
@@ -168,7 +208,7 @@ void handlers_start(void)
 /* Emulators accept MADV_WIPEONFORK and ignore it. */
 static void in_forked_child(void)
 {
-	if (this_thread->top && !process_is_caller() && !sys_forbidden)
+	if (this_thread->top && !process_is_caller() && may(MAY_CALL_KERNEL))
 		memory_wipe();
 	on_thread_start(NULL);
 }

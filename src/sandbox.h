@@ -1,12 +1,18 @@
-/* src/sandbox.h: keeps recording in a program that gives up rights. */
+/* src/sandbox.h: steps back when the program takes away something that the recorder relies on, and says so in
+ * the profile. src/base/permits.h tells the other parts. */
 #ifndef SRC_SANDBOX_H
 #define SRC_SANDBOX_H
+
+#include "src/patch/hooks.h"
 
 /* The process may be about to lose the way to its file: makes the file, with room to spare. */
 void sandbox_prepare(void);
 
-/* The program is about to install a seccomp filter. Sampling ends, and the recorder makes no more system
- * calls; counting and timing go on in the room that is there. */
-void sandbox_enter(void);
+/* Handlers for the system calls of these names. */
+void sandbox_on_prctl(struct hooked_call *call);
+void sandbox_on_seccomp(struct hooked_call *call);
+
+/* For libc's function, whose arguments are not the system call's. */
+void sandbox_on_clone(struct hooked_call *call);
 
 #endif

@@ -44,6 +44,9 @@ const char *loss_text(unsigned kind)
 		[SP_LOST_CHILDREN] =
 		        "forked children could not create a profile, so their calls and samples were "
 		        "dropped; check that they may write to the output folder",
+		[SP_LOST_OWN_THREAD] = "processes shared or replaced a thread's variables, by clone or "
+		                       "arch_prctl; from then on "
+		                       "calls were not timed, and counts may be too low",
 		[SP_LOST_RECORDS] =
 		        "libraries, names or notes found no room in the profile and were dropped" MAKE_ROOM,
 		[SP_LOST_WAITS] = "system calls passed unseen, so waits and the figures of files are too low",

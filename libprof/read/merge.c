@@ -214,7 +214,7 @@ static uint32_t add_library(struct merge *m, const struct sp_library *record)
 		library->patched = record->patched;
 	if (like.flags & SP_LIBRARY_CHOSEN) {
 		sums->scope = h->scope < sums->scope ? h->scope : sums->scope;
-		if (h->lost[SP_LOST_CALL_SITES] || m->now->dropped)
+		if (h->lost[SP_LOST_CALL_SITES] || h->lost[SP_LOST_OWN_THREAD] || m->now->dropped)
 			sums->inexact_reason = "some calls could not be recorded";
 	}
 	return index;

@@ -72,6 +72,8 @@ enum sp_loss {
 	SP_LOST_CHILDREN,   /* forked children that could not make a file: no count of the run is exact */
 	SP_LOST_RECORDS,    /* other records: libraries, names, notes */
 	SP_LOST_WAITS = 9,  /* some system calls passed unseen: waits and files are incomplete */
+	SP_LOST_OWN_THREAD =
+	        10, /* tasks had no thread variables of their own: no count of the process is exact */
 	SP_LOSS_KINDS = 12,
 };
 

@@ -8,16 +8,39 @@ bool clock_is_counter;
 static int (*vdso_gettime)(clockid_t, struct timespec *);
 static struct reading first;
 static uint64_t ns_per_tick = 1ULL << 32;
+static struct reading stopped;
+static bool was_counter;
 
 uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec time = { 0 };
 
-	if (vdso_gettime && clock != CLOCK_THREAD_CPUTIME_ID)
+	/* The vDSO reads the counter too. */
+	if (vdso_gettime && clock != CLOCK_THREAD_CPUTIME_ID && may(MAY_READ_CLOCK))
 		vdso_gettime(clock, &time);
-	else
-		SYS(clock_gettime, clock, &time);
+	else if (SYS(clock_gettime, clock, &time) != 0 && clock == CLOCK_MONOTONIC)
+		return stopped.ns;
 	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
+uint64_t clock_ticks_without_counter(void)
+{
+	return LOAD(stopped.ticks) ? stopped.ticks : clock_ns(CLOCK_MONOTONIC);
+}
+
+void clock_stop(void)
+{
+	stopped.ns = clock_ns(CLOCK_MONOTONIC);
+	PUBLISH(stopped.ticks, clock_ticks());
+	was_counter = clock_is_counter;
+	PUBLISH(clock_is_counter, false);
+}
+
+void clock_resume(void)
+{
+	PUBLISH(clock_is_counter, was_counter);
+	if (!was_counter)
+		PUBLISH(stopped.ticks, 0);
 }
 
 /* The tightest of three pairs, since an interrupt or a page fault may part any one. */

@@ -31,15 +31,21 @@ struct cpu_time {
 /* WHO is RUSAGE_SELF or RUSAGE_THREAD. */
 struct cpu_time cpu_time_of(int who);
 
+/* Before MAY_READ_CLOCK is lost, and after it is regained. */
+void clock_stop(void);
+void clock_resume(void);
+
+uint64_t clock_ticks_without_counter(void);
+
 static inline uint64_t clock_ticks(void)
 {
-	return LIKELY(clock_is_counter) ? arch_ticks() : clock_ns(CLOCK_MONOTONIC);
+	return LIKELY(clock_is_counter) ? arch_ticks() : clock_ticks_without_counter();
 }
 
 /* Waits for the instructions before it. */
 static inline uint64_t clock_ticks_in_order(void)
 {
-	return LIKELY(clock_is_counter) ? arch_ticks_in_order() : clock_ns(CLOCK_MONOTONIC);
+	return LIKELY(clock_is_counter) ? arch_ticks_in_order() : clock_ticks_without_counter();
 }
 
 #endif

@@ -3,7 +3,8 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-bool sys_forbidden;
+uint8_t permits_lost;
+uint8_t sys_avoided[SYS_NUMBERS / 8];
 
 bool sys_readable(uintptr_t address)
 {
@@ -11,12 +12,21 @@ bool sys_readable(uintptr_t address)
 	return address && SYS(rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) == -EINVAL;
 }
 
-/* No real mask has this bit. */
-#define LEAVE_SIGNALS (1ULL << (SIGKILL - 1))
+bool sys_range_readable(uintptr_t start, size_t size)
+{
+	enum {
+		SMALLEST_PAGE = 4096
+	};
+
+	for (uintptr_t at = round_down(start, SMALLEST_PAGE); at < start + size; at += SMALLEST_PAGE)
+		if (!sys_readable(at))
+			return false;
+	return start + size >= start;
+}
 
 uint64_t sys_block_signals(void)
 {
-	uint64_t all = ~0ULL, old = LEAVE_SIGNALS;
+	uint64_t all = ~0ULL, old = SYS_SIGNALS_UNCHANGED;
 
 	SYS(rt_sigprocmask, SIG_BLOCK, &all, &old, sizeof all);
 	return old;
@@ -25,7 +35,7 @@ uint64_t sys_block_signals(void)
 void sys_restore_signals(uint64_t mask)
 {
 	/* Even if another thread has installed a filter since they were blocked. */
-	if (!(mask & LEAVE_SIGNALS))
+	if (!(mask & SYS_SIGNALS_UNCHANGED))
 		arch_syscall(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask, 0, 0);
 }
 

@@ -3,6 +3,7 @@
 #define SRC_BASE_SYS_H
 
 #include "src/arch/arch.h"
+#include "src/base/permits.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +15,10 @@
 #ifndef MADV_POPULATE_READ
 #define MADV_POPULATE_READ 22
 #define MADV_POPULATE_WRITE 23
+#endif
+
+#ifndef MADV_GUARD_INSTALL
+#define MADV_GUARD_INSTALL 102
 #endif
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
@@ -28,13 +33,24 @@
 /* Orders stores as a signal handler on this thread sees them. */
 #define SIGNAL_FENCE() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
-/* Set once the program installs a seccomp filter, which may kill it for a call that it does not expect.
- * From then on every call here fails with -EPERM without reaching the kernel. */
-extern bool sys_forbidden;
+enum {
+	SYS_NUMBERS = 512
+};
 
+/* A bit for each call that a seccomp filter may kill the program for. */
+extern uint8_t sys_avoided[SYS_NUMBERS / 8] __attribute__((visibility("hidden")));
+
+static inline void sys_avoid(unsigned number)
+{
+	__atomic_fetch_or(&sys_avoided[number / 8], 1 << number % 8, __ATOMIC_SEQ_CST);
+}
+
+/* A call that the program has forbidden fails with -EPERM, without reaching the kernel. */
 static inline long sys_call(long number, long a, long b, long c, long d, long e, long f)
 {
-	return UNLIKELY(sys_forbidden) ? -EPERM : arch_syscall(number, a, b, c, d, e, f);
+	if (!may(MAY_CALL_KERNEL) || UNLIKELY(sys_avoided[number / 8] & 1 << number % 8))
+		return -EPERM;
+	return arch_syscall(number, a, b, c, d, e, f);
 }
 
 /* SYS(openat, AT_FDCWD, path, flags) */
@@ -57,8 +73,12 @@ static inline void *sys_map(void *hint, size_t size, int protection, int flags, 
 
 /* Whether the 8 bytes at ADDRESS can be read. */
 bool sys_readable(uintptr_t address);
+bool sys_range_readable(uintptr_t start, size_t size);
 
-/* Blocks every signal and returns the old mask. */
+/* No real mask has the bit of SIGKILL. */
+#define SYS_SIGNALS_UNCHANGED (1ULL << 8)
+
+/* Blocks every signal and returns the old mask, or SYS_SIGNALS_UNCHANGED. */
 uint64_t sys_block_signals(void);
 void sys_restore_signals(uint64_t mask);
 

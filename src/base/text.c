@@ -55,11 +55,40 @@ static void discard_signal(int signal)
 	SYS(rt_sigtimedwait, &set, NULL, &now, sizeof set);
 }
 
-void say_list(const char *const *strings)
+static struct identity {
+	uint64_t device, inode;
+	bool known;
+} first_stderr;
+
+static struct identity identify_stderr(void)
+{
+	struct stat status = { 0 };
+
+	SYS(fstat, 2, &status);
+	return (struct identity){ status.st_dev, status.st_ino, true };
+}
+
+void say_start(void)
+{
+	if (!first_stderr.known)
+		first_stderr = identify_stderr();
+}
+
+static bool has_stderr(void)
+{
+	struct identity now = identify_stderr();
+
+	say_start();
+	return now.device == first_stderr.device && now.inode == first_stderr.inode;
+}
+
+bool say_list(const char *const *strings)
 {
 	struct iovec parts[14];
 	size_t count = 0;
 
+	if (!has_stderr())
+		return false;
 	parts[count++] = (struct iovec){ "soprof: ", 8 };
 	for (; *strings && count < ARRAY_SIZE(parts) - 1; strings++)
 		parts[count++] = (struct iovec){ (char *)*strings, strlen(*strings) };
@@ -71,4 +100,5 @@ void say_list(const char *const *strings)
 	if (result == -EPIPE || result == -EFBIG)
 		discard_signal(result == -EPIPE ? SIGPIPE : SIGXFSZ);
 	sys_restore_signals(mask);
+	return result > 0;
 }

@@ -25,8 +25,12 @@ uint64_t text_take_number(const char **text);
 #define TEXT_LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define TEXT_ADD(text, ...) text_add_list((text), TEXT_LIST(__VA_ARGS__))
 
-/* Writes "soprof: ", the strings (12 at most) and a newline in one call. Raises no signal. */
-void say_list(const char *const *strings);
+/* Before the program runs: notes which file its stderr is. */
+void say_start(void);
+
+/* Writes "soprof: ", the strings (12 at most) and a newline in one call. Raises no signal. It stays silent,
+ * and returns false, once another file has taken descriptor 2: that may hold the program's data. */
+bool say_list(const char *const *strings);
 #define SAY(...) say_list(TEXT_LIST(__VA_ARGS__))
 
 #endif

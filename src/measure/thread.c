@@ -169,7 +169,7 @@ struct cpu_time thread_update(struct thread *thread)
 {
 	struct cpu_time now = cpu_time_of(RUSAGE_THREAD);
 
-	if (thread->record && !sys_forbidden) {
+	if (thread->record && may(MAY_CALL_KERNEL)) {
 		thread->record->user_ns = now.user_ns + thread->earlier.user_ns;
 		thread->record->system_ns = now.system_ns + thread->earlier.system_ns;
 		SYS(prctl, PR_GET_NAME, thread->record->name);
@@ -182,9 +182,8 @@ void thread_end(void)
 	struct thread *thread = this_thread;
 
 	sampler_leave_program_stack(thread);
-	if (!thread->top || !thread->record || thread->ended || thread == threads->main)
+	if (!thread->top || !thread->record || thread->ended || thread == threads->main || !lock_try())
 		return;
-	lock_take();
 	thread->ended = true;
 	timing_end_thread(thread);
 	thread_update(thread);

@@ -128,8 +128,7 @@ static void report_request(const struct request *request, const struct object *o
 	TEXT_ADD(message, "' matched no library that was loaded");
 	for (size_t i = 0; i < closest.count; i++)
 		TEXT_ADD(message, i ? ", " : "; the closest names are ", closest.names[i]);
-	if (process_tree_has_stderr())
-		SAY(message->bytes);
+	SAY(message->bytes);
 }
 
 /* The report works this out for itself from the whole run, so nothing is stored. */

@@ -111,14 +111,6 @@ static void read_segments(struct object *object)
 	}
 }
 
-static bool is_readable(uintptr_t start, size_t size)
-{
-	for (uintptr_t at = round_down(start, startup.page_size); at < start + size; at += startup.page_size)
-		if (!sys_readable(at))
-			return false;
-	return true;
-}
-
 static bool is_elf(const Elf64_Ehdr *header)
 {
 	return header && sys_readable((uintptr_t)header) && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0;
@@ -161,7 +153,8 @@ bool object_read_image(struct object *object, const Elf64_Ehdr *header, Elf64_Dy
 	const Elf64_Phdr *segments = (const Elf64_Phdr *)((uintptr_t)header + header->e_phoff);
 	size_t size = header->e_phnum * sizeof *segments;
 
-	return (header->e_phoff + size <= startup.page_size || is_readable((uintptr_t)segments, size)) &&
+	return (header->e_phoff + size <= startup.page_size ||
+	        sys_range_readable((uintptr_t)segments, size)) &&
 	       read_with_segments(object, header, segments, dynamic);
 }
 

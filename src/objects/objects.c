@@ -25,7 +25,10 @@ uint32_t objects_epoch = 1;
 
 static struct object **last_link = &objects;
 static uint32_t object_count, unpacked_count;
-static unsigned *holders;
+static struct {
+	unsigned count;
+	unsigned forsaken; /* of those: they have left by a jump from a signal handler, or so it seemed */
+} * holders;
 
 /* Call sites remember whether they may be timed, and in a dlmopen namespace none may. */
 static struct object *find_earlier_load(const struct object *fresh)
@@ -165,31 +168,40 @@ uintptr_t libc_function(const char *name)
 
 void objects_hold(void)
 {
-	ADD(*holders, 1);
+	ADD(holders->count, 1);
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 
 void objects_release(void)
 {
-	ADD(*holders, -1U);
+	unsigned left = ADD(holders->count, -1U) - 1;
+
+	if (UNLIKELY(left < LOAD(holders->forsaken)))
+		PUBLISH(holders->forsaken, left);
 }
 
-void objects_close(struct object *object)
+void objects_await_holders(void)
 {
 	enum {
 		PAUSE_NS = 100000,
 		PAUSES_MAX = 20000
 	};
 
-	PUBLISH(object->state, OBJECT_CLOSING);
 	ADD(objects_epoch, 1);
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
-	for (int i = 0; LOAD(*holders); i++) {
-		/* A holder that left by longjmp from a signal handler never comes back. */
-		if (i == PAUSES_MAX)
-			PUBLISH(*holders, 0);
+	for (int i = 0; LOAD(holders->count) > LOAD(holders->forsaken); i++) {
+		if (i == PAUSES_MAX) {
+			PUBLISH(holders->forsaken, LOAD(holders->count));
+			break;
+		}
 		SYS(nanosleep, (&(struct timespec){ .tv_nsec = PAUSE_NS }));
 	}
+}
+
+void objects_close(struct object *object)
+{
+	PUBLISH(object->state, OBJECT_CLOSING);
+	objects_await_holders();
 }
 
 void objects_remove(struct object *object)

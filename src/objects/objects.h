@@ -30,6 +30,8 @@ void objects_remove(struct object *object);
 /* Between these, an object whose state is OBJECT_OPEN stays mapped. */
 void objects_hold(void);
 void objects_release(void);
+/* Waits for those who are between them now. */
+void objects_await_holders(void);
 
 /* Changes whenever an address may have come to mean something else. */
 extern uint32_t objects_epoch;

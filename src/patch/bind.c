@@ -10,6 +10,7 @@
 #include "src/patch/code.h"
 #include "src/patch/entries.h"
 #include "src/setup/settings.h"
+#include "src/store/store.h"
 #include "src/arch/patch.h"
 
 enum {
@@ -128,7 +129,10 @@ uintptr_t bind_target_in(struct object *object, uintptr_t target, const char *na
 
 	if (known)
 		return stub_of(object, known);
-	lock_take();
+	if (!lock_try()) {
+		store_lose(SP_LOST_CALL_SITES);
+		return target;
+	}
 	if ((known = trie_find(&object->bound, target, 0)))
 		target = stub_of(object, known);
 	else if (entry_is_chosen(object, target, name))

@@ -4,6 +4,8 @@
 #include "src/base/string.h"
 #include "src/base/sys.h"
 #include "src/base/text.h"
+#include "src/objects/objects.h"
+#include "src/objects/probe.h"
 #include "src/objects/symbols.h"
 #include "src/setup/settings.h"
 #include "src/store/store.h"
@@ -28,7 +30,8 @@ bool hooks_belong_in(const struct object *object)
 	    !settings.sample_period_ns)
 		return false;
 	return strcmp(object->name, "libc.so.6") == 0 || strcmp(object->name, "libdl.so.2") == 0 ||
-	       strcmp(object->name, "libgcc_s.so.1") == 0;
+	       strcmp(object->name, "libgcc_s.so.1") == 0 ||
+	       strncmp(object->name, "liburing", sizeof "liburing" - 1) == 0;
 }
 
 const Elf64_Sym *hook_symbol(struct object *object, unsigned hook)
@@ -81,7 +84,24 @@ void hooks_report_failures(void)
 		                                      bytes, "."));
 }
 
-void hooks_run(unsigned hook, struct hooked_call *call)
+long hook_call_original(struct hooked_call *call)
 {
+	const struct probe *probe = probe_of_stub(objects_place_at(call->stub).stubs, call->stub);
+	long (*function)(uintptr_t, ...) = (void *)probe->address;
+	uintptr_t *in = call->registers;
+
+	in[0] = (uintptr_t)function(in[0], in[1], in[2], in[3], in[4], in[5]);
+	call->answered = true;
+	return (long)in[0];
+}
+
+bool hooks_run(unsigned hook, struct hooked_call *call)
+{
+	/* That is hook_call_original(). */
+	if (range_holds(recorder_object->code, *call->return_address))
+		return false;
+	call->arguments = call->registers;
+	call->answered = false;
 	hooks[hook].run(call);
+	return call->answered;
 }

@@ -1,5 +1,5 @@
 /* src/patch/hooks.h: a hook is an entry patch that runs a handler before a function of the C runtime.
- * The handler can change only the first two arguments. */
+ * The handler may change the arguments, or make the call itself to see how it ends. */
 #ifndef SRC_PATCH_HOOKS_H
 #define SRC_PATCH_HOOKS_H
 
@@ -17,9 +17,14 @@ enum {
 extern unsigned hook_count;
 
 struct hooked_call {
-	uintptr_t arguments[4];
+	uintptr_t registers[6]; /* the first arguments */
+	uintptr_t *seventh;     /* if the function has one */
 	uintptr_t *return_address;
-	uintptr_t sp; /* the caller's */
+	uintptr_t sp;   /* the caller's */
+	uintptr_t stub; /* an address in it */
+	/* The assembly leaves room for these. */
+	uintptr_t *arguments; /* `registers`, or after syscall()'s number the rest of them */
+	bool answered;
 };
 
 enum hook_need {
@@ -32,7 +37,7 @@ enum hook_need {
 };
 
 struct hook {
-	char name[24];
+	char name[31];
 	uint8_t need; /* enum hook_need */
 	void (*run)(struct hooked_call *call);
 };
@@ -54,7 +59,10 @@ bool hooks_cover_caller_lookups(void);
 /* Warns, in the profile, of hooks that have failed since last time. Needs the lock. */
 void hooks_report_failures(void);
 
-/* Called by the stub. */
-void hooks_run(unsigned hook, struct hooked_call *call);
+/* Calls the hooked function now. The program gets its result as the handler returns. */
+long hook_call_original(struct hooked_call *call);
+
+/* Called by the stub. True if the function is to be skipped, with registers[0] for its result. */
+bool hooks_run(unsigned hook, struct hooked_call *call);
 
 #endif

@@ -48,7 +48,7 @@ bool thunks_prepare(size_t count)
 	        smaller(round_up(count * ARCH_THUNK_SIZE, startup.page_size), THUNK_POOL_SIZE - written);
 	uint8_t *code = (uint8_t *)thunk_pool + written;
 
-	if (!thunks_available() || !size || sys_forbidden)
+	if (!thunks_available() || !size || !may(MAY_CALL_KERNEL))
 		return false;
 	PUBLISH(unfinished, written + size);
 	for (uint8_t *thunk = code; thunk < code + size; thunk += ARCH_THUNK_SIZE)

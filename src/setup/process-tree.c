@@ -21,9 +21,6 @@ struct process_tree process_tree;
 
 static struct rlimit limit;
 static uint64_t ancestors_complaints;
-static struct {
-	uint64_t device, inode;
-} first_stderr;
 
 static void take_name(void)
 {
@@ -65,14 +62,8 @@ void process_tree_rename(void)
 
 void process_tree_start(void)
 {
-	struct stat status = { 0 };
-
 	if (process_tree.name[0])
 		return;
-	SYS(fstat, 2, &status);
-	first_stderr.device = status.st_dev;
-	first_stderr.inode = status.st_ino;
-
 	SYS(prlimit64, 0, carrier(), NULL, &limit);
 	process_tree.inherited = limit.rlim_cur >> TAG_SHIFT == TAG;
 	process_tree.is_root =
@@ -86,20 +77,11 @@ void process_tree_start(void)
 	}
 }
 
-bool process_tree_has_stderr(void)
-{
-	struct stat status = { 0 };
-
-	return SYS(fstat, 2, &status) == 0 && status.st_dev == first_stderr.device &&
-	       status.st_ino == first_stderr.inode;
-}
-
 void process_tree_complain(enum complaint kind, const char *const *strings)
 {
 	process_tree_start();
-	if (ancestors_complaints & complaint_bit(kind) || !process_tree_has_stderr())
+	if (ancestors_complaints & complaint_bit(kind) || !say_list(strings))
 		return;
-	say_list(strings);
 	limit.rlim_cur |= complaint_bit(kind);
 	hand_down();
 	/* Each bad setting gets its line, but a folder fails once for a process and its forks. */

@@ -29,7 +29,4 @@ enum complaint {
 void process_tree_complain(enum complaint kind, const char *const *strings);
 #define COMPLAIN(kind, ...) process_tree_complain((kind), TEXT_LIST(__VA_ARGS__))
 
-/* Whether descriptor 2 is still what it was at start-up, and not a file that the program has opened since. */
-bool process_tree_has_stderr(void);
-
 #endif

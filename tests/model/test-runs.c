@@ -78,8 +78,8 @@ static void test_losses_are_told(void **state)
 {
 	for (int kind = 0; kind < SP_LOSS_KINDS; kind++) {
 		struct writer w = working(1, 5, SP_EXACT);
-		bool spoils =
-		        kind == SP_LOST_CALL_SITES || kind == SP_LOST_CHILDREN || kind == SP_LOST_RECORDS;
+		bool spoils = kind == SP_LOST_CALL_SITES || kind == SP_LOST_CHILDREN ||
+		              kind == SP_LOST_RECORDS || kind == SP_LOST_OWN_THREAD;
 
 		w.header->lost[kind] = 4711;
 		save(w, *state);

@@ -142,7 +142,11 @@ static struct counter *insert(struct counter_table *table, const struct counter 
 	if (counter + 1 == end_of(table))
 		return NULL;
 	table->used += !counter->tag;
-	*counter = *fresh;
+	/* A task that shares this thread's variables may be searching. */
+	counter->record = fresh->record;
+	counter->tally = fresh->tally;
+	PUBLISH(counter->tag, fresh->tag);
+	PUBLISH(counter->return_address, fresh->return_address);
 	return counter;
 }
 
@@ -200,7 +204,10 @@ struct counter *counters_add(uintptr_t stub, uintptr_t return_address)
 {
 	uint64_t start = clock_ticks();
 
-	lock_take();
+	if (!lock_try()) {
+		store_lose(SP_LOST_CALL_SITES);
+		return NULL;
+	}
 	struct thread *thread = thread_attach();
 	struct counter *counter = NULL;
 

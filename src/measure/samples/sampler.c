@@ -4,8 +4,10 @@
 #include "src/base/lock.h"
 #include "src/base/memory.h"
 #include "src/base/startup.h"
+#include "src/base/text.h"
 #include "src/glibc/workarounds.h"
 #include "src/store/process.h"
+#include "src/measure/samples/ring-wait.h"
 #include "src/measure/samples/samples.h"
 #include "src/setup/platform.h"
 #include "src/setup/settings.h"
@@ -18,10 +20,11 @@
 
 enum {
 	SAMPLE_SIGNAL = 33,
-	THREAD_USER_CLOCK = -3, /* the kernel's MAKE_THREAD_CPUCLOCK(0, CPUCLOCK_VIRT) */
 	HAS_RESTORER = 0x04000000,
 	/* The program's SA_ONSTACK handlers run on it too, where they expected the thread's own stack. */
 	SIGNAL_STACK_SIZE = 256 << 10,
+	GUARD_SIZE = 64 << 10,
+	GUARD_MAPPINGS_MAX = 2048,
 	HANDLER_STACK_USE = 512,
 	UPDATES_APART = 16, /* the kernel's figure for a process costs time for each of its threads */
 };
@@ -40,10 +43,12 @@ struct sampling {
 	stack_t signal_stack;
 	const void *program_stack; /* the alternate stack that the program has set, or NULL */
 	stack_t set_aside;         /* that stack, while the recorder's stands in for it */
+	struct ring_waits ring_waits;
 	struct sample_space space;
 };
 
-static void (*previous_handler)(int, siginfo_t *, void *);
+static struct kernel_action previous; /* what the program takes to be the signal's action */
+static bool signal_is_programs;
 
 static void take_sample(struct thread *thread, uint64_t periods, ucontext_t *context)
 {
@@ -74,8 +79,10 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 	struct thread *thread = info->si_value.sival_ptr;
 
 	if (info->si_code != SI_TIMER) {
-		if ((uintptr_t)previous_handler > (uintptr_t)SIG_IGN)
-			previous_handler(signal, info, context);
+		void (*handler)(int, siginfo_t *, void *) = LOAD(previous.handler);
+
+		if ((uintptr_t)handler > (uintptr_t)SIG_IGN)
+			handler(signal, info, context);
 	} else if (thread && thread->sampling && thread->sampling->running) {
 		take_sample(thread, 1 + (uint64_t)info->si_overrun, context);
 	}
@@ -92,21 +99,37 @@ static bool take_signal(void)
 		return false;
 	if (found.handler == on_signal)
 		return true;
-	PUBLISH(previous_handler, found.handler);
+	previous = found;
 	return SYS(rt_sigaction, SAMPLE_SIGNAL, &own, NULL, sizeof own.mask) == 0;
 }
 
 void sampler_keep_signal(void)
 {
-	if (old_loader && settings.sample_period_ns)
+	if (old_loader && settings.sample_period_ns && !signal_is_programs)
 		take_signal();
+}
+
+/* A handler that overruns the stack must fault, and not write over the recorder's memory. A guard costs two
+ * of the process's mappings, so with very many threads it is left to Linux 6.13, which needs none. */
+static void *new_stack(void)
+{
+	static unsigned guards;
+	char *room = memory_inherited(GUARD_SIZE + SIGNAL_STACK_SIZE + startup.page_size);
+	uintptr_t guard = round_up((uintptr_t)room, startup.page_size);
+
+	if (!room)
+		return NULL;
+	if (ADD(guards, 2) < GUARD_MAPPINGS_MAX)
+		SYS(mprotect, guard, GUARD_SIZE, PROT_NONE);
+	else
+		SYS(madvise, guard, GUARD_SIZE, MADV_GUARD_INSTALL);
+	return (void *)(guard + GUARD_SIZE);
 }
 
 static void install_stack(struct sampling *sampling)
 {
 	if (!sampling->signal_stack.ss_sp)
-		sampling->signal_stack = (stack_t){ .ss_sp = memory_inherited(SIGNAL_STACK_SIZE),
-			                            .ss_size = SIGNAL_STACK_SIZE - 1 };
+		sampling->signal_stack = (stack_t){ .ss_sp = new_stack(), .ss_size = SIGNAL_STACK_SIZE - 1 };
 	if (sampling->signal_stack.ss_sp)
 		SYS(sigaltstack, &sampling->signal_stack, NULL);
 }
@@ -148,6 +171,19 @@ static uint64_t first_expiry(void)
 	       sp_checksum_step(0, clock_ticks()) % larger(settings.sample_period_ns / tick_ns, 1) * tick_ns;
 }
 
+static bool arm_timer(const struct sampling *sampling)
+{
+	struct itimerspec times = { timespec_of(settings.sample_period_ns), timespec_of(first_expiry()) };
+
+	return sampling->running && SYS(timer_settime, sampling->timer, 0, &times, NULL) == 0;
+}
+
+/* The kernel's MAKE_THREAD_CPUCLOCK(tid, CPUCLOCK_VIRT). */
+static clockid_t user_clock_of(int tid)
+{
+	return (clockid_t)(~(unsigned)tid << 3 | 5);
+}
+
 static bool start_timer(struct thread *thread)
 {
 	struct sampling *sampling = thread->sampling;
@@ -155,16 +191,15 @@ static bool start_timer(struct thread *thread)
 		                  .sigev_signo = SAMPLE_SIGNAL,
 		                  .sigev_notify = SIGEV_THREAD_ID,
 		                  ._sigev_un._tid = thread->tid };
-	struct itimerspec times = { timespec_of(settings.sample_period_ns), timespec_of(first_expiry()) };
-	clockid_t clock = platform.sample_user_time ? THREAD_USER_CLOCK : CLOCK_THREAD_CPUTIME_ID;
+	clockid_t clock = platform.sample_user_time ? user_clock_of(thread->tid) : CLOCK_THREAD_CPUTIME_ID;
 
 	sampling->running = SYS(timer_create, clock, &event, &sampling->timer) == 0;
-	return sampling->running && SYS(timer_settime, sampling->timer, 0, &times, NULL) == 0;
+	return arm_timer(sampling);
 }
 
 void sampler_begin(struct thread *thread)
 {
-	if (!settings.sample_period_ns)
+	if (!settings.sample_period_ns || signal_is_programs)
 		return;
 	if (!thread->sampling)
 		thread->sampling = memory_per_process(sizeof *thread->sampling);
@@ -182,6 +217,92 @@ void sampler_stop(struct thread *thread)
 		sampling->running = false;
 		SYS(timer_delete, sampling->timer);
 	}
+}
+
+static bool is_sampled(const struct thread *thread)
+{
+	return thread->sampling && thread->sampling->running;
+}
+
+void sampler_pause_all(void)
+{
+	for (struct thread *thread = threads_first(); thread; thread = thread->next)
+		if (is_sampled(thread))
+			SYS(timer_settime, thread->sampling->timer, 0, &(struct itimerspec){ 0 }, NULL);
+}
+
+void sampler_resume_all(void)
+{
+	for (struct thread *thread = threads_first(); thread; thread = thread->next)
+		if (is_sampled(thread))
+			arm_timer(thread->sampling);
+}
+
+static void warn(const char *sentence)
+{
+	process_open_profile();
+	store_text(SP_TEXT_WARNING, TEXT_LIST(sentence));
+}
+
+void sampler_avoid_kernel(void)
+{
+	if (platform.sample_user_time || !lock_try())
+		return;
+	platform.sample_user_time = true;
+	for (struct thread *thread = threads_first(); thread; thread = thread->next) {
+		if (is_sampled(thread)) {
+			sampler_stop(thread);
+			start_timer(thread);
+		}
+	}
+	warn("The program used io_uring, whose waits a sample in the kernel would cut short. From then on "
+	     "its "
+	     "CPU times leave out time in the kernel.");
+	lock_release();
+}
+
+void sampler_spare_ring_wait(unsigned least, unsigned flags, uintptr_t *argument, uintptr_t *size)
+{
+	if (is_sampled(this_thread) && !platform.sample_user_time && may(MAY_CALL_KERNEL) &&
+	    !ring_wait_block_signal(&this_thread->sampling->ring_waits, SAMPLE_SIGNAL, least, flags, argument,
+	                            size))
+		sampler_avoid_kernel();
+}
+
+static void hand_signal_over(const struct kernel_action *action)
+{
+	signal_is_programs = true;
+	for (struct thread *thread = threads_first(); thread; thread = thread->next)
+		sampler_stop(thread);
+	/* Ignoring a signal discards those that are on their way. */
+	SYS(rt_sigaction, SAMPLE_SIGNAL, &(struct kernel_action){ .handler = (void *)SIG_IGN }, NULL,
+	    sizeof action->mask);
+	SYS(rt_sigaction, SAMPLE_SIGNAL, action, NULL, sizeof action->mask);
+	warn("The program set a handler of its own for signal 33. From then on it was not sampled.");
+}
+
+bool sampler_call_sigaction(int signal, const void *wanted, void *old, size_t mask_size)
+{
+	struct kernel_action action = { 0 };
+
+	if (signal != SAMPLE_SIGNAL || mask_size != sizeof action.mask ||
+	    (wanted && !sys_range_readable((uintptr_t)wanted, sizeof action)) || !lock_try())
+		return false;
+	SYS(rt_sigaction, signal, NULL, &action, mask_size);
+	bool done = action.handler == on_signal;
+
+	if (wanted)
+		action = *(const struct kernel_action *)wanted;
+	/* The kernel shows whether OLD can be written. */
+	done = done && SYS(rt_sigaction, signal, NULL, old, mask_size) == 0;
+	if (done && old)
+		*(struct kernel_action *)old = previous;
+	if (done && (uintptr_t)action.handler > (uintptr_t)SIG_IGN && wanted)
+		hand_signal_over(&action);
+	else if (done && wanted)
+		previous = action;
+	lock_release();
+	return done;
 }
 
 static void give_up(struct thread *thread)
@@ -240,10 +361,9 @@ bool sampler_call_sigaltstack(const stack_t *wanted, stack_t *old)
 	const stack_t none = { .ss_flags = SS_DISABLE };
 	stack_t found = { 0 };
 
-	if (!sampling)
-		return false;
 	/* A sample in between would put the recorder's stack back. */
-	lock_take();
+	if (!sampling || !may(MAY_CALL_KERNEL) || !lock_try())
+		return false;
 	if (SYS(sigaltstack, NULL, &found) == 0 && is_own_stack(sampling, &found))
 		SYS(sigaltstack, sampling->set_aside.ss_sp ? &sampling->set_aside : &none, NULL);
 	sampling->set_aside.ss_sp = NULL;

@@ -13,6 +13,20 @@ void sampler_begin(struct thread *thread);
 
 void sampler_stop(struct thread *thread);
 
+/* For all threads. They need the lock. */
+void sampler_pause_all(void);
+void sampler_resume_all(void);
+
+/* From now on a timer expires only while its thread is outside the kernel. */
+void sampler_avoid_kernel(void);
+
+/* The calling thread is about to call io_uring_enter: see src/measure/samples/ring-wait.h. */
+void sampler_spare_ring_wait(unsigned least, unsigned flags, uintptr_t *argument, uintptr_t *size);
+
+/* Makes the program's rt_sigaction for it, if that concerns the sampler's signal. The handler stays unless
+ * the program has one of its own. False if the call is left to the program. */
+bool sampler_call_sigaction(int signal, const void *wanted, void *old, size_t mask_size);
+
 /* glibc 2.31 installs its own handler whenever libpthread is loaded: takes the signal back. */
 void sampler_keep_signal(void);
 

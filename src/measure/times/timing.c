@@ -277,7 +277,7 @@ COLD uintptr_t enter_carefully(struct counter *counter, uintptr_t *return_addres
 		timing_release(return_address, sp);
 		return let_pass(thread, counter, 0);
 	}
-	if (!tally->thunk && !tail_call)
+	if ((!tally->thunk && !tail_call) || !may(MAY_TIME))
 		return never_time(thread, counter);
 	if (!claim(thread, sp))
 		return let_pass(thread, counter, 0);
@@ -297,7 +297,8 @@ uintptr_t timing_enter(struct counter *counter, uintptr_t *return_address, uintp
 	struct thread *thread = this_thread;
 	uintptr_t thunk = counter->tally->thunk;
 
-	if (UNLIKELY(!thunk || thread->busy || thread->top->sp <= sp || thread->top == thread->last_frame))
+	if (UNLIKELY(!thunk || !may(MAY_TIME) || thread->busy || thread->top->sp <= sp ||
+	             thread->top == thread->last_frame))
 		return enter_carefully(counter, return_address, sp, fp);
 	thread->busy = sp;
 	SIGNAL_FENCE();
@@ -344,6 +345,8 @@ COLD void leave_carefully(struct thread *thread, uintptr_t sp, uint64_t now)
 
 void timing_leave(uintptr_t sp)
 {
+	if (!may(MAY_TIME))
+		return;
 	uint64_t now = read_clock();
 	struct thread *thread = this_thread;
 	const struct frame *top = thread->top;

@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 long through(long (*)(long), long);
@@ -41,11 +40,36 @@ static int is_recorder(struct dl_phdr_info *object, size_t size, void *unused)
 	return strstr(object->dlpi_name, "libsoprof") != NULL;
 }
 
+static int catches_signal_33(void)
+{
+	FILE *status = fopen("/proc/self/status", "r");
+	unsigned long long caught = 0;
+	char line[256];
+
+	while (fgets(line, sizeof line, status))
+		sscanf(line, "SigCgt: %llx", &caught);
+	fclose(status);
+	/* Before glibc 2.34, libpthread catches it from the start, and 32 with it. */
+	return (caught >> 31 & 3) == 2;
+}
+
+static stack_t handlers_stack;
+
+static void note_stack(int number, siginfo_t *info, void *context)
+{
+	handlers_stack = ((ucontext_t *)context)->uc_stack;
+}
+
+static int has_alternate_stack(void)
+{
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_sigaction = note_stack, .sa_flags = SA_SIGINFO }, NULL);
+	raise(SIGUSR1);
+	return handlers_stack.ss_size != 0;
+}
+
 int main(void)
 {
 	struct rlimit locks;
-	void *action[4] = { 0 };
-	stack_t stack;
 
 	through(find_own_caller, 0);
 	if (differs_from_file("through"))
@@ -54,13 +78,9 @@ int main(void)
 		puts("libc-code");
 	if (dl_iterate_phdr(is_recorder, NULL))
 		puts("second-copy");
-	if (syscall(SYS_rt_sigaction, 33, NULL, action, 8) == 0 && action[0] != SIG_DFL &&
-	    action[0] != SIG_IGN) {
-		Dl_info info;
-		if (!dladdr(action[0], &info) || strstr(info.dli_fname, "libsoprof"))
-			puts("signal");
-	}
-	if (syscall(SYS_sigaltstack, NULL, &stack) == 0 && !(stack.ss_flags & SS_DISABLE))
+	if (catches_signal_33())
+		puts("signal");
+	if (has_alternate_stack())
 		puts("alternate-stack");
 	if (getrlimit(RLIMIT_LOCKS, &locks) == 0 && locks.rlim_cur != locks.rlim_max)
 		puts("lock-limit");

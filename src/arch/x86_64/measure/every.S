@@ -1,6 +1,7 @@
 /* SOPROF_TIMING=every: the common case of push() and close_top() in src/measure/times/timing.c, with five registers to save
  * in place of fifteen. A recursive call, a tail call, a signal handler's call and any doubt go to the C. */
 #include "src/arch/offsets.h"
+#include "src/base/permits.h"
 #include "src/arch/x86_64/patch/stub.h"
 #include "src/arch/x86_64/assembly.h"
 
@@ -20,6 +21,8 @@
 /* From arch_count: %rax is the counter and %rdx its record. */
 	function arch_enter_every
 	.cfi_def_cfa_offset STUB_FRAME + 24
+	testb	$MAY_TIME, permits_lost(%rip)
+	jnz	arch_enter_in_c
 	save	%rsi, %rdi
 	movl	$0, TALLY_COUNTDOWN(%rdx)
 	load_thread %rsi
@@ -70,6 +73,8 @@
 /* From arch_leave, which has saved the five registers. */
 	function arch_leave_every
 	.cfi_def_cfa_offset RED_ZONE + 56
+	testb	$MAY_TIME, permits_lost(%rip)
+	jnz	arch_leave_in_c
 	load_thread %rsi
 	mov	THREAD_TOP(%rsi), %rdi
 	lea	RED_ZONE + 56(%rsp), %rdx

@@ -4,19 +4,32 @@
 
 	.text
 
-/* From a stub: %eax is the hook, and %rcx the way back. The last pushes make a struct hooked_call. */
+/* From a stub: %eax is the hook, and %rcx the way back. The last pushes make a struct hooked_call, and leave
+ * the stack aligned for a call of the hooked function. */
 	function arch_run_hook
 	.cfi_def_cfa_offset STUB_FRAME + 8
-	save	%rcx, %r8, %r9, %r10, %r11
-	lea	STUB_FRAME + 40(%rsp), %r10
+	save	%rcx, %r10, %r11
+	lea	STUB_FRAME + 24(%rsp), %r10
 	lea	8(%r10), %r11
-	mov	40(%rsp), %rcx
-	save	%r11, %r10, %rcx, %rdx, %rsi, %rdi
+	save	%rcx, %rcx, %rcx, %r11, %r10, %r11, %r9, %r8
+	mov	88(%rsp), %rcx
+	save	%rcx, %rdx, %rsi, %rdi
 	mov	%eax, %edi
 	mov	%rsp, %rsi
 	call	hooks_run
-	restore	%rdi, %rsi, %rdx, %rcx, %rcx, %rcx, %r11, %r10, %r9, %r8, %rcx
+	restore	%rdi, %rsi, %rdx, %rcx, %r8, %r9
+	mov	%rcx, 72(%rsp)
+	lea	48(%rsp), %rsp
+	.cfi_adjust_cfa_offset -48
+	restore	%r11, %r10, %rcx
+	test	%al, %al
+	jnz	1f
 	notrack jmp *%rcx
+
+1:	mov	%rdi, %rax
+	lea	STUB_FRAME(%rsp), %rsp
+	.cfi_def_cfa_offset 8
+	ret
 	end	arch_run_hook
 
 	.section .note.GNU-stack, "", @progbits
