@@ -21,8 +21,14 @@ static bool select_by_name(struct profile *p, const char *name)
 	for (uint32_t i = 0; i < p->library_count; i++) {
 		struct prof_library *library = &p->libraries[i];
 
-		library->selected = strcmp(name, library->name) == 0 || strcmp(name, library->path) == 0 ||
-		                    match_library(&pattern, library->name, library->path);
+		if (library->name != library->soname && strcmp(name, library->name) == 0)
+			return library->selected = true;
+	}
+	for (uint32_t i = 0; i < p->library_count; i++) {
+		struct prof_library *library = &p->libraries[i];
+
+		library->selected = strcmp(name, library->soname) == 0 || strcmp(name, library->path) == 0 ||
+		                    match_library(&pattern, library->soname, library->path);
 		found |= library->selected;
 	}
 	return found;
@@ -43,8 +49,8 @@ static void select_by_file(struct profile *p, const struct prof_options *options
 		struct prof_library *library = &p->libraries[i];
 		bool same = elf_file_is_build_of(file, library);
 
-		library->selected |= !found && (same || strcmp(facts->name, library->name) == 0);
-		if (library->selected && !same && strcmp(facts->name, library->name) == 0)
+		library->selected |= !found && (same || strcmp(facts->name, library->soname) == 0);
+		if (library->selected && !same && strcmp(facts->name, library->soname) == 0)
 			prof_warn(
 			        p,
 			        "%s is another build than the %s that was profiled, so no names or lines are "
@@ -124,6 +130,7 @@ static void sum_libraries(struct profile *p)
 
 void prof_finish(struct profile *p, const struct prof_options *options)
 {
+	library_names_finish(p);
 	select_libraries(p, options);
 	if (!options->profile_only)
 		symbols_resolve(p, options);

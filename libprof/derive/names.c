@@ -12,15 +12,25 @@ enum {
 	CALLER_STEPS_MAX = 32,
 };
 
+struct prof_name names_of_symbol(struct profile *p, const char *symbol)
+{
+	struct demangled names = demangle(symbol);
+	struct prof_name kept = { prof_intern(p, names.name), prof_intern(p, names.short_name),
+		                  prof_intern(p, names.scope) };
+
+	demangled_free(&names);
+	return kept;
+}
+
 static void name_after_symbol(struct profile *p, struct prof_function *f)
 {
-	struct demangled names = demangle(f->symbol);
+	struct prof_name names = names_of_symbol(p, f->symbol);
 
 	f->id = f->symbol;
-	f->name = prof_intern(p, names.name);
-	f->short_name = prof_intern(p, names.short_name);
-	f->scope = prof_intern(p, names.scope);
-	demangled_free(&names);
+	f->name = names.name;
+	f->short_name = names.short_name;
+	f->scope = names.scope;
+	merged_names_find(p, f);
 }
 
 static bool is_landmark(const struct prof_function *f)

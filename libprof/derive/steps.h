@@ -4,6 +4,9 @@
 
 #include "libprof/model/store.h"
 
+/* Makes each library's name unique. */
+void library_names_finish(struct profile *p);
+
 /* Links the tree, and works out CPU and blocked times of functions, arcs and libraries. Adds the arcs that
  * only samples saw. */
 void cpu_finish(struct profile *p);
@@ -22,6 +25,11 @@ void cycles_finish(struct profile *p);
 
 /* Sets each function's id, name, short_name and scope. */
 void names_finish(struct profile *p);
+
+/* Its parts: what SYMBOL is called; and for F, which has been named after its symbol, the names of the
+ * functions that share its code. */
+struct prof_name names_of_symbol(struct profile *p, const char *symbol);
+void merged_names_find(struct profile *p, struct prof_function *f);
 
 /* Warns of figures that cannot be trusted. */
 void warnings_finish(struct profile *p);

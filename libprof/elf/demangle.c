@@ -140,6 +140,11 @@ bool symbol_is_rust(const char *symbol)
 	return rust_length(symbol) != 0;
 }
 
+bool symbol_is_part(const char *symbol)
+{
+	return strstr(symbol, ".cold") || strstr(symbol, ".part.");
+}
+
 static bool demangle_rust(const char *symbol, struct demangled *names)
 {
 	size_t length = rust_length(symbol);

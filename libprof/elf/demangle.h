@@ -20,4 +20,7 @@ char *demangle_short(const char *symbol);
 /* Such a symbol holds a hash, which may change with each build. */
 bool symbol_is_rust(const char *symbol);
 
+/* Code that the compiler split off a function, and that is entered from there. */
+bool symbol_is_part(const char *symbol);
+
 #endif

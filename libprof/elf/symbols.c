@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "libprof/elf/demangle.h"
 #include "libprof/elf/elf-parts.h"
 #include "libprof/elf/lines.h"
 #include "libprof/util/memory.h"
@@ -76,7 +77,7 @@ static void find_file(struct file_lookup *lookup, const struct prof_options *opt
 	lookup->other_build |= try_file(lookup, prof_format("%s", library->path));
 	for (size_t i = 0; i < search->debug_dirs.count; i++) {
 		try_file(lookup, path_join(search->debug_dirs.at[i], path_name(library->path)));
-		try_file(lookup, path_join(search->debug_dirs.at[i], library->name));
+		try_file(lookup, path_join(search->debug_dirs.at[i], library->soname));
 	}
 	if (!lookup->file)
 		try_file(lookup, debug_file_find(library, NULL, 0, search));
@@ -194,13 +195,36 @@ static bool add_lines(struct profile *p, struct elf_file *file, const struct sha
 	return found;
 }
 
+static void list_unwatched(struct profile *p, struct elf_file *file, uint32_t index)
+{
+	struct prof_library *library = &p->libraries[index];
+	struct prof_library recorded = *library;
+	size_t count;
+	const struct elf_function *functions = elf_file_functions(file, &count);
+
+	recorded.name = library->soname;
+	for (const struct elf_function *f = functions; f < functions + count; f++) {
+		bool in_scope = (f->flags & SP_FUNCTION_EXPORTED) ||
+		                p->store->library_sums[index].scope == SP_SCOPE_ALL;
+
+		if (!f->name_count || (f->flags & SP_FUNCTION_PLT) || symbol_is_part(f->names[0]) ||
+		    (in_scope && !p->functions_setting[0]))
+			continue;
+		if (prof_find_function(p, &recorded, f->address) == PROF_NONE)
+			*PROF_APPEND(library->unwatched_symbols, library->unwatched_count) =
+			        prof_intern(p, f->names[0]);
+	}
+}
+
 static void resolve_library(struct profile *p, const struct prof_options *options, uint32_t index,
                             const struct share *share)
 {
 	struct prof_library *library = &p->libraries[index];
 	struct file_lookup lookup = { library, &options->search, NULL, false };
 	bool has_file = !(library->flags & (SP_LIBRARY_RECORDER | SP_LIBRARY_ANONYMOUS));
-	bool wanted = share->lacks_names || (options->lines && share->function_count);
+	bool lists_unwatched =
+	        options->unwatched && (library->flags & SP_LIBRARY_CHOSEN) && share->function_count;
+	bool wanted = share->lacks_names || lists_unwatched || (options->lines && share->function_count);
 
 	if (has_file && wanted) {
 		find_file(&lookup, options);
@@ -210,6 +234,8 @@ static void resolve_library(struct profile *p, const struct prof_options *option
 		library->symbols =
 		        elf_file_has_symbol_table(lookup.file) ? PROF_SYMBOLS_FULL : PROF_SYMBOLS_STRIPPED;
 		add_names(p, lookup.file, index, share);
+		if (lists_unwatched)
+			list_unwatched(p, lookup.file, index);
 	}
 	if (options->lines)
 		library->has_lines = add_lines(p, lookup.file, share);

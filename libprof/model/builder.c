@@ -76,6 +76,7 @@ uint32_t prof_add_library(struct profile *p, const struct prof_library *like)
 		store->library_sums[index].scope = SP_SCOPE_ALL;
 		*PROF_APPEND(p->libraries, p->library_count) = (struct prof_library){
 			.name = prof_intern(p, like->name),
+			.soname = prof_intern(p, like->name),
 			.path = prof_intern(p, like->path),
 			.build_id = prof_intern(p, like->build_id),
 			.code_start = like->code_start,

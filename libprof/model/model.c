@@ -2,9 +2,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "libprof/model/ranks.h"
 #include "libprof/model/store.h"
+#include "libprof/util/memory.h"
 #include "libprof/util/memory.h"
 #include "libprof/util/numbers.h"
 
@@ -39,10 +41,44 @@ void prof_free(struct profile *p)
 
 	for (uint32_t i = 0; i < p->function_count; i++)
 		free(p->functions[i].aliases);
+	for (uint32_t i = 0; i < p->library_count; i++)
+		free(p->libraries[i].unwatched_symbols);
 	for (size_t i = 0; i < ARRAY_SIZE(arrays); i++)
 		free(arrays[i]);
 	free_store(p->store);
 	free(p);
+}
+
+struct prof_name prof_own_name(const struct prof_function *function)
+{
+	return function->merged_count
+	               ? function->merged[0]
+	               : (struct prof_name){ function->name, function->short_name, function->scope };
+}
+
+char *prof_join_names(const char *const *names, uint32_t count, bool in_full)
+{
+	uint32_t room = in_full ? 16 : 3, distinct = 0;
+	char *joined = NULL;
+
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t first = 0;
+
+		while (strcmp(names[first], names[i]) != 0)
+			first++;
+		if (first < i || distinct++ >= room)
+			continue;
+
+		AUTO_FREE char *start = joined;
+
+		joined = prof_format("%s%s%s", start ?: "", start ? " or " : "", names[i]);
+	}
+	if (distinct <= room)
+		return joined;
+
+	AUTO_FREE char *start = joined;
+
+	return prof_format("%s or %u more", start, distinct - room);
 }
 
 const char *prof_counted_name(enum prof_counted counted)

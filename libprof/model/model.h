@@ -63,7 +63,8 @@ enum prof_symbols {
 
 /* One build of one file, in however many processes and namespaces it was loaded. */
 struct prof_library {
-	const char *name;     /* the soname, else the file's name */
+	const char *name;     /* the soname; if another has the same, the end of its path or "soname@build" */
+	const char *soname;   /* else the file's name */
 	const char *path;     /* where it was recorded */
 	const char *build_id; /* in hex, or "" */
 	uint64_t code_start, code_end;
@@ -74,6 +75,10 @@ struct prof_library {
 	enum prof_symbols symbols;
 	bool has_lines;    /* line data was asked for and found */
 	uint32_t nameless; /* functions in the profile that have no symbol */
+	/* If asked for: the functions in its symbol table whose calls were not, or may not have been,
+	 * watched. */
+	const char **unwatched_symbols;
+	uint32_t unwatched_count;
 
 	uint64_t calls;             /* of its functions */
 	uint64_t entries;           /* those that came from another library */
@@ -110,6 +115,10 @@ struct prof_indexes {
 	uint32_t count;
 };
 
+struct prof_name {
+	const char *name, *short_name, *scope;
+};
+
 struct prof_function {
 	uint32_t library;
 	uint32_t size;
@@ -122,8 +131,11 @@ struct prof_function {
 	const char *id;         /* the symbol, else "libfoo.so.1+0x1130" */
 	const char *name;       /* demangled, else "libfoo.so.1+0x1130 (under ns::caller)" */
 	const char *short_name; /* the same without return type, template arguments and parameters */
-	const char *scope;      /* the class or namespace in short_name, or "" */
-	const char *file;       /* where it starts, if lines were asked for and are known; else NULL */
+	const char *scope;      /* its class, type, namespace or module, or "" */
+	/* None, or all that share this code, the symbol's first. name and short_name then read "a or b". */
+	const struct prof_name *merged;
+	uint32_t merged_count;
+	const char *file; /* where it starts, if lines were asked for and are known; else NULL */
 	uint32_t line;
 
 	enum prof_counted counted;
@@ -373,6 +385,12 @@ struct profile {
 };
 
 void prof_free(struct profile *profile);
+
+/* The function's own name, whatever it was merged with. */
+struct prof_name prof_own_name(const struct prof_function *function);
+
+/* "a or b or 5 more", each once, to free(). IN_FULL has room for more of them. */
+char *prof_join_names(const char *const *names, uint32_t count, bool in_full);
 
 /* "exact", "partial" or "none". */
 const char *prof_counted_name(enum prof_counted counted);

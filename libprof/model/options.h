@@ -31,8 +31,9 @@ struct prof_options {
 	struct prof_strings threads; /* each a thread id, or a glob over thread names */
 	struct prof_numbers pids, ranks;
 	struct prof_search search;
-	bool lines; /* fill `lines`, and each function's file and line */
-	bool split; /* keep contexts, timelines and shares by thread; memory then follows the threads */
+	bool lines;     /* fill `lines`, and each function's file and line */
+	bool unwatched; /* fill each counted library's unwatched_symbols */
+	bool split;     /* keep contexts, timelines and shares by thread; memory then follows the threads */
 	bool profile_only; /* open no library or debug file: use the names in the profile */
 
 	const struct prof_snapshot *since; /* leave out what had happened by then */

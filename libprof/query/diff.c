@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "libprof/elf/demangle.h"
 #include "libprof/query/diff-noise.h"
 #include "libprof/util/memory.h"
 #include "libprof/util/numbers.h"
@@ -53,17 +54,38 @@ static int stem_length(const char *library)
 	return suffix ? suffix - library : (int)strlen(library);
 }
 
-static const struct prof_library *counterpart(const struct prof_library *library, const struct profile *other)
+/* Of libraries with one name, those are the same that lie in the same place, or in the most alike. */
+static size_t likeness(const struct prof_library *a, const struct prof_library *b)
 {
-	int length = stem_length(library->name);
+	size_t a_length = strlen(a->path), b_length = strlen(b->path), common = 0;
 
-	for (uint32_t i = 0; i < other->library_count; i++) {
-		const char *name = other->libraries[i].name;
+	while (common < MIN(a_length, b_length) &&
+	       a->path[a_length - 1 - common] == b->path[b_length - 1 - common])
+		common++;
+	return 1 + 2 * common + (strcmp(a->build_id, b->build_id) == 0);
+}
 
-		if (stem_length(name) == length && strncmp(name, library->name, length) == 0)
-			return &other->libraries[i];
+static const struct prof_library *most_alike(const struct prof_library *library, const struct profile *other)
+{
+	int length = stem_length(library->soname);
+	const struct prof_library *best = NULL;
+
+	for (const struct prof_library *each = other->libraries;
+	     each < other->libraries + other->library_count; each++) {
+		if (stem_length(each->soname) == length &&
+		    strncmp(each->soname, library->soname, length) == 0 &&
+		    (!best || likeness(library, each) > likeness(library, best)))
+			best = each;
 	}
-	return NULL;
+	return best;
+}
+
+static const struct prof_library *counterpart(const struct prof_library *library, const struct profile *own,
+                                              const struct profile *other)
+{
+	const struct prof_library *found = most_alike(library, other);
+
+	return found && strcmp(most_alike(found, own)->path, library->path) == 0 ? found : NULL;
 }
 
 /* The length of a symbol less ".isra.0", ".cold" and the like, which come and go between builds. */
@@ -109,14 +131,16 @@ static bool is_pooled(const struct prof_function *function, const struct prof_li
 static char *make_key(const struct entry *entry, const struct prof_library *other)
 {
 	const struct prof_function *function = entry->function;
-	const char *library = entry->library->name;
-	int stem = other ? stem_length(library) : 0;
+	AUTO_FREE char *library =
+	        other ? prof_format("%s %s", entry->in_new->soname, entry->in_new->path) : prof_alloc(1, 1);
 
 	if (entry->pooled)
-		return prof_format("%.*s?", stem, library);
+		return prof_format("%s?", library);
 	if (same_build(entry->library, other))
-		return prof_format("%.*s@%llx", stem, library, (unsigned long long)function->address);
-	return prof_format("%.*s %.*s", stem, library, original_length(function->symbol), function->symbol);
+		return prof_format("%s@%llx", library, (unsigned long long)function->address);
+	if (symbol_is_rust(function->symbol))
+		return prof_format("%s %s", library, prof_own_name(function).name);
+	return prof_format("%s %.*s", library, original_length(function->symbol), function->symbol);
 }
 
 static void gather(struct entries *entries, const struct profile *profile, const struct profile *other,
@@ -126,7 +150,7 @@ static void gather(struct entries *entries, const struct profile *profile, const
 	AUTO_FREE const struct prof_library **others = prof_alloc(profile->library_count, sizeof *others);
 
 	for (uint32_t i = 0; i < profile->library_count; i++)
-		others[i] = counterpart(&profile->libraries[i], other);
+		others[i] = counterpart(&profile->libraries[i], profile, other);
 	for (uint32_t i = 0; i < profile->function_count; i++) {
 		const struct prof_function *function = &profile->functions[i];
 		const struct prof_library *library = &profile->libraries[function->library];

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libprof/elf/demangle.h"
 #include "libprof/util/memory.h"
 
 const char *const grouping_names[GROUPINGS] = {
@@ -16,21 +17,40 @@ struct member {
 	uint32_t function;
 };
 
+static char *scope_group(const char *scope, const char *library, enum grouping grouping)
+{
+	const char *inner = strstr(scope, "::");
+
+	if (grouping == GROUP_BY_LIBRARY)
+		return prof_format("%s", library);
+	if (!*scope)
+		return prof_format("(no %s, in %s)", grouping_names[grouping], library);
+	if (grouping == GROUP_BY_NAMESPACE && inner)
+		return prof_format("%.*s", (int)(inner - scope), scope);
+	return prof_format("%s", scope);
+}
+
+/* Code that several classes share is a group of its own: "A or B". */
 static char *group_name(const struct profile *profile, const struct prof_function *function,
                         enum grouping grouping)
 {
 	const char *library = profile->libraries[function->library].name;
-	const char *inner = strstr(function->scope, "::");
 
-	if (grouping == GROUP_BY_LIBRARY)
-		return prof_format("%s", library);
-	if (!function->symbol)
+	if (!function->symbol && grouping != GROUP_BY_LIBRARY)
 		return prof_format("(no symbol, in %s)", library);
-	if (!*function->scope)
-		return prof_format("(no %s, in %s)", grouping_names[grouping], library);
-	if (grouping == GROUP_BY_NAMESPACE && inner)
-		return prof_format("%.*s", (int)(inner - function->scope), function->scope);
-	return prof_format("%s", function->scope);
+	if (!function->merged_count)
+		return scope_group(function->scope, library, grouping);
+
+	AUTO_FREE char **names = prof_alloc(function->merged_count, sizeof *names);
+
+	for (uint32_t i = 0; i < function->merged_count; i++)
+		names[i] = scope_group(function->merged[i].scope, library, grouping);
+
+	char *joined = prof_join_names((const char *const *)names, function->merged_count, false);
+
+	for (uint32_t i = 0; i < function->merged_count; i++)
+		free(names[i]);
+	return joined;
 }
 
 static int compare_members(const void *left, const void *right)
@@ -38,17 +58,73 @@ static int compare_members(const void *left, const void *right)
 	return strcmp(((const struct member *)left)->group_name, ((const struct member *)right)->group_name);
 }
 
+static bool has_calls_of_its_own(const struct prof_function *function)
+{
+	return function->calls || !((function->flags & SP_FUNCTION_PLT) ||
+	                            (function->symbol && symbol_is_part(function->symbol)));
+}
+
 static void add_function(struct group *group, const struct prof_function *function)
 {
 	struct prof_function *sum = &group->sum;
 
 	/* The total is exact only if every part is. */
-	sum->counted = !group->functions++ || sum->counted == function->counted ? function->counted
-	                                                                        : PROF_COUNTED_PARTIAL;
+	if (has_calls_of_its_own(function))
+		sum->counted = !group->callable++ || sum->counted == function->counted ? function->counted
+		                                                                       : PROF_COUNTED_PARTIAL;
+	group->functions++;
 	sum->calls += function->calls;
 	sum->samples += function->samples;
 	sum->cpu_self_ns += function->cpu_self_ns;
 	prof_time_add(&sum->wall_self, function->wall_self);
+}
+
+static int compare_name(const void *name, const void *group)
+{
+	return strcmp(name, ((const struct group *)group)->name);
+}
+
+/* GROUPS are in the order of their names. */
+static void mark_partial(struct groups *groups, const char *scope, const char *library,
+                         enum grouping grouping)
+{
+	AUTO_FREE char *name = scope_group(scope, library, grouping);
+	struct group *group = bsearch(name, groups->at, groups->count, sizeof *group, compare_name);
+
+	if (group && group->sum.counted == PROF_COUNTED_EXACT)
+		group->sum.counted = PROF_COUNTED_PARTIAL;
+}
+
+/* A group may have calls that none of its rows shows: of functions that were neither watched nor sampled, and
+ * of those that were merged with another group's. */
+static void mark_unseen_calls(const struct selection *selection, const uint32_t *group_of,
+                              struct groups *groups, enum grouping grouping)
+{
+	const struct profile *profile = selection->profile;
+
+	for (uint32_t i = 0; i < profile->function_count; i++) {
+		const struct prof_function *f = &profile->functions[i];
+		const char *library = profile->libraries[f->library].name;
+
+		if (f->symbol && f->counted != PROF_COUNTED_EXACT && has_calls_of_its_own(f) &&
+		    selection_admits(selection, i))
+			mark_partial(groups, f->scope, library, grouping);
+		for (uint32_t k = 0; k < f->merged_count && group_of[i] != PROF_NONE; k++) {
+			AUTO_FREE char *name = scope_group(f->merged[k].scope, library, grouping);
+
+			if (strcmp(name, groups->at[group_of[i]].name) != 0)
+				mark_partial(groups, f->merged[k].scope, library, grouping);
+		}
+	}
+	for (const struct prof_library *library = profile->libraries;
+	     library < profile->libraries + profile->library_count; library++) {
+		for (uint32_t i = 0; library->selected && i < library->unwatched_count; i++) {
+			struct demangled names = demangle(library->unwatched_symbols[i]);
+
+			mark_partial(groups, names.scope, library->name, grouping);
+			demangled_free(&names);
+		}
+	}
 }
 
 /* Walks the context tree, knowing for each group how many of its functions are on the stack. */
@@ -107,6 +183,7 @@ struct groups groups_make(const struct selection *selection, enum grouping group
 	}
 	for (struct group *group = groups.at; group < groups.at + groups.count; group++)
 		group->sum.wall_self = prof_time_within(group->sum.wall_self, profile->thread_time_ns);
+	mark_unseen_calls(selection, group_of, &groups, grouping);
 	add_cpu_totals(profile, group_of, &groups);
 	qsort_r(groups.at, groups.count, sizeof *groups.at, compare_groups, (void *)selection);
 	return groups;

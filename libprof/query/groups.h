@@ -1,11 +1,11 @@
-/* libprof/query/groups.h: totals over the functions of a library, a C++ class or a namespace. */
+/* libprof/query/groups.h: totals over the functions of a library, a class or a namespace. */
 #ifndef LIBPROF_QUERY_GROUPS_H
 #define LIBPROF_QUERY_GROUPS_H
 
 #include "libprof/query/selection.h"
 
-/* A symbol does not tell a class from a namespace. A function's class is all of its name before the last
- * "::", and its namespace all before the first. */
+/* A symbol does not tell a class from a namespace. A function's class is its scope, which is also a Rust type
+ * or a Fortran module, and its namespace is all of that before the first "::". */
 enum grouping {
 	GROUP_BY_LIBRARY,
 	GROUP_BY_CLASS,
@@ -18,6 +18,7 @@ extern const char *const grouping_names[GROUPINGS];
 struct group {
 	char *name;
 	uint32_t functions;
+	uint32_t callable; /* those that are not PLT entries or split-off parts */
 	/* The sums of calls, samples and the self times. In cpu_total_ns a stack counts once, however many
 	 * of the group's functions it holds. */
 	struct prof_function sum;

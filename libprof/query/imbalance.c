@@ -16,7 +16,7 @@ static bool is_message_passing(const struct prof_library *library)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(globs); i++) {
-		if (fnmatch(globs[i], library->name, 0) == 0)
+		if (fnmatch(globs[i], library->soname, 0) == 0)
 			return true;
 	}
 	return false;

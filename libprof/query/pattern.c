@@ -29,25 +29,45 @@ static bool fits_regex(const void *pattern, const char *name)
 	return regexec(pattern, name, 0, NULL, 0) == 0;
 }
 
+static bool tail_fits(const char *name, matcher *fits, const void *pattern)
+{
+	for (const char *tail = name; !fits(pattern, tail); tail += strlen("::")) {
+		tail = strstr(tail, "::");
+		if (!tail)
+			return false;
+	}
+	return true;
+}
+
+static bool name_fits(struct prof_name name, matcher *fits, const void *pattern)
+{
+	/* Rust's <Type as Trait>::method is also Type::method. */
+	const char *method = name.short_name[0] == '<' ? strstr(name.short_name, ">::") : NULL;
+	AUTO_FREE char *plain = method ? prof_format("%s%s", name.scope, method + 1) : NULL;
+
+	return fits(pattern, name.name) || tail_fits(name.short_name, fits, pattern) ||
+	       (plain && tail_fits(plain, fits, pattern));
+}
+
 static bool function_matches(const struct prof_function *function, matcher *fits, const void *pattern)
 {
 	if (fits(pattern, function->id))
 		return true;
+	if (is_equal == fits && (fits(pattern, function->name) || fits(pattern, function->short_name)))
+		return true;
 	/* The names of a function with no symbol speak of its caller, which is another function. */
 	if (!function->symbol)
-		return is_equal == fits &&
-		       (fits(pattern, function->name) || fits(pattern, function->short_name));
+		return false;
 
 	for (uint32_t i = 0; i < function->alias_count; i++) {
 		if (fits(pattern, function->aliases[i]))
 			return true;
 	}
-	for (const char *tail = function->short_name; (tail = strstr(tail, "::"));) {
-		tail += strlen("::");
-		if (fits(pattern, tail))
+	for (uint32_t i = 1; i < function->merged_count; i++) {
+		if (name_fits(function->merged[i], fits, pattern))
 			return true;
 	}
-	return fits(pattern, function->short_name) || fits(pattern, function->name);
+	return name_fits(prof_own_name(function), fits, pattern);
 }
 
 static uint32_t mark(const struct profile *profile, matcher *fits, const void *pattern, bool *matches)
@@ -125,7 +145,7 @@ char *pattern_suggest(const struct profile *profile, const char *pattern)
 
 	for (uint32_t i = 0; i < profile->function_count; i++) {
 		const struct prof_function *function = &profile->functions[i];
-		const char *name = function->short_name;
+		const char *name = prof_own_name(function).short_name;
 
 		if (!function->symbol ||
 		    (!function->callers.count && !function->callees.count && !function->samples))

@@ -126,11 +126,11 @@ static void pack_names(struct packer *k, const struct profile *p, uint32_t index
 	if (!size)
 		return;
 	start_item(k, PACK_NAMES,
-	           size + 8 + 8 + string_size(library->name) + string_size(library->path) +
+	           size + 8 + 8 + string_size(library->soname) + string_size(library->path) +
 	                   string_size(library->build_id));
 	put_number(k, library->file_size, 8);
 	put_number(k, (uint64_t)library->file_mtime, 8);
-	put_string(k, library->name);
+	put_string(k, library->soname);
 	put_string(k, library->path);
 	put_string(k, library->build_id);
 	for (uint32_t i = 0; i < p->function_count; i++) {

@@ -23,7 +23,11 @@ struct run {
 
 static void begin_run(struct run *run, const char *library)
 {
-	*run = (struct run){ .library = { .name = library, .build_id = "", .selected = true } };
+	*run = (struct run){ .library = { .name = library,
+		                          .soname = library,
+		                          .path = "",
+		                          .build_id = "",
+		                          .selected = true } };
 	run->profile = (struct profile){
 		.libs_setting = "",
 		.functions_setting = "",
@@ -186,9 +190,9 @@ static struct slowest_rank slowest_with(struct prof_rank_spread work)
 	const struct prof_spread spinning = {
 		.mean = 600 * MS, .max = 900 * MS, .max_rank = 0, .min_rank = 2
 	};
-	struct prof_library libraries[] = { { .name = "app" },
-		                            { .name = "libmpi.so.40" },
-		                            { .name = "libc.so.6" } };
+	struct prof_library libraries[] = { { .soname = "app" },
+		                            { .soname = "libmpi.so.40" },
+		                            { .soname = "libc.so.6" } };
 	struct prof_arc arcs[] = { { .caller = STEP, .callee = WORK },
 		                   { .caller = STEP, .callee = BARRIER },
 		                   { .caller = BARRIER, .callee = POLL } };

@@ -382,6 +382,7 @@ static void choose_detail(struct options *options)
 	                      (options->sections & (SECTION_THREADS | SECTION_PROCESSES | SECTION_TIMELINE));
 	options->load.lines =
 	        (flags & VIEW_WANTS_LINES) || (options->sections & (SECTION_LINES | SECTION_ANNOTATE));
+	options->load.unwatched = options->sections & SECTION_GROUPS;
 	options->load.profile_only = options->sections == SECTION_SUMMARY && options->view == views;
 }
 

@@ -54,7 +54,7 @@ static uint64_t find_init(struct elf_file *file)
 static struct gmon_library describe(const struct prof_library *library)
 {
 	static const struct prof_search nowhere_else;
-	struct gmon_library result = { .name = library->name,
+	struct gmon_library result = { .name = library->soname,
 		                       .code_end = library->code_end,
 		                       .address_size = 8 };
 	struct prof_error ignored;

@@ -77,6 +77,7 @@ static void json_library(struct json *json, const struct profile *profile, const
 
 	json_begin_object(json, NULL);
 	json_string(json, "name", library->name);
+	json_string(json, "soname", library->soname);
 	json_string(json, "path", library->path);
 	json_string(json, "build_id", unless_empty(library->build_id));
 	json_bool(json, "selected", library->selected);
@@ -137,8 +138,12 @@ static void json_function(struct json *json, const struct profile *profile,
 	for (uint32_t i = 0; i < function->alias_count; i++)
 		json_string(json, NULL, function->aliases[i]);
 	json_end_array(json);
-	json_string(json, "name", function->name);
-	json_string(json, "short_name", function->short_name);
+	json_string(json, "name", prof_own_name(function).name);
+	json_string(json, "short_name", prof_own_name(function).short_name);
+	json_begin_array(json, "merged_with");
+	for (uint32_t i = 1; i < function->merged_count; i++)
+		json_string(json, NULL, function->merged[i].name);
+	json_end_array(json);
 	json_uint(json, "size", function->size);
 	json_bool(json, "exported", function->flags & SP_FUNCTION_EXPORTED);
 	json_calls(json, function->counted, function->calls);

@@ -1,10 +1,12 @@
 /* How a text report names functions, and finds those that the user names. */
 #include "tools/views/text/sections.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "libprof/query/pattern.h"
+#include "libprof/util/index-map.h"
 #include "libprof/util/memory.h"
 
 enum {
@@ -81,6 +83,23 @@ static uint32_t *number_namesakes(const struct profile *profile)
 	return places;
 }
 
+/* Static functions, the variants of a constructor and Rust's instances share even their full names. */
+static bool *find_twins(const struct profile *profile)
+{
+	bool *twins = prof_alloc(profile->function_count, sizeof *twins);
+	struct index_map firsts = { 0 };
+
+	for (uint32_t i = 0; i < profile->function_count; i++) {
+		const struct prof_function *function = &profile->functions[i];
+		uint32_t first = index_map_intern(&firsts, (uintptr_t)function->name, function->library, i);
+
+		if (first != i)
+			twins[first] = twins[i] = true;
+	}
+	index_map_free(&firsts);
+	return twins;
+}
+
 char *function_label(struct text *text, uint32_t index)
 {
 	const struct prof_function *function = &text->profile->functions[index];
@@ -89,8 +108,12 @@ char *function_label(struct text *text, uint32_t index)
 		return prof_format("%s", function->id);
 	if (!text->namesakes)
 		text->namesakes = number_namesakes(text->profile);
+	if (!text->has_twin && text->options->full_names)
+		text->has_twin = find_twins(text->profile);
 
 	uint32_t place = text->namesakes[index];
+	if (text->options->full_names && text->has_twin[index])
+		return prof_format("%s [0x%" PRIx64 "]", function->name, function->address);
 	if (text->options->full_names || place == PROF_NONE)
 		return prof_format("%s", function->name);
 	if (place <= 1)

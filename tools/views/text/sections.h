@@ -32,6 +32,7 @@ struct text {
 	/* By function: its place among those of its library with its short name; 0 if it is alone, PROF_NONE
 	 * if its full name is brief enough to tell it apart. */
 	uint32_t *namesakes;
+	bool *has_twin; /* by function, with --full-names: another in its library has the same full name */
 };
 
 /* The titles over the two kinds of figure. Neither is ever shown without its source. */

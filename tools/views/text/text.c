@@ -163,5 +163,6 @@ bool write_text(const struct report *report, FILE *out, struct prof_error *err)
 		               report->library ? "--callers FUNCTION" : "soprof-report LIBRARY, -q");
 	}
 	free(text.namesakes);
+	free(text.has_twin);
 	return ok;
 }
