@@ -9,12 +9,13 @@ from pathlib import Path
 import real
 
 INSTALLED = Path("/usr/share/installed-tests/glib")
+SEED = "R02S" + "1" * 32
 LEFT_OUT = {
     "need a message bus or a desktop": """*dbus* *portal* *notification* actions appmonitor debugcontroller defaultvalue
         gapplication application-command-line gmenumodel *-monitor* mount-operation trash volumemonitor win32-*""",
     "use the network's services": "network-* proxy-test resolver-* gsocketclient-slow",
     "test scripts, and not the libraries": "*.py",
-    "have nothing to run, or not without more locales or FUSE": "cxx* deftype collate *-readonly",
+    "have nothing to run, or skip all of it": "cxx* deftype static-link collate *-readonly testfilemonitor",
     "run for a fixed time, or for minutes": "*performance* *-slow *-refcount[0-9] closure-refcount",
 }
 
@@ -31,7 +32,7 @@ def verdicts(output, folder):
 class Programs(real.InstalledSuite):
     def check(self, name):
         command = shlex.split(re.search(r"^Exec=(.*)", (INSTALLED / f"{name}.test").read_text(), re.MULTILINE)[1])
-        self.assert_counted(self.same_verdicts(command, verdicts), "libglib")
+        self.assert_counted(self.same_verdicts([*command, f"--seed={SEED}"], verdicts), "libglib")
 
     def test_they_are_installed(self):
         if not INSTALLED.exists():
