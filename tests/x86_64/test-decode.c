@@ -35,8 +35,8 @@ static bool is_among(const char *word, const char *patterns)
 
 static bool is_prefix_word(const char *word)
 {
-	return strchr("abcdefglnrsx{", word[0]) &&
-	       (strncmp(word, "rex", 3) == 0 || word[0] == '{' ||
+	return strchr("abcdefglnrsx{0", word[0]) &&
+	       (strncmp(word, "rex", 3) == 0 || word[0] == '{' || word[0] == '0' /* {rex2 0x11} */ ||
 	        is_among(word,
 	                 "@([cdefgs]s|data16|addr32|lock|rep|repz|repnz|bnd|notrack|xacquire|xrelease)"));
 }
@@ -68,6 +68,8 @@ static enum x86_flow flow_of(const struct listed *listed)
 
 	if (!strchr("chijlrsux", name[0]) || strcmp(name, "lea") == 0)
 		return X86_NEXT;
+	if (strcmp(name, "jmpabs") == 0)
+		return X86_JUMP_INDIRECT;
 	if (is_among(name, "jmp?([qw])"))
 		return indirect ? X86_JUMP_INDIRECT : X86_JUMP;
 	if (is_among(name, "call?([qw])"))
@@ -91,7 +93,7 @@ static bool reads_flags(const struct listed *listed)
 	return strchr("acfjlprs", name[0]) &&
 	       is_among(name,
 	                "@(j!(mp*|?cxz)|set!(ssbsy)|cmov*|fcmov*|adc*|adox|sbb*|rc[lr]?([bwlq])|pushf*|lahf|"
-	                "cmc|loop?(n)e*)");
+	                "cmc|loop?(n)e*|ccmp*|ctest*|cfcmov*)");
 }
 
 static bool sets_all_flags(const struct listed *listed)
@@ -150,12 +152,16 @@ static size_t count_prefixes(const struct listed *listed)
 	return count;
 }
 
-/* objdump prints what processors reject, or disagree on: prefixes before VEX, and 16-bit branches. */
+/* objdump prints what processors reject, or disagree on: prefixes before VEX, REX or VEX after REX2, 16-bit
+ * branches, and udb, its name for an invalid byte. */
 static bool may_be_refused(const struct listed *listed)
 {
 	size_t prefixes = count_prefixes(listed);
 
 	return (prefixes && listed->bytes[prefixes] && strchr("\x62\x8f\xc4\xc5", listed->bytes[prefixes])) ||
+	       (listed->bytes[prefixes] == 0xd5 &&
+	        strchr("@ABCDEFGHIJKLMNO\x62\xc4\xc5", listed->bytes[prefixes + 2] ?: 1)) ||
+	       strcmp(listed->mnemonic, "udb") == 0 ||
 	       (flow_of(listed) != X86_NEXT && memchr(listed->bytes, 0x66, prefixes));
 }
 
@@ -237,19 +243,13 @@ static void fill_slot(uint8_t *slot, uint64_t *seed)
 	static const char *const prefixes[] = { "",     "",     "",     "\x66",     "\x67",    "\xf2",
 		                                "\xf3", "\x48", "\x43", "\x66\x49", "\x64\xf0" };
 	static const char *const escapes[] = { "", "", "", "\x0f", "\x0f", "\x0f\x38", "\x0f\x3a" };
-	static const char *const vectors[] = { "\xc5",
-		                               "\xc5\xf9",
-		                               "\xc4\x41",
-		                               "\xc4\xe2\x79",
-		                               "\xc4\xa3\x7d",
-		                               "\x62\xf1\x7c\x48",
-		                               "\x62\x92\xfd\x28",
-		                               "\x62\xd3\x7d\x48",
-		                               "\x62\xf5\x7c\x08",
-		                               "\x62\xf6\x7d\x48",
-		                               "\x8f\xe8\x78",
-		                               "\x8f\xc9\x78",
-		                               "\x8f\xea\x78" };
+	static const char *const vectors[] = { "\xc5", "\xc5\xf9", "\xc4\x41", "\xc4\xe2\x79", "\xc4\xa3\x7d",
+		                               "\x62\xf1\x7c\x48", "\x62\x92\xfd\x28", "\x62\xd3\x7d\x48",
+		                               "\x62\xf5\x7c\x08", "\x62\xf6\x7d\x48", "\x8f\xe8\x78",
+		                               "\x8f\xc9\x78", "\x8f\xea\x78",
+		                               /* APX, which objdump knows from 2.42 on */
+		                               "\xd5", "\xd5\x11", "\xd5\xb8", "\x62\xf4\x7c\x08",
+		                               "\x62\xf4\x7d\x08", "\x62\xec\xf8\x10", "\x62\xf9\x78\x48" };
 	char start[8];
 
 	memset(slot, 0x90, SLOT);

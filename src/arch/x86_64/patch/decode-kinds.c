@@ -5,6 +5,7 @@ enum {
 	/* The eight arithmetic operations, in opcodes below 0x40 and in ModRM after 80, 81 and 83. */
 	ADC = 2,
 	SBB = 3,
+	CMP = 7,
 	/* In ModRM after the shift opcodes, and after f6 and f7. */
 	RCL = 2,
 	RCR = 3,
@@ -23,8 +24,8 @@ bool x86_is_padding(const struct x86_instruction *in)
 		return false;
 	if (in->map == 1)
 		return in->opcode == 0x1f;
-	/* With REX.B, opcode 90 exchanges r8 and rax. */
-	return in->map == 0 && (in->opcode == 0xcc || (in->opcode == 0x90 && !(in->rex & 1)));
+	/* With a B bit of REX or REX2, opcode 90 exchanges two registers. */
+	return in->map == 0 && (in->opcode == 0xcc || (in->opcode == 0x90 && !(in->rex & 0x11)));
 }
 
 bool x86_is_endbr64(const struct x86_instruction *in)
@@ -54,12 +55,34 @@ static bool one_byte_reads_flags(const struct x86_instruction *in)
 	}
 }
 
+/* Here cmp and test are conditional. */
+static bool apx_reads_flags(const struct x86_instruction *in)
+{
+	switch (in->opcode) {
+	case 0x00 ... 0x3f:
+	case 0x80 ... 0x83:
+		return operation(in) == CMP || one_byte_reads_flags(in);
+	case 0xc0 ... 0xc1:
+	case 0xd0 ... 0xd3:
+		return one_byte_reads_flags(in);
+	case 0xf6 ... 0xf7:
+		return operation(in) <= TEST + 1;
+	case 0x66: /* adcx and adox, or wrss */
+		return in->prefixes & (X86_OPERAND_SIZE | X86_REP);
+	case 0x40 ... 0x4f: /* cmovcc, cfcmovcc, setcc */
+	case 0x84 ... 0x85:
+		return true;
+	default:
+		return false;
+	}
+}
+
 bool x86_reads_flags(const struct x86_instruction *in)
 {
 	unsigned row = in->opcode >> 4;
 
 	if (in->prefixes & X86_VECTOR)
-		return false;
+		return in->map == X86_APX_MAP && apx_reads_flags(in);
 	if (in->map == 0)
 		return one_byte_reads_flags(in);
 	if (in->map == 1) /* cmovcc, jcc, setcc. Not syscall, which only carries the flags through r11. */

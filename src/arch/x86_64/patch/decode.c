@@ -74,7 +74,7 @@ static const uint16_t one_byte_shapes[256] = {
 	/* a */ IA, IA, IA, IA, NO, NO, NO, NO, IB, IZ, NO, NO, NO, NO, NO, NO,
 	/* b */ IB, IB, IB, IB, IB, IB, IB, IB, IV, IV, IV, IV, IV, IV, IV, IV,
 	/* c */ MB, MB, RW, RT, ES, ES, GB, GZ, EN, NO, SW, ST, ST, IB, XX, ST,
-	/* d */ MR, MR, MR, MR, XX, XX, XX, NO, MR, MR, MR, MR, MR, MR, MR, MR,
+	/* d */ MR, MR, MR, MR, XX, ES, XX, NO, MR, MR, MR, MR, MR, MR, MR, MR,
 	/* e */ LP, LP, LP, LP, IB, IB, IB, IB, CA, J4, XX, J1, NO, NO, NO, NO,
 	/* f */ PF, ST, PF, PF, ST, NO, GB, GZ, NO, NO, NO, NO, NO, NO, GR, GR,
 };
@@ -109,6 +109,8 @@ enum {
 	REX_B = 1,
 	REX_X = 2,
 	REX_W = 8,
+	REX2_B = 0x10, /* for APX's registers r16 to r31 */
+	REX2_X = 0x20,
 	/* The decoder reads without checks, but never further than this. */
 	FURTHEST_READ = 40,
 };
@@ -164,6 +166,26 @@ static inline unsigned read_prefixes(const uint8_t *code, struct x86_instruction
 	return at;
 }
 
+static unsigned apx_shape(uint8_t opcode)
+{
+	switch (opcode) {
+	case 0x24: /* shld */
+	case 0x2c: /* shrd */
+	case 0x6b:
+	case 0x80:
+	case 0x83:
+	case 0xc0 ... 0xc1:
+		return MB;
+	case 0x69:
+	case 0x81:
+		return MZ;
+	case 0xf6 ... 0xf7:
+		return one_byte_shapes[opcode];
+	default:
+		return MR;
+	}
+}
+
 static unsigned vector_shape(uint8_t escape, uint8_t map, uint8_t opcode)
 {
 	bool evex = escape == 0x62;
@@ -174,9 +196,11 @@ static unsigned vector_shape(uint8_t escape, uint8_t map, uint8_t opcode)
 		return evex ? XX : NO;
 	if (map == 1)
 		return two_byte_shapes[opcode] == MB ? MB : MR;
-	if (map == 2 || (evex && (map == 5 || map == 6)))
+	if (map == 2 || map == 5 || (evex && map == 6))
 		return MR;
-	return map == 3 ? MB : XX;
+	if (map == X86_APX_MAP)
+		return evex ? apx_shape(opcode) : XX;
+	return map == 3 ? MB : map == 7 ? MODRM | IMMEDIATE_32 : XX;
 }
 
 /* CODE is at a VEX, EVEX or XOP prefix. Returns the length up to the end of the opcode. */
@@ -185,16 +209,43 @@ static unsigned read_vector_opcode(const uint8_t *code, struct x86_instruction *
 {
 	unsigned length = code[0] == 0xc5 ? 2 : code[0] == 0x62 ? 4 : 3;
 
-	in->map = code[0] == 0xc5 ? 1 : code[1] & (code[0] == 0x62 ? 0x0f : 0x1f);
+	in->map = code[0] == 0xc5 ? 1 : code[1] & (code[0] == 0x62 ? 0x07 : 0x1f);
 	in->opcode = code[length];
 	*extension = code[0] == 0xc5 ? 0 : (code[1] >> 5 ^ 7) & (REX_X | REX_B);
 	*shape = vector_shape(code[0], in->map, in->opcode);
 	if (in->rex || in->prefixes & (X86_LOCK | X86_REP | X86_REPNE | X86_OPERAND_SIZE))
 		*shape = INVALID;
-	if (code[0] == 0x62 && !(code[2] & 4)) /* APX's registers */
-		*shape = INVALID;
+	if (code[0] == 0x62)
+		*extension |= (code[1] & 8 ? REX2_B : 0) | (code[2] & 4 ? 0 : REX2_X);
+	if (in->map == X86_APX_MAP) {
+		static const uint8_t implied[] = { 0, X86_OPERAND_SIZE, X86_REP, X86_REPNE };
+
+		in->prefixes |= implied[code[2] & 3];
+		in->rex = code[2] & 0x80 ? REX_W : 0;
+	}
 	in->prefixes |= X86_VECTOR;
 	return length + 1;
+}
+
+/* CODE is at a REX2 prefix, which also stands for the escape 0f. Rows without registers do not take it. */
+static unsigned rex2_shape(const uint8_t *code, struct x86_instruction *in)
+{
+	unsigned row = 1U << (code[2] >> 4), shape;
+	bool follows_rex = in->rex;
+
+	in->map = code[1] >> 7;
+	in->rex = code[1] | 0x80;
+	in->opcode = code[2];
+	shape = (in->map ? two_byte_shapes : one_byte_shapes)[code[2]];
+	if (follows_rex)
+		return XX;
+	if (!in->map && code[2] == 0xa1 && !(in->rex & REX_W)) /* jmpabs, which is the same anywhere */
+		return X86_JUMP_INDIRECT << FLOW_SHIFT | IMMEDIATE_ADDRESS;
+	if (!in->map && code[2] == 0x8f) /* pop */
+		return MR;
+	if (shape & (PREFIX | ESCAPE) || row & (in->map ? 1 << 3 | 1 << 8 : 1 << 7 | 1 << 0xa | 1 << 0xe))
+		return XX;
+	return shape;
 }
 
 /* CODE is at an escape. Returns the length up to the end of the opcode. */
@@ -211,6 +262,11 @@ static inline unsigned read_long_opcode(const uint8_t *code, struct x86_instruct
 		in->map = code[1] == 0x38 ? 2 : 3;
 		in->opcode = code[2];
 		*shape = code[1] == 0x38 ? MR : MB;
+		return 3;
+	}
+	if (code[0] == 0xd5) {
+		*shape = rex2_shape(code, in);
+		*extension = in->rex;
 		return 3;
 	}
 	if (code[0] == 0x8f && modrm_reg(code[1]) == 0) { /* pop, not XOP */
@@ -250,7 +306,7 @@ static inline unsigned read_memory_operand(const uint8_t *code, unsigned at, uns
 
 	in->has_memory = true;
 	if (base == X86_RSP) {
-		unsigned index = modrm_reg(code[at]) | (extension & REX_X) << 2;
+		unsigned index = modrm_reg(code[at]) | (extension & REX_X) << 2 | (extension & REX2_X) >> 1;
 
 		in->index = index == X86_RSP ? X86_NO_REGISTER : index;
 		base = code[at++] & 7;
@@ -260,7 +316,7 @@ static inline unsigned read_memory_operand(const uint8_t *code, unsigned at, uns
 		in->base = without_base;
 		size = 4;
 	} else {
-		in->base = base | (extension & REX_B) << 3;
+		in->base = base | (extension & REX_B) << 3 | (extension & REX2_B);
 	}
 	if (size) {
 		in->displacement_at = at;

@@ -9,9 +9,10 @@
 
 enum {
 	X86_MAX_LENGTH = 15,
+	X86_APX_MAP = 4, /* EVEX forms of the integer instructions */
 	X86_RSP = 4,
 	X86_RBP = 5,
-	X86_RIP = 16,
+	X86_RIP = 32,
 	X86_NO_REGISTER = 255,
 };
 
@@ -41,7 +42,7 @@ struct x86_instruction {
 	uint8_t length;
 	uint8_t flow;     /* enum x86_flow */
 	uint8_t prefixes; /* enum x86_prefix */
-	uint8_t rex;      /* the REX byte, or 0 */
+	uint8_t rex;      /* the REX byte, or 0x80 with the rest of REX2's payload, or 0 */
 	uint8_t map;      /* 0: one byte, 1: 0f, 2: 0f 38, 3: 0f 3a, or a vector prefix's number */
 	uint8_t opcode;
 	uint8_t modrm;

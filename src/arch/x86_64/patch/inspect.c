@@ -118,6 +118,10 @@ static uintptr_t through_plt(const struct object *object, uintptr_t at)
 
 	if (decode_original(NULL, at, limit, &instruction) && x86_is_endbr64(&instruction))
 		at += instruction.length;
+	/* mold first puts the entry's number in %r11d. */
+	if (decode_original(NULL, at, limit, &instruction) && !instruction.map && instruction.rex == 0x41 &&
+	    instruction.opcode == 0xbb)
+		at += instruction.length;
 	if (!decode_original(NULL, at, limit, &instruction) || instruction.flow != X86_JUMP_INDIRECT ||
 	    !x86_is_rip_relative(&instruction))
 		return 0;
