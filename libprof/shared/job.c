@@ -22,6 +22,13 @@ enum variable {
 	PALS_JOB,
 	/* The rest. */
 	OMPI_KEY,
+	OMPI_SIZE,
+	OMPI_LOCAL_SIZE,
+	PMIX_SERVER,
+	HYDRA_LOCAL_RANK,
+	FLUX_RANK,
+	FLUX_JOB,
+	FLUX_SIZE,
 	SLURM_JOB,
 	SLURM_STEP,
 	SLURM_STEP_TASKS,
@@ -47,6 +54,13 @@ static const char variable_names[VARIABLES][40] = {
 	[INTEL_JOB] = "I_MPI_HYDRA_UUID=",
 	[PALS_JOB] = "PALS_APID=",
 	[OMPI_KEY] = "OMPI_MCA_orte_precondition_transports=",
+	[OMPI_SIZE] = "OMPI_COMM_WORLD_SIZE=",
+	[OMPI_LOCAL_SIZE] = "OMPI_COMM_WORLD_LOCAL_SIZE=",
+	[PMIX_SERVER] = "PMIX_SERVER_URI2=",
+	[HYDRA_LOCAL_RANK] = "MPI_LOCALRANKID=",
+	[FLUX_RANK] = "FLUX_TASK_RANK=",
+	[FLUX_JOB] = "FLUX_JOB_ID=",
+	[FLUX_SIZE] = "FLUX_JOB_SIZE=",
 	[SLURM_JOB] = "SLURM_JOB_ID=",
 	[SLURM_STEP] = "SLURM_STEP_ID=",
 	[SLURM_STEP_TASKS] = "SLURM_STEP_NUM_TASKS=",
@@ -150,6 +164,16 @@ static void name_after_step(struct job *job, const char *const *values)
 	}
 }
 
+/* Job IDs of Open MPI 4 have 16 bits, and those of 5 are a host name and a pid, which repeat in containers.
+ * 4 has a random key. In 5 only the server's port differs, and it is the same for all ranks only on one host.
+ */
+static const char *open_mpi_salt(const char *const *values)
+{
+	bool one_host = values[OMPI_SIZE] && number(values[OMPI_SIZE]) == number(values[OMPI_LOCAL_SIZE]);
+
+	return values[OMPI_KEY] ? values[OMPI_KEY] : one_host ? values[PMIX_SERVER] : NULL;
+}
+
 bool job_find(char *const *environment, struct job *job)
 {
 	const char *values[VARIABLES] = { 0 };
@@ -160,19 +184,32 @@ bool job_find(char *const *environment, struct job *job)
 				values[i] = after(*environment, variable_names[i]);
 
 	bool in_step = is_parallel_step(values);
-	int64_t rank = number(first_set(values, OMPI_RANK, in_step ? SLURM_RANK : PALS_RANK));
+	bool from_hydra =
+	        !values[OMPI_RANK] && values[HYDRA_LOCAL_RANK] && first_set(values, PMI_RANK, PMI_ID);
+	bool from_flux = !values[OMPI_RANK] && !from_hydra && values[FLUX_RANK] && values[FLUX_JOB] &&
+	                 number(values[FLUX_SIZE]) != 1;
+	int64_t rank = number(from_flux ? values[FLUX_RANK]
+	                                : first_set(values, from_hydra ? PMI_RANK : OMPI_RANK,
+	                                            in_step ? SLURM_RANK : PALS_RANK));
 	const char *id = first_set(values, PMIX_NAMESPACE, PALS_JOB);
 
 	job->rank = rank >= 0 && rank <= INT32_MAX ? (int)rank : SP_NO_RANK;
 	job->name[0] = '\0';
+	job->from_hydra = from_hydra && !values[INTEL_JOB];
 	if (job->rank == SP_NO_RANK)
 		return false;
-	if (id)
+	if (from_flux) {
+		add_to_name(job, "flux-");
+		/* Its IDs begin with a hooked f, or in ASCII with a plain one. */
+		add_to_name(job, after(values[FLUX_JOB], "\u0192") ?: values[FLUX_JOB]);
+	} else if (from_hydra && values[INTEL_JOB]) {
+		job_name_after(job, values[INTEL_JOB]);
+	} else if (id) {
 		job_name_after(job, id);
-	else if (in_step)
+		if (open_mpi_salt(values))
+			add_hash_to_name(job, open_mpi_salt(values));
+	} else if (in_step) {
 		name_after_step(job, values);
-	/* Open MPI's job IDs have 16 bits and soon come again; its key is random. */
-	if (id && values[OMPI_KEY])
-		add_hash_to_name(job, values[OMPI_KEY]);
+	}
 	return true;
 }

@@ -12,6 +12,8 @@ struct job {
 	int rank; /* or SP_NO_RANK */
 	/* The same for all ranks and fit for a folder's name; empty if no variable tells jobs apart. */
 	char name[JOB_NAME_SIZE];
+	/* Started by MPICH's Hydra, which has no such variable: any name above is that of an outer job. */
+	bool from_hydra;
 };
 
 /* False if the process is no rank of a job. A batch script or an interactive shell is none: each command

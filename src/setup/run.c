@@ -43,7 +43,7 @@ static const char *choose_name(void)
 {
 	const char *given = startup_variable("SOPROF_RUN");
 
-	if (job_find(startup.envp, &job) && !job.name[0])
+	if (job_find(startup.envp, &job) && (!job.name[0] || job.from_hydra))
 		hydra_name_job(&job);
 	run.rank = job.rank;
 	run.job = job.name[0] ? job.name : NULL;

@@ -9,6 +9,9 @@
 #include <time.h>
 
 #define STEP "SLURM_JOB_ID=71", "SLURM_PROCID=3", "SLURM_STEP_ID=2"
+#define OPEN_MPI_5                                                                                           \
+	"OMPI_COMM_WORLD_RANK=1", "OMPI_COMM_WORLD_SIZE=4", "PMIX_NAMESPACE=prterun-n1-7@1",                 \
+	        "PMIX_SERVER_URI2=prterun-n1-7@0.0;tcp4://127.0.0.1:51139"
 #define LONG "0123456789012345678901234567890123456789012345678901234567890123456789012345678901234567890"
 
 static const struct job_case {
@@ -28,6 +31,28 @@ static const struct job_case {
 	  "mpi-prterun-n1-77-1",
 	  { STEP, "PMIX_RANK=9", "PMIX_NAMESPACE=prterun-n1-77@1" } },
 	{ "Hydra", 0, "", { "PMI_RANK=0", "PMI_FD=5" } },
+	{ "Hydra under Slurm with PMIx",
+	  17,
+	  "mpi-slurm.pmix.71.2",
+	  { STEP, "PMIX_RANK=3", "PMIX_NAMESPACE=slurm.pmix.71.2", "PMI_RANK=17", "MPI_LOCALRANKID=1" } },
+	{ "Intel MPI under Slurm with PMIx",
+	  17,
+	  "mpi-ab-cd",
+	  { "PMIX_RANK=3", "PMIX_NAMESPACE=slurm.pmix.71.2", "PMI_RANK=17", "MPI_LOCALRANKID=1",
+	    "I_MPI_HYDRA_UUID=ab-cd" } },
+	{ "Open MPI 5 on one host",
+	  1,
+	  "mpi-prterun-n1-7-1-????????",
+	  { OPEN_MPI_5, "OMPI_COMM_WORLD_LOCAL_SIZE=4" } },
+	{ "Open MPI 5 on several", 1, "mpi-prterun-n1-7-1", { OPEN_MPI_5, "OMPI_COMM_WORLD_LOCAL_SIZE=2" } },
+	{ "Flux under Slurm",
+	  5,
+	  "flux-2Tv9kZ",
+	  { STEP, "FLUX_TASK_RANK=5", "FLUX_JOB_ID=\u01922Tv9kZ", "FLUX_JOB_SIZE=8" } },
+	{ "a Flux job of one task",
+	  SP_NO_RANK,
+	  "",
+	  { "FLUX_TASK_RANK=0", "FLUX_JOB_ID=f2Tv9kZ", "FLUX_JOB_SIZE=1" } },
 	{ "a Slurm step", 3, "slurm-71.2", { STEP, "SLURM_STEP_NUM_TASKS=4", "ENVIRONMENT=BATCH" } },
 	{ "a requeued job", 3, "slurm-71.2-restart1", { STEP, "SLURM_RESTART_COUNT=1" } },
 	{ "a step of one task", SP_NO_RANK, "", { STEP, "SLURM_STEP_NUM_TASKS=1" } },

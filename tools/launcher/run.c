@@ -46,7 +46,8 @@ static char *choose_name(const struct job *job, const struct timespec *now)
 		return prof_format("%s", given);
 	if (job->rank == SP_NO_RANK)
 		return made_up_name(now);
-	return job->name[0] ? prof_format("%s", job->name) : NULL;
+	/* The recorder asks Hydra. */
+	return job->name[0] && !job->from_hydra ? prof_format("%s", job->name) : NULL;
 }
 
 /* Descendants may change their folder. Where this one has been deleted, the recorder will say so. */
