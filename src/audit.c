@@ -130,6 +130,7 @@ static struct object *open_object(struct link_map *map, Lmid_t namespace)
 static void note_loader(struct object *object)
 {
 	loader = object;
+	too_old_leave(loader);
 	old_loader_detect(loader);
 	if (program && settings.timing != SP_TIMING_OFF && !arch_why_no_thunks() &&
 	    objects_locate_recorder(loader))
@@ -142,6 +143,8 @@ static void note_start_up_object(struct object *object)
 		program = object;
 	else if (!loader && symbol_find(object, "_rtld_global"))
 		note_loader(object);
+	if (loader)
+		early_malloc_object_opened(object == loader ? program : object, loader);
 	static_tls_object_opened(object);
 }
 
@@ -245,7 +248,7 @@ EXPORT uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index __attribute__((u
                               uintptr_t *definer, unsigned *flags, const char *name)
 {
 	if (*flags & LA_SYMB_DLSYM && phase == STARTING && strcmp(name, "calloc") == 0)
-		early_malloc_prepare();
+		early_malloc_prepare(symbol->st_value);
 	/* dlsym gives an address that the program can see. */
 	if (*flags & LA_SYMB_DLSYM || !*definer)
 		return symbol->st_value;

@@ -10,7 +10,7 @@ struct startup startup;
 static uintptr_t values[VALUE_TYPES];
 
 /* glibc's loader passes a constructor the arguments of main. */
-__attribute__((constructor)) static void remember_arguments(int argc, char **argv, char **envp)
+__attribute__((constructor(101))) static void remember_arguments(int argc, char **argv, char **envp)
 {
 	char **end = envp;
 

@@ -13,13 +13,6 @@ enum {
 	GOT_RESOLVER = 2
 };
 
-/* How the loader's own link map begins in all those versions. */
-struct private_map {
-	struct link_map map;
-	void *real, *namespace, *names;
-	Elf64_Dyn *entries[DT_PREINIT_ARRAYSZ + 1];
-};
-
 struct waiting {
 	struct waiting *next;
 	struct object *object;
@@ -49,14 +42,9 @@ static void bind_slots(struct object *object)
 	}
 }
 
-static Elf64_Dyn **entries_of(const struct object *object)
-{
-	return ((struct private_map *)object->map)->entries;
-}
-
 static void take_back_array(const struct waiting *node)
 {
-	Elf64_Dyn **entries = entries_of(node->object);
+	Elf64_Dyn **entries = loader_entries_of(node->object);
 
 	if (entries[DT_PREINIT_ARRAY] == &node->array)
 		entries[DT_PREINIT_ARRAY] = entries[DT_PREINIT_ARRAYSZ] = NULL;
@@ -86,7 +74,7 @@ static void finish_binding(void)
 static void lend_array(struct waiting *node)
 {
 	static void (*const array[])(void) = { finish_binding };
-	Elf64_Dyn **entries = entries_of(node->object);
+	Elf64_Dyn **entries = loader_entries_of(node->object);
 	bool layout_is_known =
 	        entries[DT_STRTAB] && entries[DT_STRTAB] == object_entry(node->object, DT_STRTAB);
 

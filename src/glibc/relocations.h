@@ -29,4 +29,22 @@ static inline const char *relocation_name(const struct object *object, const Elf
 	return symbol_name(&object->dynamic_symbols, relocation_symbol(object, relocation));
 }
 
+/* The loader reads an object's dynamic entries through these pointers, by tag. Check one before using them.
+ */
+static inline Elf64_Dyn **loader_entries_of(const struct object *object)
+{
+	/* How its own link map has always begun. */
+	struct private_map {
+		struct link_map map;
+		void *real, *namespace, *names;
+		Elf64_Dyn *entries[DT_PREINIT_ARRAYSZ + 1];
+	};
+
+	return ((struct private_map *)object->map)->entries;
+}
+
+/* Before OBJECT is relocated, and only once: has the loader carry out one more relocation, for the sake of
+ * its side effect. */
+bool relocation_lend(const struct object *object, unsigned type, uintptr_t addend);
+
 #endif

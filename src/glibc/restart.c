@@ -5,6 +5,7 @@
 #include "src/base/string.h"
 #include "src/base/sys.h"
 #include "src/base/text.h"
+#include "src/setup/environment.h"
 #include "src/store/store.h"
 
 #include <linux/limits.h>
@@ -196,7 +197,8 @@ static char **make_environment(const char *tunable, uint64_t value, uint64_t not
 	return environment[count + 1] ? environment : NULL;
 }
 
-long restart_with(const char *tunable, uint64_t value, uint64_t note)
+/* The arguments for PROGRAM. */
+static long read_arguments(char ***arguments)
 {
 	char *command_line = NULL;
 	long result = SYS(faccessat, AT_FDCWD, PROGRAM, X_OK);
@@ -205,11 +207,21 @@ long restart_with(const char *tunable, uint64_t value, uint64_t note)
 		result = read_command_line(&command_line);
 	if (result <= 0 || !command_line)
 		return result < 0 ? result : -ENOENT;
+	*arguments = split_arguments(command_line, (size_t)result);
+	return *arguments ? 0 : -ENOMEM;
+}
 
-	char **arguments = split_arguments(command_line, (size_t)result);
+long restart_with(const char *tunable, uint64_t value, uint64_t note)
+{
+	char **arguments;
+	long result = read_arguments(&arguments);
+
+	if (result != 0)
+		return result;
+
 	char **environment = make_environment(tunable, value, note);
 
-	if (!arguments || !environment)
+	if (!environment)
 		return -ENOMEM;
 	store_discard();
 	result = SYS(execve, PROGRAM, arguments, environment);
@@ -217,4 +229,43 @@ long restart_with(const char *tunable, uint64_t value, uint64_t note)
 	    " to make room for thread-local data, so this process leaves no profile. ",
 	    "Under qemu-user, register the emulator with binfmt_misc");
 	return result;
+}
+
+/* The kernel puts a script's interpreter, and perhaps one option, before the arguments that exec was given.
+ */
+static char **arguments_given(const char *path)
+{
+	char start[2] = { 0 };
+	int fd = sys_open(path, O_RDONLY, 0);
+
+	if (fd >= 0) {
+		SYS(read, fd, start, sizeof start);
+		SYS(close, fd);
+	}
+	for (int i = 1; memcmp(start, "#!", sizeof start) == 0 && i < startup.argc; i++)
+		if (strcmp(startup.argv[i], path) == 0)
+			return startup.argv + i;
+	return startup.argv;
+}
+
+/* No recorder will be there to restore the process's name, so this repeats the exec as it was made. */
+void restart_without_recorder(const char *reason)
+{
+	const char *path = (const char *)startup_value(AT_EXECFN);
+	size_t size = environment_copy_size(startup.envp);
+	void *room = size ? memory_inherited(size) : NULL;
+	bool loader_run_by_hand = !startup_value(AT_BASE);
+	char **arguments;
+
+	if (!room)
+		return;
+	if (path && !loader_run_by_hand && SYS(faccessat, AT_FDCWD, path, X_OK) == 0)
+		arguments = arguments_given(path);
+	else if (read_arguments(&arguments) == 0)
+		path = PROGRAM;
+	else
+		return;
+	SAY(startup.argc ? startup.argv[0] : path, " and its children run unprofiled: ", reason);
+	store_discard();
+	SYS(execve, path, arguments, environment_drop_recorder(startup.envp, room));
 }

@@ -14,4 +14,8 @@ uint64_t restart_tunable(const char *tunable, uint64_t usual);
 /* Returns only on failure, with -errno. No signal may be blocked on the recorder's behalf. */
 long restart_with(const char *tunable, uint64_t value, uint64_t note);
 
+/* Says that the program runs unprofiled for REASON, and starts it again with the recorder taken out of
+ * LD_AUDIT. Returns only if that cannot be done. */
+void restart_without_recorder(const char *reason);
+
 #endif

@@ -4,6 +4,7 @@
 #include "src/glibc/workarounds.h"
 
 #include "src/base/memory.h"
+#include "src/base/string.h"
 #include "src/base/sys.h"
 #include "src/base/text.h"
 #include "src/glibc/relocations.h"
@@ -33,6 +34,7 @@ struct import {
 };
 
 static struct {
+	const struct object *loader;
 	struct holder *holders;
 	struct import *imports;
 	uint64_t own_size;    /* of both copies of the recorder */
@@ -135,6 +137,23 @@ static void advise(uint64_t reserve)
 	    "; if the program fails, set ", setting.bytes);
 }
 
+/* The tunable came with glibc 2.32. Red Hat, Debian and Ubuntu have carried it back, each at its own time. */
+static bool loader_has_tunable(void)
+{
+	for (size_t i = tls.loader->segment_count; i-- > 0;) {
+		const Elf64_Phdr *segment = &tls.loader->segments[i];
+		const char *bytes = (const char *)(tls.loader->bias + segment->p_vaddr);
+
+		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_R))
+			continue;
+		for (size_t at = 0; at + sizeof RESERVE_TUNABLE <= segment->p_filesz; at++)
+			if (bytes[at] == 'g' &&
+			    memcmp(bytes + at, RESERVE_TUNABLE, sizeof RESERVE_TUNABLE) == 0)
+				return true;
+	}
+	return false;
+}
+
 /* Asks for room for every holder: TLS descriptors take static room while there is any. */
 static void restart_if_short(uint64_t tolerated)
 {
@@ -142,6 +161,12 @@ static void restart_if_short(uint64_t tolerated)
 
 	if (tls.failure || tls.static_size + tls.own_size <= tls.granted + AUDITOR_ALLOWANCE + tolerated)
 		return;
+	if (tls.loader && !loader_has_tunable()) {
+		if (tolerated)
+			restart_without_recorder("under any auditor this glibc has too little room for its "
+			                         "thread-local data; update glibc, or use 2.32 or later");
+		return;
+	}
 
 	uint64_t reserve = restart_tunable(RESERVE_TUNABLE, USUAL_RESERVE);
 
@@ -153,7 +178,16 @@ static void restart_if_short(uint64_t tolerated)
 
 void static_tls_object_opened(struct object *object)
 {
-	scan_relocations(object, add_holder(object));
+	struct holder *holder = add_holder(object);
+
+	if (!tls.loader && symbol_find(object, "_rtld_global"))
+		tls.loader = object;
+	scan_relocations(object, holder);
+	/* Other TLS comes from malloc at its first use, so a malloc's own must be static, as it is without an
+	 * auditor. */
+	if (holder && !holder->is_static && symbol_find(object, "malloc") &&
+	    relocation_lend(object, ARCH_RELOC_TLS_OFFSET, 0))
+		make_static(holder);
 	restart_if_short(SAFE_SHORTFALL);
 }
 

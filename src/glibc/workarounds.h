@@ -5,6 +5,9 @@
 
 #include "src/objects/object.h"
 
+/* too-old.c. From la_objopen of the loader itself. May start the program again, without the recorder. */
+void too_old_leave(struct object *loader);
+
 /* static-tls.c. From la_version, before the environment is read: hides the traces of a restart. */
 void static_tls_start(const struct object *recorder);
 /* For each start-up object before it is patched, and once all are mapped. Either may call store_discard()
@@ -20,7 +23,9 @@ void tls_vector_remember(void);
 void tls_vector_repair(struct object *loader);
 
 /* early-malloc.c. When the loader looks up calloc for itself: all is relocated then, and TLS is ready. */
-void early_malloc_prepare(void);
+void early_malloc_prepare(uintptr_t calloc);
+/* For each start-up object, once the loader is known. */
+void early_malloc_object_opened(struct object *object, const struct object *loader);
 
 /* second-copy.c. From the program's la_objopen: has the loader open the recorder's file in the program's
  * namespace too, where unwinders look. */

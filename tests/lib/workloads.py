@@ -196,13 +196,22 @@ def python_with(module: str) -> str:
     return python
 
 
+def conda_folder(name: str, *packages: str) -> Path:
+    """Where PACKAGES are installed, which Debian lacks and conda-forge has."""
+    folder = CACHE / "conda" / name
+    # Packages learn their own path, so only a mark can be made elsewhere and moved into place.
+    with making(folder.with_name(f"{name}-installed")) as mark:
+        if mark:
+            support.need("micromamba")
+            shutil.rmtree(folder, ignore_errors=True)
+            done = support.run(["micromamba", "create", "-y", "-q", "-p", folder, "-c", "conda-forge", *packages],
+                               status=None, timeout=1500)
+            if done.returncode != 0:
+                raise unittest.SkipTest(f"cannot install {' '.join(packages)}: {done.stderr.strip()[-200:]}")
+            mark.touch()
+    return folder
+
+
 def from_conda(package: str) -> Path:
-    """The programs of a package that Debian lacks, in conda-forge's build."""
-    folder = CACHE / "conda" / package
-    if not (folder / "bin/python").exists():
-        support.need("micromamba")
-        done = support.run(["micromamba", "create", "-y", "-q", "-p", folder, "-c", "conda-forge", package],
-                           status=None, timeout=1500)
-        if done.returncode != 0:
-            raise unittest.SkipTest(f"cannot install {package}: {done.stderr.strip()[-200:]}")
-    return folder / "bin"
+    """The folder with a package's programs."""
+    return conda_folder(package, package) / "bin"

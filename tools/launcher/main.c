@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "libprof/shared/format.h"
+#include "libprof/shared/unrecordable.h"
 #include "libprof/util/memory.h"
 #include "tools/launcher/child.h"
 #include "tools/launcher/locate.h"
@@ -97,6 +98,10 @@ static int launch(const struct options *options, const struct run *run, char **u
 	/* It runs all the same: a static wrapper or sudo may start programs that can be recorded. */
 	if (problem && speaks)
 		say("%s", problem);
+
+	/* A 32-bit loader would only add a complaint of its own. */
+	if (problem && strstr(problem, unrecordable_32_bit))
+		unsetenv("LD_AUDIT");
 
 	pid_t child = child_start(options->command, environ);
 

@@ -1,0 +1,6 @@
+"""The recorder that was built here passes the hazard cases on RHEL 8's glibc 2.28."""
+
+import hazard
+import red_hat
+
+Hazards = hazard.suite(hazard.names(), ["default"], lambda: red_hat.target("2.28"))

@@ -1,0 +1,61 @@
+"""What is newer or older than Debian's own: APX, mold and glibc 2.17."""
+
+import os
+import shutil
+
+import red_hat
+import sample
+import support
+
+# Enters foo_last by a tail call.
+TAIL_CALLER = "void foo_last(void); void foo_first(void) { foo_last(); }"
+
+APX = """
+    .globl foo_apx
+    .type foo_apx, @function
+foo_apx:
+    .cfi_startproc
+    pushp %rbx
+    add data(%rip), %r17, %r16
+    popp %rbx
+    ret
+    .cfi_endproc
+    .size foo_apx, . - foo_apx
+    .data
+data: .quad 0
+    .section .note.GNU-stack, "", @progbits
+"""
+
+
+class Toolchains(support.TestCase):
+    def test_the_decoder_agrees_with_an_objdump_that_knows_apx(self):
+        (self.tmp / "objdump").symlink_to(red_hat.tool("objdump"))
+        support.run([support.BUILD / "tests/x86_64/test-decode"], env={"PATH": f"{self.tmp}:{os.environ['PATH']}"})
+
+    def test_a_function_that_starts_with_apx_is_patched(self):
+        (self.tmp / "apx.s").write_text(APX)
+        support.run([red_hat.tool("as"), "-o", "apx.o", "apx.s"], cwd=self.tmp)
+        support.compile_library(self.tmp / "libfoo.so", sample.LIBRARY, self.tmp / "apx.o")
+        support.record([support.compile_program(self.tmp / "app", sample.PROGRAM, "-lfoo"), 1], self.tmp / "out")
+        rows = support.report_json("libfoo.so", self.tmp / "out")["functions"]
+        self.assertEqual([row["symbol"] for row in rows if row["counted"] != "exact" and row["exported"]], [])
+
+    def test_a_tail_call_is_seen_through_the_plt_of_mold(self):
+        support.need("mold")
+        support.compile_library(self.tmp / "libfoo.so", TAIL_CALLER + "volatile int n; void foo_last(void) { n++; }",
+                                "-fuse-ld=mold")
+        app = support.compile_program(self.tmp / "app", "void foo_first(void); int main(void) { foo_first(); }",
+                                      "-lfoo", "-fuse-ld=mold")
+        support.record([app], self.tmp / "out", env={"SOPROF_TIMING": "off"})
+        arcs = support.report_json("libfoo.so", self.tmp / "out")["arcs"]
+        self.assertEqual([arc["caller"] for arc in arcs if arc["callee"] == "foo_last"], ["foo_first"])
+
+    def test_glibc_2_17_gets_one_line_and_runs_unprofiled(self):
+        sample.write(self.tmp)
+        loader = red_hat.sysroot("2.17") / "lib64/ld-linux-x86-64.so.2"
+        for path in loader, shutil.copy(loader, self.tmp):
+            support.run([*red_hat.compiler("gcc", "2.17", path), "-o", "app", "app.c", "foo.c"], cwd=self.tmp)
+            for command in ["./app", 1], [path, "./app", 1]:
+                done = support.record(command, self.tmp / "out", cwd=self.tmp)
+                self.assertEqual(done.stdout, "done\n")
+                self.assertRegex(done.stderr, r"\Asoprof: .*older than 2\.28.*\n\Z")
