@@ -85,6 +85,7 @@ include libprof/model/local.am
 include libprof/elf/local.am
 include libprof/derive/local.am
 include libprof/read/local.am
+include libprof/read/history/local.am
 include libprof/read/legacy/local.am
 include libprof/query/local.am
 include tools/print/local.am

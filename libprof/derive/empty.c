@@ -2,6 +2,7 @@
 #include "libprof/derive/steps.h"
 #include "libprof/shared/match.h"
 #include "libprof/util/memory.h"
+#include "libprof/util/numbers.h"
 
 static void explain(struct profile *p, enum prof_empty cause, const char *format, ...)
         __attribute__((format(printf, 3, 4)));
@@ -103,12 +104,21 @@ void empty_explain(struct profile *p, const struct prof_options *options)
 		if (library->flags & SP_LIBRARY_CHOSEN)
 			chosen = library;
 	}
-	if (options->library && !selected && p->library_count)
+	if (p->history.ranged && p->history.since_ns >= p->store->run_ns)
+		explain(p, PROF_EMPTY_IDLE,
+		        "the run is recorded for only %.3f s, and the range begins later; give a smaller "
+		        "--since",
+		        (double)p->store->run_ns / NS_PER_SECOND);
+	else if (options->library && !selected && p->library_count)
 		explain_not_loaded(p, options->library);
 	else if (p->store->filtered_out && (chosen || !options->library || !selected))
 		explain(p, PROF_EMPTY_FILTERED, "%s; list them with --processes or --threads",
 		        p->process_count ? "the chosen processes and threads have no call or sample to show"
 		                         : "no process or thread matches the filter");
+	else if (p->history.ranged)
+		explain(p, PROF_EMPTY_IDLE,
+		        "no sample and no wait of %s lies in this range; widen it with --since and --until",
+		        options->library ? options->library : "the program");
 	else if (p->windowed && (chosen || !options->library || !selected))
 		explain(p, PROF_EMPTY_IDLE,
 		        "nothing was called or sampled in this span; choose a longer one, or give "

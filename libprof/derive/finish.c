@@ -88,6 +88,8 @@ static const char *inexact_reason_of(const struct profile *p, uint32_t index)
 		if (!(f->flags & SP_FUNCTION_EXPORTED))
 			return reason_text(SP_NOT_EXPORTED);
 	}
+	if (p->history.ranged)
+		return "calls are counted only for the whole run";
 	return library->inexact_reason ? library->inexact_reason : p->store->inexact_reason;
 }
 

@@ -45,6 +45,8 @@ void prof_free(struct profile *p)
 		free(p->libraries[i].unwatched_symbols);
 	for (size_t i = 0; i < ARRAY_SIZE(arrays); i++)
 		free(arrays[i]);
+	free(p->history.events);
+	free(p->history.calls);
 	free_store(p->store);
 	free(p);
 }

@@ -10,6 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "libprof/model/history.h"
 #include "libprof/shared/format.h"
 
 #define PROF_NONE UINT32_MAX
@@ -333,7 +334,7 @@ struct profile {
 	uint32_t running;                             /* processes that still are */
 	bool callers_sampled; /* some calls were counted without their callers, and are on no arc */
 	bool split;           /* by thread, as asked for in prof_options */
-	bool windowed;        /* it holds only what came after a snapshot */
+	bool windowed;        /* it holds only a part of the run's time: see `history` */
 	/* False for gmon and LD_PROFILE files. Contexts are then one frame deep, and the CPU totals of
 	 * functions and arcs are shared out by call count, as gprof does. */
 	bool has_stacks;
@@ -380,6 +381,8 @@ struct profile {
 	uint32_t first_context;
 	uint32_t bucket_count; /* timeline buckets in use */
 	uint64_t bucket_ns;
+
+	struct prof_history history;
 
 	struct prof_store *store; /* private to libprof */
 };

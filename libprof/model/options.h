@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* The state of a run's files at one moment. */
 struct prof_snapshot;
@@ -18,6 +19,12 @@ struct prof_numbers {
 	size_t count;
 };
 
+/* A part of each run, counted from its start. */
+struct prof_range {
+	bool set;
+	uint64_t since_ns, until_ns;
+};
+
 /* Where to look for names and lines that a profile does not hold. */
 struct prof_search {
 	const char *sysroot; /* tried before the recorded path; or NULL */
@@ -30,11 +37,13 @@ struct prof_options {
 	const char *library;         /* the LIBRARY operand, or NULL */
 	struct prof_strings threads; /* each a thread id, or a glob over thread names */
 	struct prof_numbers pids, ranks;
+	struct prof_range range;
 	struct prof_search search;
 	bool lines;     /* fill `lines`, and each function's file and line */
 	bool unwatched; /* fill each counted library's unwatched_symbols */
 	bool split;     /* keep contexts, timelines and shares by thread; memory then follows the threads */
-	bool profile_only; /* open no library or debug file: use the names in the profile */
+	bool events, calls; /* fill these in `history` */
+	bool profile_only;  /* open no library or debug file: use the names in the profile */
 
 	const struct prof_snapshot *since; /* leave out what had happened by then */
 	struct prof_snapshot **snapshot;   /* if set, a load that succeeds stores what it read here */

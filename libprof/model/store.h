@@ -66,6 +66,7 @@ struct prof_store {
 	const char *inexact_reason; /* why no count at all is exact, or NULL */
 	bool partly_unsampled; /* some process took no samples, so wall and CPU time cannot be compared */
 	uint32_t unsampled_processes, processes_without_waits;
+	uint64_t run_ns;       /* the length of the longest run, however it was cut */
 	uint32_t filtered_out; /* threads and processes */
 	uint32_t warnings_left_out;
 	uint64_t checked_cpu_ns, checked_kernel_ns; /* of the processes that have both figures */

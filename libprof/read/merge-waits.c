@@ -59,11 +59,10 @@ static struct prof_wait read_wait(const struct recording *r, const struct record
 	struct prof_wait wait = { .kind = now->record.flags < SP_WAIT_KINDS ? now->record.flags
 		                                                            : SP_WAIT_OTHER,
 		                  .threads = 1 };
-	bool may_work = wait.kind == SP_WAIT_READ || wait.kind == SP_WAIT_WRITE || wait.kind == SP_WAIT_OTHER;
-	bool usually_sleep = !may_work || now->brief.slept_calls || now->lengthy.slept_calls;
+	bool usually_sleep = recording_wait_usually_sleeps(now, true);
 
-	add_syscalls(&wait, syscalls_since(now->brief, &(before ?: &unborn)->brief), !may_work,
-	             recording_ns_per_tick(r));
+	add_syscalls(&wait, syscalls_since(now->brief, &(before ?: &unborn)->brief),
+	             recording_wait_usually_sleeps(now, false), recording_ns_per_tick(r));
 	add_syscalls(&wait, syscalls_since(now->lengthy, &(before ?: &unborn)->lengthy), usually_sleep,
 	             recording_ns_per_tick(r));
 	if (now->open_since &&
@@ -78,21 +77,6 @@ static struct prof_wait read_wait(const struct recording *r, const struct record
 	return wait;
 }
 
-/* By the place of a context: the reference of its thread. */
-static sp_ref *threads_of_contexts(const struct recording *r)
-{
-	sp_ref *threads = prof_alloc(r->lists[SP_CONTEXT].count, sizeof *threads);
-
-	for (uint32_t i = 0; i < r->lists[SP_CONTEXT].count; i++) {
-		const struct sp_context *context = recording_item(r, SP_CONTEXT, i);
-
-		threads[i] = recording_find(r, context->parent, SP_CONTEXT)
-		                     ? threads[recording_ordinal(r, context->parent)]
-		                     : context->parent;
-	}
-	return threads;
-}
-
 static int compare_waits(const void *left, const void *right)
 {
 	const struct thread_wait *a = left, *b = right;
@@ -105,7 +89,7 @@ static struct thread_wait *read_waits(const struct recording *r, const struct re
                                       uint32_t *count)
 {
 	const struct record_list *list = &r->lists[SP_WAIT];
-	AUTO_FREE sp_ref *threads = threads_of_contexts(r);
+	AUTO_FREE sp_ref *threads = recording_threads_of_contexts(r);
 	struct thread_wait *waits = prof_alloc(list->count, sizeof *waits);
 
 	*count = 0;
@@ -122,8 +106,7 @@ static struct thread_wait *read_waits(const struct recording *r, const struct re
 	return waits;
 }
 
-/* By the place of a thread's record, over its whole life. Returns them to free(). */
-static struct prof_states *read_states(const struct recording *r)
+struct prof_states *merge_whole_states(const struct recording *r)
 {
 	const struct sp_header *h = recording_header(r);
 	struct prof_states *states = prof_alloc(r->lists[SP_THREAD].count, sizeof *states);
@@ -153,8 +136,8 @@ static struct prof_states *read_states(const struct recording *r)
 static struct prof_states *states_in_span(const struct merge *m)
 {
 	const struct record_list *list = &m->now->lists[SP_THREAD];
-	struct prof_states *states = read_states(m->now);
-	AUTO_FREE struct prof_states *before = m->before ? read_states(m->before) : NULL;
+	struct prof_states *states = merge_whole_states(m->now);
+	AUTO_FREE struct prof_states *before = m->before ? merge_whole_states(m->before) : NULL;
 
 	for (uint32_t i = 0; before && i < list->count; i++)
 		if (states[i].known && recording_find(m->before, list->refs[i], SP_THREAD))
@@ -221,20 +204,37 @@ static bool is_main_thread(const struct recording *r, uint32_t place)
 	       recording_header(r)->pid;
 }
 
-static void find_idle_waits(struct merge *m, struct prof_states *states)
+/* A stall fills the range that is cut around it, and would look idle there: so the whole run decides. */
+static struct thread_wait *waits_to_judge(const struct merge *m)
 {
+	struct thread_wait *judged = prof_alloc(m->wait_count, sizeof *judged);
+	uint32_t count = 0;
+	AUTO_FREE struct thread_wait *whole = m->whole != m->now ? read_waits(m->whole, NULL, &count) : NULL;
+
+	for (uint32_t i = 0; i < m->wait_count; i++) {
+		const struct thread_wait *found =
+		        whole ? bsearch(&m->waits[i], whole, count, sizeof *whole, compare_waits) : NULL;
+
+		judged[i] = found ? *found : m->waits[i];
+	}
+	return judged;
+}
+
+static void find_idle_waits(struct merge *m, const struct prof_states *states)
+{
+	AUTO_FREE struct thread_wait *judged = waits_to_judge(m);
 	AUTO_FREE enum wait_cause *causes = prof_alloc(m->wait_count, sizeof *causes);
 	uint64_t threads = 0, main_waited_ns = 0, main_life_ns = 0;
 
 	for (uint32_t i = 0; i < m->now->lists[SP_THREAD].count; i++)
-		threads += ((const struct sp_thread *)recording_item(m->now, SP_THREAD, i))->threads;
+		threads += ((const struct sp_thread *)recording_item(m->whole, SP_THREAD, i))->threads;
 	for (uint32_t i = 0; i < m->wait_count; i++) {
 		struct thread_wait *w = &m->waits[i];
 
-		causes[i] = wait_cause_of(m->p, m->nodes, w->node, &w->wait, threads);
+		causes[i] = wait_cause_of(m->p, m->nodes, w->node, &judged[i].wait, threads);
 		w->wait.on_mutex = causes[i] == CAUSE_MUTEX;
 		if (is_main_thread(m->now, w->thread) && causes[i] != CAUSE_OWN) {
-			u64_add(&main_waited_ns, w->wait.blocked_ns);
+			u64_add(&main_waited_ns, judged[i].wait.blocked_ns);
 			main_life_ns = states[w->thread].life_ns;
 		}
 	}
@@ -242,7 +242,7 @@ static void find_idle_waits(struct merge *m, struct prof_states *states)
 		struct thread_wait *w = &m->waits[i];
 		bool idle = causes[i] == CAUSE_JOIN ||
 		            (!is_main_thread(m->now, w->thread) &&
-		             wait_is_idle(causes[i], w->wait.blocked_ns, states[w->thread].life_ns,
+		             wait_is_idle(causes[i], judged[i].wait.blocked_ns, states[w->thread].life_ns,
 		                          main_waited_ns > main_life_ns / 2));
 
 		w->wait.idle_ns = idle ? w->wait.blocked_ns : 0;
@@ -269,7 +269,10 @@ void merge_read_waits(struct merge *m)
 		preempted_ns[m->threads[i] - m->process->first_thread] = states[i].no_core_ns - delay_ns;
 	}
 	share_out_preemption(m, preempted_ns);
-	find_idle_waits(m, states);
+
+	AUTO_FREE struct prof_states *whole = m->whole != m->now ? merge_whole_states(m->whole) : NULL;
+
+	find_idle_waits(m, whole ? whole : states);
 }
 
 void merge_waits(struct merge *m)

@@ -7,6 +7,7 @@
 
 #include "libprof/model/ranks.h"
 #include "libprof/model/reasons.h"
+#include "libprof/read/history/merge-history.h"
 #include "libprof/util/hex.h"
 #include "libprof/util/memory.h"
 #include "libprof/util/numbers.h"
@@ -74,6 +75,8 @@ static uint32_t add_thread(struct merge *m, sp_ref ref)
 	const struct sp_thread *before = recording_find(m->before, ref, SP_THREAD);
 	const char *name = pool_intern(&p->store->pool, now->name, strnlen(now->name, sizeof now->name));
 
+	if (m->now != m->whole && !now->threads)
+		return PROF_NONE;
 	if (!wants_thread(m->options, now->tid, name)) {
 		p->store->filtered_out++;
 		return PROF_NONE;
@@ -329,6 +332,7 @@ void merge_process(struct merge *m)
 	merge_samples(m);
 	merge_waits(m);
 	merge_io(m);
+	merge_history(m);
 	sum_threads(m);
 	sum_process(m);
 	tree_free(&m->tree);

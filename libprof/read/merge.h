@@ -18,6 +18,9 @@ struct merge {
 	const char *path;
 	const struct recording *now;
 	const struct recording *before; /* the same file in a snapshot, or NULL */
+	/* What `now` was cut from, or else the same; and the part that is reported, since its start. */
+	const struct recording *whole;
+	uint64_t since_ns, until_ns;
 	/* When the profile starts, and what to add to times from then on, which lays several runs end to end.
 	 */
 	uint64_t origin_unix_ns, offset_ns;
@@ -48,6 +51,9 @@ void merge_calls(struct merge *m);
 void merge_samples(struct merge *m);
 void merge_waits(struct merge *m);
 void merge_io(struct merge *m);
+
+/* By the place of a thread's record, over its whole life. Returns them to free(). */
+struct prof_states *merge_whole_states(const struct recording *r);
 
 /* The profile's function and thread for a reference in `now` or `before`, or PROF_NONE. */
 uint32_t merge_function(const struct merge *m, sp_ref ref);

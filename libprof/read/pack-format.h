@@ -28,6 +28,8 @@ enum pack_item {
 	PACK_UNREADABLE, /* a message */
 	PACK_NAMES, /* file_size (8), file_mtime (8), name, path, build-id; then pairs of address (8), symbol
 	             */
+	PACK_PART, /* of the next run: window_unix_ns (8) or 0, has a range (1), since_ns (8), until_ns (8) */
+	PACK_BEFORE, /* like PACK_FILE: the process as the window began. Its later state follows */
 };
 
 /* Whether the bytes start like a pack, or like one that has been decompressed. */

@@ -21,7 +21,7 @@ struct unpacker {
 	uint64_t allowed; /* bytes that may still come out */
 	bool in_run;
 	char *process_path; /* from the last PACK_PROCESS */
-	struct recording process;
+	struct recording process, before;
 };
 
 static bool is_compressed(const void *bytes, size_t size)
@@ -89,7 +89,17 @@ static void read_process(struct unpacker *u, struct cursor *c)
 	u->process_path = prof_format("%s(%s)", u->path, cursor_string(c));
 }
 
-static bool read_file(struct unpacker *u, struct recording *item)
+static void read_part(struct unpacker *u, struct cursor *c)
+{
+	struct run_part *part = &u->w->packed;
+
+	part->window_unix_ns = cursor_number(c, 8);
+	part->range.set = cursor_number(c, 1);
+	part->range.since_ns = cursor_number(c, 8);
+	part->range.until_ns = cursor_number(c, 8);
+}
+
+static bool read_file(struct unpacker *u, uint64_t kind, struct recording *item)
 {
 	struct prof_error ignored;
 
@@ -97,8 +107,16 @@ static bool read_file(struct unpacker *u, struct recording *item)
 	item->running = u->process.running;
 	if (!u->in_run || !u->process_path || !recording_index(item, u->process_path, &ignored))
 		return false;
-	u->w->processes++;
-	u->w->process(u->w, u->process_path, item);
+	if (kind == PACK_FILE) {
+		u->w->packed.before = u->before.bytes ? &u->before : NULL;
+		u->w->processes++;
+		u->w->process(u->w, u->process_path, item);
+	}
+	recording_free(&u->before);
+	if (kind == PACK_BEFORE) {
+		u->before = *item;
+		*item = (struct recording){ 0 };
+	}
 	return true;
 }
 
@@ -124,9 +142,11 @@ static bool read_item(struct unpacker *u, uint64_t kind, struct recording *item)
 {
 	struct cursor c = { .at = item->bytes, .left = item->size };
 
-	if (kind == PACK_FILE)
-		return read_file(u, item);
-	if (kind == PACK_RUN)
+	if (kind == PACK_FILE || kind == PACK_BEFORE)
+		return read_file(u, kind, item);
+	if (kind == PACK_PART)
+		read_part(u, &c);
+	else if (kind == PACK_RUN)
 		read_run(u, &c);
 	else if (kind == PACK_PROCESS)
 		read_process(u, &c);
@@ -215,5 +235,7 @@ bool pack_walk(struct walk *w, const char *path, const void *bytes, size_t size)
 
 	ZSTD_freeDCtx(u.zstd);
 	free(u.process_path);
+	recording_free(&u.before);
+	w->packed = (struct run_part){ 0 };
 	return done;
 }

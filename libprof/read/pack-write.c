@@ -86,21 +86,38 @@ static void start_item(struct packer *k, enum pack_item kind, size_t size)
 
 static void pack_run(struct walk *w, const char *path, uint64_t start_unix_ns)
 {
+	struct packer *k = (struct packer *)w;
+	struct run_part part = walk_part(w, NULL);
+
 	(void)path;
-	start_item((struct packer *)w, PACK_RUN, 8);
-	put_number((struct packer *)w, start_unix_ns, 8);
+	start_item(k, PACK_PART, 8 + 1 + 8 + 8);
+	put_number(k, part.window_unix_ns, 8);
+	put_number(k, part.range.set, 1);
+	put_number(k, part.range.since_ns, 8);
+	put_number(k, part.range.until_ns, 8);
+	start_item(k, PACK_RUN, 8);
+	put_number(k, start_unix_ns, 8);
 }
 
-static void pack_process(struct walk *w, const char *path, struct recording *r)
+static void pack_recording(struct packer *k, enum pack_item kind, const char *path, const struct recording *r)
 {
-	struct packer *k = (struct packer *)w;
-
 	start_item(k, PACK_PROCESS, 8 + 1 + string_size(path_name(path)));
 	put_number(k, r->seen_ns, 8);
 	put_number(k, r->running, 1);
 	put_string(k, path_name(path));
-	start_item(k, PACK_FILE, r->size);
+	start_item(k, kind, r->size);
 	put(k, r->bytes, r->size);
+}
+
+static void pack_process(struct walk *w, const char *path, struct recording *r)
+{
+	struct run_part part = walk_part(w, r);
+
+	if (walk_had_ended(&part, r))
+		return;
+	if (part.before)
+		pack_recording((struct packer *)w, PACK_BEFORE, path, part.before);
+	pack_recording((struct packer *)w, PACK_FILE, path, r);
 }
 
 static void pack_unreadable(struct walk *w, const char *message)

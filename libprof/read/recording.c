@@ -263,6 +263,8 @@ static const struct record_kind {
 	[SP_WAIT] = { sizeof(struct sp_wait), check_wait },
 	[SP_FILE] = { offsetof(struct sp_file, name), check_file },
 	[SP_IO] = { sizeof(struct sp_io), check_io },
+	[SP_EVENTS] = { sizeof(struct sp_record), NULL },
+	[SP_LONG_CALLS] = { sizeof(struct sp_record), NULL },
 };
 
 static void list_record(struct checker *c, sp_ref ref)
@@ -344,6 +346,33 @@ uint64_t recording_time(const struct recording *r, uint64_t clock)
 uint64_t recording_thread_end(const struct recording *r, const struct sp_thread *thread)
 {
 	return u64_max(thread->start_ns, thread->end_ns ? thread->end_ns : r->seen_ns);
+}
+
+sp_ref *recording_threads_of_contexts(const struct recording *r)
+{
+	sp_ref *threads = prof_alloc(r->lists[SP_CONTEXT].count, sizeof *threads);
+
+	for (uint32_t i = 0; i < r->lists[SP_CONTEXT].count; i++) {
+		const struct sp_context *context = recording_item(r, SP_CONTEXT, i);
+
+		threads[i] = recording_find(r, context->parent, SP_CONTEXT)
+		                     ? threads[recording_ordinal(r, context->parent)]
+		                     : context->parent;
+	}
+	return threads;
+}
+
+bool recording_wait_usually_sleeps(const struct sp_wait *wait, bool lengthy)
+{
+	unsigned kind = wait->record.flags;
+	bool may_work = kind == SP_WAIT_READ || kind == SP_WAIT_WRITE || kind >= SP_WAIT_OTHER;
+
+	return !may_work || (lengthy && (wait->brief.slept_calls || wait->lengthy.slept_calls));
+}
+
+bool recording_has_history(const struct recording *r)
+{
+	return recording_header(r)->version > 1 || r->lists[SP_EVENTS].count;
 }
 
 /* The start of a wait is a sign of life too. */

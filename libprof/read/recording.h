@@ -8,7 +8,7 @@
 
 enum {
 	RECORDING_SIZE_MAX = SP_FILE_MAX,
-	RECORDING_TYPES = SP_IO + 1,
+	RECORDING_TYPES = SP_LONG_CALLS + 1,
 };
 
 struct record_list {
@@ -77,6 +77,15 @@ double recording_ns_per_tick(const struct recording *r);
 /* A reading of the recorder's CLOCK, and a thread's end or last sign of life, as times since the start. */
 uint64_t recording_time(const struct recording *r, uint64_t clock);
 uint64_t recording_thread_end(const struct recording *r, const struct sp_thread *thread);
+
+/* By the place of a context: the reference of its thread. Returns them to free(). */
+sp_ref *recording_threads_of_contexts(const struct recording *r);
+
+/* What to take of WAIT's brief or LENGTHY calls if the kernel was asked about none of them. */
+bool recording_wait_usually_sleeps(const struct sp_wait *wait, bool lengthy);
+
+/* False for a file of version 1. */
+bool recording_has_history(const struct recording *r);
 
 /* Whether seen_ns is the true end of the process, or the present, and not just its last sign of life. */
 bool recording_end_is_known(const struct recording *r);

@@ -11,7 +11,9 @@
 #include "libprof/read/legacy/legacy.h"
 #include "libprof/read/pack-format.h"
 #include "libprof/read/runs.h"
+#include "libprof/read/snapshot.h"
 #include "libprof/util/memory.h"
+#include "libprof/util/numbers.h"
 
 enum {
 	LIVE_READS_MAX = 4,
@@ -69,6 +71,32 @@ bool prof_is_profile(const char *operand)
 		return true;
 	return is_named_like_library(operand) ? starts_like(operand, is_profile)
 	                                      : !starts_like(operand, is_elf);
+}
+
+struct run_part walk_part(const struct walk *w, const struct recording *r)
+{
+	const struct prof_options *options = w->options;
+	struct run_part part = w->packed;
+
+	if (options->since) {
+		part.window_unix_ns = options->since->unix_ns;
+		part.before = r ? snapshot_find(options->since, r) : NULL;
+	}
+	if (options->range.set && !part.range.set) {
+		part.range = options->range;
+	} else if (options->range.set) {
+		part.range.since_ns = u64_max(part.range.since_ns, options->range.since_ns);
+		part.range.until_ns = u64_min(part.range.until_ns, options->range.until_ns);
+	}
+	return part;
+}
+
+bool walk_had_ended(const struct run_part *part, const struct recording *r)
+{
+	const struct recording *before = part->before;
+
+	return before && (!before->bytes || (!before->running && !r->running && before->size == r->size &&
+	                                     memcmp(before->bytes, r->bytes, r->size) == 0));
 }
 
 /* A live file is not read in one instant, so a record may refer to one that was unfinished a moment before.

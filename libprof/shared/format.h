@@ -125,6 +125,8 @@ enum sp_type {
 	SP_WAIT,
 	SP_FILE,
 	SP_IO,
+	SP_EVENTS, /* these two are in format-history.h */
+	SP_LONG_CALLS,
 };
 
 struct sp_record {

@@ -383,6 +383,7 @@ static void choose_detail(struct options *options)
 	options->load.lines =
 	        (flags & VIEW_WANTS_LINES) || (options->sections & (SECTION_LINES | SECTION_ANNOTATE));
 	options->load.unwatched = options->sections & SECTION_GROUPS;
+	options->load.events = options->load.calls = flags & VIEW_WANTS_HISTORY;
 	options->load.profile_only = options->sections == SECTION_SUMMARY && options->view == views;
 }
 

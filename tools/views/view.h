@@ -31,6 +31,7 @@ enum view_flag {
 	VIEW_BINARY = 1 << 4,        /* never written to a terminal */
 	VIEW_SHOWS_DIFF = 1 << 5,    /* without this, --diff is wrong usage */
 	VIEW_SHOWS_CAVEATS = 1 << 6, /* without this, warnings and why a profile is empty go to stderr */
+	VIEW_WANTS_HISTORY = 1 << 7, /* the profile is loaded with its events and long calls */
 };
 
 struct view {
