@@ -28,11 +28,12 @@ def as_in_text(figure):
 class Rounding(support.TestCase):
     @classmethod
     def setUpClass(cls):
-        support.need(browser.PROGRAM)
+        support.need(browser.Chromium.PROGRAM)
         super().setUpClass()
-        cls.browser = browser.Browser(cls.shared / "chromium")
+        cls.browser = browser.Chromium(cls.shared / "chromium")
         cls.addClassCleanup(cls.browser.close)
         support.report("-o", cls.shared / "page.html", SAMPLE)
+        cls.browser.resize(1700, 800)
         cls.browser.open(cls.shared / "page.html", "#functions")
 
     def test_durations_and_shares_round_alike(self):

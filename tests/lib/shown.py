@@ -10,11 +10,12 @@ import support
 LIBRARY = "libshown.so"
 FILL = "shapes::Box<int>::fill(int, char)"
 CALLS = {"on_main": 1, "on_worker": 3, "ping": 3, "pong": 2, "descend": 4, "landing": 1, "tiny": 1_000_003}
+ODD_BAR = '=cmd("a", b\\n) &amp; {c|d}'
 
 # Symbols as they are in the library, and as every view must show them.
 ODD_NAMES = {
     b"</script><img src=x onerror=a()>": "</script><img src=x onerror=a()>",
-    b'=cmd("a", b\\n) &amp; {c|d}': '=cmd("a", b\\n) &amp; {c|d}',
+    b'=cmd("a", b\\n) &amp; {c|d}': ODD_BAR,
     b"line\nbreak\x1b[31m\xff": "line\\x0abreak\\x1b[31m\\xff",
     b"(7) semi;colon 12": "(7) semi;colon 12",
 }

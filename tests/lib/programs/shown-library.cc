@@ -1,4 +1,4 @@
-// Has what viewers stumble over: recursion, a cycle, templates, and names that tests/lib/shown.py makes hostile.
+// Has what viewers stumble over: recursion, a cycle, templates, and names that shown.py makes hostile.
 #include <ctime>
 
 #define SEPARATE __attribute__((noinline))
@@ -81,6 +81,10 @@ SEPARATE void landing(void)
 {
 	spin(40);
 }
+
+// Too short for a patch, so it has a row although it never runs.
+__asm__(".text\n.globl never_called, after_it\n.type never_called, %function\n.type after_it, %function\n"
+        "never_called: ret\n.size never_called, .-never_called\nafter_it: ret\n.size after_it, .-after_it");
 
 // Leaves by a tail call, so counting and sampling see different callers of landing.
 SEPARATE __attribute__((optimize("O2"))) void hop(void)

@@ -1,7 +1,6 @@
-// Holds what the user has chosen, and shows one view of it. The address's fragment names the view, so the
-// browser's Back button works.
-/* global DiffView, FlameView, FunctionsView, GraphView, OverviewView, Slice, TimelineView, byId, el, fillSelect,
-	onKeys, parseSearch, readProfile, threadChoices */
+// Shows one view of the state, and turns what the user does into a new state.
+/* global DiffView, FlameView, FunctionsView, GraphView, OverviewView, Slice, TimelineView, Chooser, byId, el, onKeys,
+	libraryChoices, parseSearch, readAddress, readProfile, showAmount, threadChoices, writeAddress */
 
 const VIEWS = [
 	{ id: "overview", title: "Overview", View: OverviewView },
@@ -9,9 +8,10 @@ const VIEWS = [
 	{ id: "flame", title: "Flame graph", View: FlameView },
 	{ id: "graph", title: "Call graph", View: GraphView },
 	{ id: "timeline", title: "Timeline", View: TimelineView },
-	{ id: "diff", title: "Diff", View: DiffView },
+	{ id: "diff", title: "Diff", View: DiffView, needs: (profile) => profile.diff },
 ];
 const THEME_KEY = "soprof-theme";
+const FOCUSABLE = "a[href], button, input, [tabindex]";
 
 // Storage may be forbidden to a page that was opened from a file.
 function withStorage(action) {
@@ -24,29 +24,31 @@ function withStorage(action) {
 
 class App {
 	constructor(profile) {
+		const named = profile.libraries.filter(({ selected }) => selected);
 		this.profile = profile;
-		this.slice = new Slice(profile, null);
-		this.library = null;
-		this.matches = null;
-		this.centre = null;
-		this.pages = VIEWS.filter(({ id }) => id !== "diff" || profile.diff).map((row) => this.addPage(row));
+		this.defaults = { view: profile.diff ? "diff" : "overview", library: named.length === 1 ? named[0].key : "" };
+		this.whole = new Slice(profile, null);
+		this.slice = this.whole;
+		// By address: which element of the view had the focus when the user left.
+		this.focusPlaces = new Map();
+		this.pages = VIEWS.filter(({ needs }) => !needs || needs(profile)).map((row) => this.addPage(row));
 		document.title = `${profile.title} – soprof`;
 		Object.assign(byId("title"), { textContent: profile.title, title: profile.title });
 		this.setUpTheme();
 		this.setUpFilters();
 		this.setUpKeys();
-		window.addEventListener("popstate", () => this.follow());
-		this.follow();
+		window.addEventListener("popstate", () => this.returnTo(location.hash));
+		this.show(readAddress(location.hash, this.defaults));
 	}
 
 	addPage({ id, title, View }) {
 		const view = new View(this);
 		const tab = el("button", { type: "button", role: "tab", id: `tab-${id}`, "aria-controls": `view-${id}`,
-			onclick: () => this.go(id) }, title);
+			onclick: () => this.change({ view: id }) }, title);
 		const panel = el("div", { role: "tabpanel", id: `view-${id}`, "aria-labelledby": tab.id }, view.node);
 		byId("tabs").append(tab);
 		byId("views").append(panel);
-		return { id, view, tab, panel, stale: true };
+		return { id, view, tab, panel };
 	}
 
 	setUpTheme() {
@@ -54,7 +56,7 @@ class App {
 		const dark = matchMedia("(prefers-color-scheme: dark)");
 		const apply = (theme) => {
 			root.dataset.theme = theme ?? (dark.matches ? "dark" : "light");
-			this.refresh();
+			this.page?.view.render();
 		};
 		const applySaved = () => apply(withStorage((storage) => storage.getItem(THEME_KEY)));
 		dark.addEventListener("change", applySaved);
@@ -66,25 +68,19 @@ class App {
 	}
 
 	setUpFilters() {
-		const { profile, slice } = this;
-		const seen = new Set(profile.functions.map(({ library }) => library));
-		const weight = (library) => slice.basis.self(slice.libraries[library.index]);
-		const libraries = [...seen].sort((a, b) => weight(b) - weight(a));
-		this.pickLibrary = fillSelect(byId("library"),
-			[{ label: "All libraries", value: null }, ...libraries.map((value) => ({ label: value.name, value }))],
-			(library) => this.change({ library }));
-		this.pickThreads = fillSelect(byId("threads"), threadChoices(profile), (threads) =>
-			this.change({ slice: threads ? new Slice(profile, new Set(threads.map(({ index }) => index))) : slice }));
-		byId("threads").hidden = profile.threads.length < 2;
-		byId("search").addEventListener("input", () => this.search(byId("search").value));
-		const named = libraries.filter(({ selected }) => selected);
-		this.chooseLibrary(named.length === 1 ? named[0] : null);
+		this.libraryChooser = new Chooser(byId("library"), libraryChoices(this.whole),
+			(library) => this.change({ library, function: "" }));
+		this.threadChooser = new Chooser(byId("threads"), threadChoices(this.profile),
+			(threads) => this.change({ threads }));
+		byId("threads").hidden = this.profile.threads.length < 2;
+		byId("search").addEventListener("input", () => this.searchFor(byId("search").value));
 	}
 
 	setUpKeys() {
-		const unlessTyping = (action) => (event) => !event.target.matches("input, select, dialog *") && action();
+		const unlessTyping = (action) => (event) =>
+			!event.target.matches("input[type=search], select, dialog *") && action();
 		const stepTab = (step) => {
-			this.go(this.pages[(this.pages.indexOf(this.page) + step + this.pages.length) % this.pages.length].id);
+			this.change({ view: this.pages.at((this.pages.indexOf(this.page) + step) % this.pages.length).id });
 			this.page.tab.focus();
 		};
 		byId("show-help").addEventListener("click", () => byId("help").showModal());
@@ -92,55 +88,102 @@ class App {
 		onKeys(byId("search"), { Enter: () => this.focusView(), ArrowDown: () => this.focusView() });
 		onKeys(document, {
 			...Object.fromEntries(this.pages.map(({ id }, i) => [i + 1, unlessTyping(() => {
-				this.go(id);
+				this.change({ view: id });
 				this.focusView();
 			})])),
 			"/": unlessTyping(() => byId("search").select()),
 			"?": unlessTyping(() => byId("help").showModal()),
 			"t": unlessTyping(() => byId("theme").click()),
-			"Escape": () => !byId("help").open && this.matches !== null && this.search(""),
+			"Escape": () => !byId("help").open && Boolean(this.state.search) && this.searchFor(""),
 		});
 	}
 
-	search(text) {
-		byId("search").value = text;
-		// The call graph then centres on the heaviest match.
-		this.change({ matches: parseSearch(text), centre: text ? null : this.centre });
-	}
-
-	chooseLibrary(library) {
-		this.pickLibrary((value) => value === library);
-	}
-
-	chooseThread(thread) {
-		if (this.profile.threads.length > 1) {
-			this.pickThreads((threads) => threads?.length === 1 && threads[0] === thread);
-		}
+	// The call graph then centres on the heaviest match. One step back undoes a whole search, not a letter.
+	searchFor(search) {
+		this.change({ search, function: search ? "" : this.state.function ?? "" },
+			{ replace: Boolean(search && this.state.search) });
 	}
 
 	openFunction(fn) {
-		this.go(`graph/${fn.index}`);
+		this.change({ view: "graph", function: String(fn.index), callers: "", callees: "" });
 		this.focusView();
 	}
 
-	focusView() {
-		(this.page.view.focusTarget ?? this.page.panel.querySelector("button"))?.focus();
+	// An element that makes CHANGES when it is clicked, and can be opened in a new tab.
+	link(changes, attributes, ...children) {
+		const follow = (event) => {
+			if (!event.ctrlKey && !event.metaKey && !event.shiftKey) {
+				event.preventDefault();
+				this.change(changes);
+				if (changes.view) {
+					this.focusView();
+				}
+			}
+		};
+		return el("a", { href: this.addressWith(changes), onclick: follow, ...attributes }, ...children);
 	}
 
-	go(fragment) {
-		if (location.hash !== `#${fragment}`) {
-			history.pushState(null, "", `#${fragment}`);
+	functionLink(fn, attributes, ...children) {
+		return this.link({ view: "graph", function: String(fn.index), callers: "", callees: "" }, attributes,
+			...children);
+	}
+
+	addressWith(changes) {
+		return writeAddress({ ...this.state, ...changes }, this.defaults);
+	}
+
+	// CHANGES are members of the state; "" stands for no choice.
+	change(changes, { replace = false } = {}) {
+		const address = this.addressWith(changes);
+		if (address !== this.addressWith({})) {
+			const place = this.noteFocus();
+			history[replace ? "replaceState" : "pushState"](null, "", address);
+			this.show(readAddress(address, this.defaults));
+			// A view may replace its elements, so the focus goes to the one in the same place.
+			if (!changes.view) {
+				this.focusables()[place]?.focus({ preventScroll: true });
+			}
 		}
-		this.follow();
 	}
 
-	follow() {
-		const [id, index] = location.hash.slice(1).split("/");
-		const find = (wanted) => this.pages.find((page) => page.id === wanted);
-		this.page = find(id) ?? find("diff") ?? this.pages[0];
-		if (id === "graph") {
-			this.centre = this.profile.functions[Number(index)] ?? this.centre;
-			this.page.stale = true;
+	returnTo(address) {
+		const wasInView = this.noteFocus() >= 0;
+		this.show(readAddress(address, this.defaults));
+		const former = this.focusables()[this.focusPlaces.get(this.addressWith({}))];
+		if (former) {
+			former.focus();
+		} else if (wasInView) {
+			this.focusView();
+		}
+	}
+
+	focusables() {
+		return [...this.page.panel.querySelectorAll(FOCUSABLE)];
+	}
+
+	noteFocus() {
+		const place = this.focusables().indexOf(document.activeElement);
+		this.focusPlaces.set(this.addressWith({}), place);
+		return place;
+	}
+
+	focusView() {
+		(this.page.view.focusTarget ?? this.focusables()[0])?.focus();
+	}
+
+	// An address may have been edited, or be another report's: what it names and is not here counts as no choice.
+	show(state) {
+		const find = (wanted) => this.pages.find(({ id }) => id === wanted);
+		const threads = this.threadChooser.show(state.threads);
+		this.state = state;
+		this.page = find(state.view) ?? find(this.defaults.view);
+		this.library = this.libraryChooser.show(state.library);
+		this.search = parseSearch(state.search ?? "");
+		if (byId("search").value !== (state.search ?? "")) {
+			byId("search").value = state.search ?? "";
+		}
+		if (threads !== this.slice.threads) {
+			this.slice = threads ? new Slice(this.profile, threads) : this.whole;
 		}
 		for (const page of this.pages) {
 			page.panel.hidden = page !== this.page;
@@ -149,57 +192,46 @@ class App {
 		}
 		// The diff compares whole runs.
 		byId("threads").disabled = this.page.id === "diff";
-		this.renderIfStale();
-	}
-
-	change(choices) {
-		Object.assign(this, choices);
-		this.refresh();
-	}
-
-	refresh() {
-		for (const page of this.pages) {
-			page.stale = true;
-		}
-		this.renderIfStale();
-	}
-
-	// A view may replace its buttons, so the focus goes to the one in the same place.
-	renderIfStale() {
-		if (!this.page?.stale) {
-			return;
-		}
-		const buttons = () => [...this.page.panel.querySelectorAll("button")];
-		const place = buttons().indexOf(document.activeElement);
-		this.page.stale = false;
 		this.page.view.render();
-		buttons()[place]?.focus();
 	}
 
-	// The functions that pass all filters, the heaviest first.
+	// Whether FN passes the chosen library and the search.
+	admits(fn) {
+		return (!this.library || fn.library === this.library) && (!this.search || this.search.matches(fn));
+	}
+
+	// The functions that ran and pass all filters, the heaviest first.
 	listedFunctions() {
-		const { slice, library, matches } = this;
-		const ran = ({ calls, cpuTotal }) => calls > 0 || cpuTotal > 0;
-		return slice.ranked(this.profile.functions.filter((fn) => fn.listed && (!library || fn.library === library) &&
-			(!slice.threads || ran(slice.functions[fn.index])) && (!matches || matches(fn))));
+		return this.slice.ranked().filter((fn) => fn.listed && this.slice.ran(fn) && this.admits(fn));
 	}
 
-	// The libraries for which WEIGH(figures) is not 0, the heaviest first.
-	librariesBy(weigh) {
-		const weight = (library) => weigh(this.slice.libraries[library.index]);
-		return this.profile.libraries.filter(weight).sort((a, b) => weight(b) - weight(a));
+	// Those that pass the filters, but are in the profile only to say why they are not counted.
+	unusedFunctions() {
+		return this.profile.functions.filter((fn) => fn.listed && !fn.active && this.admits(fn));
+	}
+
+	// WHAT is a noun, such as "function". Returns null if no filter is set.
+	blameFilters(what) {
+		const filters = [this.search && "the search", this.library && "the chosen library",
+			this.slice.threads && "the chosen threads"].filter(Boolean);
+		return filters.length ? `No ${what} matches ${filters.join(" and ")}. ${this.search?.hint ?? ""}`.trim() : null;
 	}
 
 	whyNothingIsListed() {
-		const filters = [this.matches && "the search", this.library && "the chosen library",
-			this.slice.threads && "the chosen threads"].filter(Boolean);
-		return filters.length ? `No function matches ${filters.join(" and ")}.`
-			: this.profile.empty || "The options of soprof-report left no function.";
+		const unused = this.unusedFunctions().length;
+		if (unused && this.search) {
+			return `The search matches only ${showAmount(unused, "function")} that never ran.`;
+		}
+		return this.blameFilters("function") ??
+			(this.profile.empty || "The options of soprof-report left no function.");
 	}
 
 	whyNoSamples() {
-		return this.profile.sampled ? "No sample was taken: there was too little CPU time for one."
-			: "The run was not sampled. Record it with SOPROF_SAMPLE unset for this picture.";
+		if (!this.profile.sampled) {
+			return "The run was not sampled. Record it with SOPROF_SAMPLE unset for this picture.";
+		}
+		const where = [this.library && "library", this.slice.threads && "threads"].filter(Boolean).join(" and ");
+		return `No sample was taken${where && ` in the chosen ${where}`}: there was too little CPU time for one.`;
 	}
 }
 

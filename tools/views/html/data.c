@@ -64,6 +64,7 @@ static void put_function(struct json *json, const struct report *report, uint32_
 	put_text(json, NULL, strcmp(f->name, f->short_name) ? f->name : "");
 	/* The page starts at the LIBRARY but can show the others. */
 	put_number(json, in_library ? selection->kept[index] : selection->named[index]);
+	put_number(json, function_is_active(f));
 	json_string(json, NULL, prof_counted_name(f->counted));
 	put_text(json, NULL, f->reason);
 	put_number(json, f->calls);
@@ -119,6 +120,8 @@ static void put_thread(struct json *json, const struct report *report, uint32_t 
 	put_number(json, thread->tid);
 	put_number(json, thread->threads);
 	put_text(json, NULL, thread->name);
+	put_number(json, thread->start_ns);
+	put_number(json, thread->end_ns);
 	put_number(json, thread->cpu_ns);
 	put_number(json, thread->calls);
 }
@@ -156,6 +159,7 @@ static void put_timeline(struct json *json, const struct report *report, uint32_
 
 static void put_change_members(struct json *json, const struct diff_row *row)
 {
+	put_index(json, row->new_library);
 	put_text(json, NULL, row->library);
 	put_text(json, NULL, row->short_name);
 	put_text(json, NULL, row->name);
@@ -180,6 +184,11 @@ static void put_change_members(struct json *json, const struct diff_row *row)
 static void put_change(struct json *json, const struct report *report, uint32_t index)
 {
 	put_change_members(json, &report->diff->rows[index]);
+}
+
+static void put_library_change(struct json *json, const struct report *report, uint32_t index)
+{
+	put_change_members(json, &report->diff->library_totals[index]);
 }
 
 static void put_table(struct json *json, const struct report *report, const char *key, uint32_t count,
@@ -224,13 +233,25 @@ static void put_rules(struct json *json, const struct selection *selection)
 	json_end_array(json);
 }
 
+static void put_compared_run(struct json *json, const char *key, const struct profile *p,
+                             const struct diff_side *compared)
+{
+	json_begin_object(json, key);
+	put_text(json, "path", p->path);
+	put_text(json, "command", p->command);
+	json_uint_if(json, "cpu", p->sample_period_ns, p->cpu_ns);
+	json_uint(json, "recorderCpu", p->cpu_recorder_ns);
+	json_uint(json, "comparedCpu", compared->cpu_self_ns);
+	json_end_object(json);
+}
+
 static void put_diff(struct json *json, const struct report *report)
 {
 	const struct diff *diff = report->diff;
 
 	json_begin_object(json, "diff");
-	put_text(json, "before", diff->before->path);
-	put_text(json, "after", diff->after->path);
+	put_compared_run(json, "before", diff->before, &diff->total.before);
+	put_compared_run(json, "after", diff->after, &diff->total.after);
 	json_double(json, "failAbove", diff->fail_above);
 	json_bool(json, "failed", diff->failed);
 	json_begin_array(json, "warnings");
@@ -240,6 +261,7 @@ static void put_diff(struct json *json, const struct report *report)
 	json_begin_array(json, "total");
 	put_change_members(json, &diff->total);
 	json_end_array(json);
+	put_table(json, report, "libraries", diff->after->library_count, put_library_change);
 	put_table(json, report, "rows", diff->row_count, put_change);
 	json_end_object(json);
 }

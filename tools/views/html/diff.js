@@ -1,12 +1,12 @@
 // What changed between two profiles. The verdicts are soprof-report's own; this only shows them.
-/* global Grid, el, functionName, tiles, warningList, UNKNOWN, showAmount, showCalls, showCount, showDuration,
-	showWall */
+/* global Grid, TIME_DIGITS, el, functionColumn, longest, tiles, warningList, UNKNOWN, showAmount, showCalls, showCount,
+	showDuration, showWall */
 /* exported DiffView */
 
-function readChange([library, shortName, name, verdict, fails, measure, percent, noise, ...sides]) {
+function readChange([newLibrary, library, shortName, name, verdict, fails, measure, percent, noise, ...sides]) {
 	const [before, after] = sides.map(([present, ns, estimated, calls, counted]) =>
 		({ present, ns, estimated, calls, counted }));
-	return { library, shortName, name, verdict, fails, measure, percent, noise, before, after,
+	return { newLibrary, library, shortName, name, verdict, fails, measure, percent, noise, before, after,
 		change: after.ns - before.ns };
 }
 
@@ -41,69 +41,94 @@ function changeBar(row, largest) {
 		el("span", { style: { left: `${left}%`, width: `${width}%` } }));
 }
 
-function changeColumns(largest) {
-	const time = (title, side) => ({ title, hint: "Self time", width: "84px", value: (row) => row[side].ns,
+function changeColumns(rows) {
+	const largest = rows.reduce((most, row) => Math.max(most, Math.abs(row.change)), 0);
+	const time = (title, side) => ({ title, hint: "Self time", least: TIME_DIGITS, value: (row) => row[side].ns,
 		cell: (row) => showWall(row[side].present ? row[side] : null) });
-	const calls = (title, side) => ({ title, width: "104px",
+	const calls = (title, side) => ({ title, least: longest(rows, (row) => row[side].calls, showCount),
 		value: (row) => (row[side].counted === "none" ? null : row[side].calls),
 		cell: (row) => showCalls(row[side].calls, row[side].counted) });
 	return [
-		{ title: "Change", width: "180px", value: (row) => row.change,
-			cell: (row) => [changeBar(row, largest), judged(row, showChange(row))] },
-		{ title: "%", width: "80px", value: (row) => row.percent, cell: (row) => judged(row, showChangePercent(row)) },
-		{ title: "Function", text: true, width: "minmax(200px, 1fr)", value: (row) => row.shortName.toLowerCase(),
-			cell: functionName },
-		{ title: "Library", text: true, width: "130px", value: (row) => row.library, cell: (row) => row.library },
-		{ title: "Verdict", text: true, width: "104px", value: verdictOf, cell: (row) => judged(row, verdictOf(row)) },
+		{ title: "Change", vital: true, value: (row) => row.change,
+			cell: (row) => el("span", { class: "with-bar" }, changeBar(row, largest), judged(row, showChange(row))) },
+		{ title: "%", least: TIME_DIGITS, value: (row) => row.percent,
+			cell: (row) => judged(row, showChangePercent(row)) },
+		functionColumn("Function", (row) => row),
+		{ title: "Library", text: true, wide: 2, value: (row) => row.library, cell: (row) => row.library },
+		{ title: "Verdict", text: true, least: 10, value: verdictOf, cell: (row) => judged(row, verdictOf(row)) },
 		time("Old", "before"),
 		time("New", "after"),
-		{ title: "Noise", hint: "A change up to this size means nothing", width: "84px", value: (row) => row.noise,
-			cell: (row) => `± ${showDuration(row.noise)}` },
-		{ title: "By", hint: "The kind of time that was compared", text: true, width: "52px",
-			value: (row) => row.measure, cell: (row) => row.measure },
+		{ title: "Noise", hint: "A change up to this size means nothing", least: TIME_DIGITS + 1,
+			value: (row) => row.noise, cell: (row) => `± ${showDuration(row.noise)}` },
+		{ title: "By", hint: "The kind of time that was compared", text: true, value: (row) => row.measure,
+			cell: (row) => row.measure },
 		calls("Old calls", "before"),
 		calls("New calls", "after"),
 	];
 }
 
+// Accounts for the part of the runs' CPU time that no row has.
+function leftOut({ before, after }) {
+	if (before.cpu === null || after.cpu === null) {
+		return "";
+	}
+	const both = (figure) => `${showDuration(figure(before))} to ${showDuration(figure(after))}`;
+	const others = (run) => run.cpu - run.recorderCpu - run.comparedCpu;
+	const parts = [["soprof's own cost", (run) => run.recorderCpu], ["functions that were not asked for", others]]
+		.filter(([, figure]) => figure(before) || figure(after)).map(([name, figure]) => `${name} (${both(figure)})`);
+	return `The runs' CPU time went from ${both((run) => run.cpu)}.` +
+		(parts.length ? ` The comparison leaves out ${parts.join(" and ")}.` : "");
+}
+
 class DiffView {
 	constructor(app) {
+		const { diff } = app.profile;
 		this.app = app;
-		this.rows = app.profile.diff.rows.map(readChange);
-		this.grid = new Grid("diff", "Changes", (row) => this.open(row));
-		this.status = el("p", { class: "status", role: "status" });
-		this.node = el("div", { class: "stack" }, warningList(app.profile.diff.warnings), tiles(this.facts()),
-			el("div", { class: "card fill" }, this.grid.node, this.status));
-		this.focusTarget = this.grid.node;
+		this.rows = diff.rows.map(readChange);
+		this.grid = new Grid(app, "diff", "Changes", (row) => this.open(row));
+		this.headline = el("div");
+		const run = (name, { command, path }) => [el("dt", {}, name),
+			el("dd", { class: "text", title: `${command}\n${path}` }, el("span", { class: "symbol" }, command),
+				el("span", { class: "faint" }, ` ${path}`))];
+		this.node = el("div", { class: "stack" }, warningList(diff.warnings), this.headline,
+			el("div", { class: "card" }, el("dl", { class: "runs" }, run("Old", diff.before), run("New", diff.after)),
+				el("p", { class: "left-out" }, leftOut(diff))),
+			this.grid.node);
+		this.focusTarget = this.grid.table;
 	}
 
-	facts() {
-		const { diff } = this.app.profile;
-		const total = readChange(diff.total);
-		const count = (verdict) => showCount(this.rows.filter((row) => row.verdict === verdict).length);
+	// ROWS are those of the chosen library.
+	facts(rows) {
+		const { library, profile: { diff } } = this.app;
+		const total = readChange(library ? diff.libraries[library.index] : diff.total);
+		const sides = `${showWall(total.before)} to ${showWall(total.after)}` +
+			(total.verdict === "same" ? ", within the noise" : "");
+		const count = (verdict) => showCount(rows.filter((row) => row.verdict === verdict).length);
 		return [
-			[`Total ${total.measure} time`, judged(total, showChangePercent(total)),
-				`${showWall(total.before)} to ${showWall(total.after)}${total.verdict === "same" ? ", noise" : ""}`],
+			[`${total.measure} time of ${library?.name ?? "the compared functions"}`,
+				judged(total, rows.length ? showChangePercent(total) : UNKNOWN),
+				rows.length ? sides : "not compared"],
 			["Slower functions", count("slower"), "beyond the noise"],
 			["Faster functions", count("faster"), "beyond the noise"],
-			diff.failAbove >= 0 && ["Gate", diff.failed ? "Failed" : "Passed", `at ${diff.failAbove}%`],
+			diff.failAbove >= 0 && ["Gate", diff.failed ? "Failed" : "Passed",
+				`at ${diff.failAbove}%, over all that was compared`],
 		];
 	}
 
 	// The other views show the new profile, so a function that is gone leads nowhere.
-	open({ name, library }) {
-		const fn = this.app.profile.functions.find((each) => each.name === name && each.library.name === library);
+	open({ name, newLibrary }) {
+		const fn = this.app.profile.functions.find((each) => each.name === name && each.library.index === newLibrary);
 		if (fn) {
 			this.app.openFunction(fn);
 		}
 	}
 
 	render() {
-		const { library, matches, profile: { diff } } = this.app;
-		const rows = this.rows.filter((row) =>
-			(!library || row.library === library.name) && (!matches || matches(row)));
-		this.grid.show(changeColumns(rows.reduce((most, row) => Math.max(most, Math.abs(row.change)), 0)), rows);
-		this.status.textContent = `${showAmount(rows.length, "function")}. Old: ${diff.before}. New: ${diff.after}, ` +
-			"which the other views show.";
+		const { library, search } = this.app;
+		const ofLibrary = this.rows.filter((row) => !library || row.newLibrary === library.index);
+		const rows = ofLibrary.filter((row) => !search || search.matches(row));
+		this.headline.replaceChildren(tiles(this.facts(ofLibrary)));
+		this.grid.show(changeColumns(rows), rows, (!rows.length && this.app.blameFilters("compared function")) ||
+			`${showAmount(rows.length, "function")}. The other views show the new run.`);
 	}
 }

@@ -1,6 +1,6 @@
 // The scripts share one scope. Each names what it takes from the others (global) and gives them (exported).
 const browser = ["document", "getComputedStyle", "history", "localStorage", "location", "matchMedia", "ResizeObserver",
-	"window"];
+	"URLSearchParams", "window"];
 const rules = ["array-callback-return", "consistent-return", "constructor-super", "eqeqeq", "no-cond-assign",
 	"no-const-assign", "no-constant-condition", "no-dupe-class-members", "no-dupe-keys", "no-eval", "no-fallthrough",
 	"no-implied-eval", "no-redeclare", "no-self-compare", "no-shadow", "no-undef", "no-unreachable",
@@ -9,7 +9,7 @@ const rules = ["array-callback-return", "consistent-return", "constructor-super"
 export default [{
 	files: ["*.js"],
 	languageOptions: {
-		ecmaVersion: 2021,
+		ecmaVersion: 2022,
 		sourceType: "script",
 		globals: Object.fromEntries(browser.map((name) => [name, "readonly"])),
 	},

@@ -1,5 +1,5 @@
 // The flame graph, outermost frames at the top. It paints only the frames in sight that are wide enough to see.
-/* global el, notice, onKeys, swatch, showDuration, showShare */
+/* global Frames, el, notice, onKeys, swatch, showDuration, showShare */
 /* exported FlameView */
 
 const FRAME_HEIGHT = 20;
@@ -49,7 +49,7 @@ class FlameView {
 		this.summary = el("span", { class: "faint" });
 		this.legend = el("span", { class: "legend" });
 		this.reset = el("button", { type: "button", onclick: () => this.zoomTo(this.root) }, "Zoom out");
-		this.status = el("p", { class: "status", role: "status" });
+		this.status = el("p", { class: "status one-line", role: "status" });
 		this.excuse = notice("");
 		this.node = el("section", { class: "card fill" },
 			el("div", { class: "card-head" }, el("h2", {}, "Flame graph"), this.summary, this.legend, this.reset),
@@ -66,30 +66,73 @@ class FlameView {
 		new ResizeObserver(() => this.paint()).observe(this.focusTarget);
 	}
 
-	render() {
-		const { slice, profile, matches } = this.app;
-		let matched = 0;
-		slice.visitOutermost((frame) => Boolean(matches?.(frame.fn)), (frame, match) => {
-			matched += match ? frame.total : 0;
-		});
-		this.summary.textContent = matches ? `matches hold ${showShare(matched, slice.root.total)} of the CPU time`
+	// With a library chosen, the whole stacks that pass through it, as in the exports.
+	weigh() {
+		const { slice, library, profile: { contexts } } = this.app;
+		const kept = library && contexts.holding((fn) => fn.library === library);
+		this.weights = kept ? slice.cpu.map((ns, i) => ns * kept[i]) : slice.cpu;
+		this.frames = new Frames(contexts, this.weights);
+		this.root = this.frames.root;
+		this.legend.replaceChildren(...this.heaviestLibraries().map((each) =>
+			el("span", {}, swatch(each), each.runtime ? "runtime" : each.name)));
+	}
+
+	heaviestLibraries() {
+		const { contexts } = this.app.profile;
+		const totals = contexts.totals(this.weights);
+		const weights = new Map();
+		for (const { index, fn: { library } } of contexts.nodes) {
+			if (totals[index] && contexts.outermostOfLibrary[index]) {
+				weights.set(library, (weights.get(library) ?? 0) + totals[index]);
+			}
+		}
+		const libraries = [...weights.keys()].sort((a, b) => weights.get(b) - weights.get(a));
+		return [...libraries.filter(({ runtime }) => !runtime).slice(0, LEGEND_LIBRARIES),
+			...libraries.filter(({ runtime }) => runtime).slice(0, 1)];
+	}
+
+	summarise() {
+		const { slice, library, search, profile: { contexts } } = this.app;
+		const share = (ns) => `${showShare(ns, slice.all.cpuSelf)} of the CPU time`;
+		if (search) {
+			const matched = contexts.holding(search.matches);
+			const sum = this.weights.reduce((total, ns, i) => total + ns * matched[i], 0);
+			return sum ? `matches hold ${share(sum)}` : `no frame matches. ${search.hint}`;
+		}
+		return library ? `stacks through ${library.name}: ${share(this.root.total)}`
 			: "width is CPU time; click to zoom";
-		const libraries = this.app.librariesBy((figures) => figures.cpuTotal);
-		const runtime = libraries.filter((library) => library.runtime).slice(0, 1);
-		this.legend.replaceChildren(
-			...[...libraries.filter((library) => !library.runtime).slice(0, LEGEND_LIBRARIES), ...runtime]
-				.map((library) => el("span", {}, swatch(library), library.runtime ? "runtime" : library.name)));
-		this.excuse.hidden = slice.root.total > 0 && profile.hasStacks;
-		this.excuse.textContent = slice.root.total ? "This kind of file holds no stacks, so each is one frame deep."
+	}
+
+	render() {
+		const { slice, library, profile, state } = this.app;
+		const inputs = [slice, library];
+		if (inputs.some((input, i) => input !== this.inputs?.[i])) {
+			this.inputs = inputs;
+			this.weigh();
+		}
+		this.summary.textContent = this.summarise();
+		this.excuse.hidden = this.root.total > 0 && profile.hasStacks;
+		this.excuse.textContent = this.root.total ? "This kind of file holds no stacks, so each is one frame deep."
 			: this.app.whyNoSamples();
-		if (this.root !== slice.root) {
-			this.root = slice.root;
-			this.zoomTo(this.root);
-			// In a deep graph the first screen would hold nothing but the way to the work.
-			const rows = Math.floor(this.focusTarget.clientHeight / FRAME_HEIGHT);
-			this.focusTarget.scrollTop = (hottestFrame(this.root).depth + ROWS_BELOW_HOTTEST - rows) * FRAME_HEIGHT;
+		const zoom = this.frames.find(state.zoom);
+		this.reset.disabled = zoom === this.root;
+		if (zoom !== this.zoom) {
+			this.zoom = this.current = zoom;
+			this.pointed = null;
+			this.describe(zoom);
+			this.paint();
+			this.focusTarget.scrollTop = this.firstRow() * FRAME_HEIGHT;
 		}
 		this.paint();
+	}
+
+	// In a deep graph the first screen would hold nothing but the way to the work.
+	firstRow() {
+		const rows = Math.floor(this.focusTarget.clientHeight / FRAME_HEIGHT);
+		if (this.zoom === this.root) {
+			return hottestFrame(this.root).depth + ROWS_BELOW_HOTTEST - rows;
+		}
+		return Math.min(this.zoom.depth, Math.max(Number(this.app.state.row) || 0, this.zoom.depth + 1 - rows));
 	}
 
 	openCurrent() {
@@ -103,11 +146,13 @@ class FlameView {
 		return siblings[siblings.indexOf(this.current) + step];
 	}
 
-	zoomTo(frame) {
+	// The frames stay where they are, so that a double click meets the same one twice.
+	zoomTo(frame, options) {
 		if (frame) {
-			this.zoom = frame;
-			this.reset.disabled = frame === this.root;
-			this.moveTo(frame);
+			const row = frame === this.root ? "" : String(Math.round(this.focusTarget.scrollTop / FRAME_HEIGHT));
+			this.app.change({ zoom: Frames.keyOf(frame), row }, options);
+			this.current = frame;
+			this.describe(frame);
 		}
 	}
 
@@ -118,9 +163,10 @@ class FlameView {
 		const scroller = this.focusTarget;
 		const top = frame.depth * FRAME_HEIGHT;
 		// A frame that is off to the side or too thin to see is brought into sight.
-		if (frame.depth <= this.zoom.depth || frame.total * scroller.clientWidth < 2 * this.zoom.total) {
-			this.zoom = frame.depth <= this.zoom.depth ? frame : frame.parent;
-			this.reset.disabled = this.zoom === this.root;
+		if (frame.depth <= this.zoom.depth) {
+			this.zoomTo(frame, { replace: true });
+		} else if (frame.total * scroller.clientWidth < 2 * this.zoom.total) {
+			this.zoomTo(frame.parent);
 		}
 		this.current = frame;
 		this.pointed = null;
@@ -141,8 +187,8 @@ class FlameView {
 		this.status.replaceChildren(
 			el("strong", {}, `${showDuration(total)} (${showShare(total, this.root.total)})`),
 			el("span", {}, fn ? `self ${showDuration(self)}` : "all samples"),
-			el("span", {}, fn ? [swatch(fn.library), fn.library.name] : ""),
-			el("span", { class: "symbol" }, fn?.name ?? ""));
+			el("span", { class: "text" }, fn ? [swatch(fn.library), fn.library.name] : ""),
+			el("span", { class: "symbol text" }, fn?.name ?? ""));
 	}
 
 	frameAt(event) {
@@ -179,7 +225,7 @@ class FlameView {
 		const x = above ? 0 : (frame.start - this.zoom.start) * scale;
 		const width = (above ? this.zoom : frame).total * scale;
 		const y = frame.depth * FRAME_HEIGHT;
-		const faded = above || (frame.fn && this.app.matches && !this.app.matches(frame.fn));
+		const faded = above || (frame.fn && !this.app.admits(frame.fn));
 		// Neighbours of one library differ a little, so that their edges show.
 		pen.globalAlpha = faded ? 0.25 : 1 - (frame.fn?.index ?? 0) * 7 % 5 * 0.04;
 		pen.fillStyle = colour(frame.fn?.library.colourName ?? "--series-runtime");

@@ -1,5 +1,5 @@
 // The call graph around one function: callers to its left, callees to its right. A click recentres it.
-/* global el, svg, functionName, meter, notice, onKeys, swatch, showAmount, showCalls, showDuration,
+/* global el, svg, functionName, meter, notice, onKeys, swatch, showAmount, showCalls, showCount, showDuration,
 	showShare, showWall, showWallWithError */
 /* exported GraphView */
 
@@ -7,6 +7,10 @@ const NEIGHBOURS_AT_FIRST = 8;
 const MORE_NEIGHBOURS = 100;
 const WIDEST_EDGE = 14;
 const PATH_STEPS = 12;
+
+function isRecursive({ caller, callee }) {
+	return caller === callee;
+}
 
 class GraphView {
 	constructor(app) {
@@ -22,12 +26,17 @@ class GraphView {
 		new ResizeObserver(() => this.drawEdges()).observe(this.node);
 	}
 
+	// With no choice, the heaviest function of the program's own.
+	chooseCentre() {
+		const chosen = this.app.profile.functions[Number.parseInt(this.app.state.function, 10)];
+		const listed = chosen ? [chosen] : this.app.listedFunctions();
+		return listed.find(({ library }) => !library.runtime) ?? listed[0];
+	}
+
 	render() {
-		const centre = this.app.centre ?? this.app.listedFunctions()[0];
-		if (centre !== this.centre) {
-			this.centre = centre;
-			this.limits = { caller: NEIGHBOURS_AT_FIRST, callee: NEIGHBOURS_AT_FIRST };
-		}
+		const centre = this.chooseCentre();
+		this.centre = centre;
+		this.focusTarget = null;
 		this.edges = [];
 		this.columns = [];
 		if (!centre) {
@@ -43,12 +52,13 @@ class GraphView {
 		this.drawEdges();
 	}
 
-	// The centre's arcs whose other END is "caller" or "callee", the heaviest first.
+	// The centre's arcs whose other END is "caller" or "callee": its calls of itself, then the heaviest.
 	arcsOf(fn, end) {
 		const { arcs, basis } = this.app.slice;
 		const of = (arc) => arcs[arc.index];
-		return fn[`${end}s`].filter((arc) => arc.caller !== arc.callee && (of(arc).calls || of(arc).cpu))
-			.sort((a, b) => basis.arc(of(b)) - basis.arc(of(a)) || of(b).calls - of(a).calls);
+		return fn[`${end}s`].filter((arc) => of(arc).seen)
+			.sort((a, b) => isRecursive(b) - isRecursive(a) || basis.arc(of(b)) - basis.arc(of(a)) ||
+				of(b).calls - of(a).calls);
 	}
 
 	// The chain of heaviest callers.
@@ -61,8 +71,8 @@ class GraphView {
 		}
 		return el("nav", { class: "graph-path", "aria-label": "Heaviest callers" },
 			el("span", { class: "faint" }, arc ? "Heaviest callers: …" : "Heaviest callers:"),
-			chain.map((fn) => el("button", { type: "button", "aria-current": fn === centre && "true",
-				onclick: () => this.app.openFunction(fn) }, swatch(fn.library), functionName(fn))));
+			chain.map((fn) => this.app.functionLink(fn, { "aria-current": fn === centre && "true" },
+				swatch(fn.library), functionName(fn))));
 	}
 
 	centreCard(fn) {
@@ -99,15 +109,16 @@ class GraphView {
 		const fn = arc[end];
 		const share = slice.basis.arc(figures) / slice.basis.total(slice.functions[this.centre.index]) || 0;
 		const facts = [
+			isRecursive(arc) && "itself",
 			figures.cpu > 0 && `CPU ${showDuration(figures.cpu)}`,
-			figures.wall && `wall ${showWall(figures.wall)}`,
+			figures.wall && !isRecursive(arc) && `wall ${showWall(figures.wall)}`,
 			figures.calls ? showAmount(figures.calls, "call") : "calls not counted",
 			arc.tail && "by a tail call",
 		].filter(Boolean);
-		const node = el("button", { type: "button", class: "graph-node", title: `${fn.name}\n${fn.library.name}`,
-			style: { borderLeftColor: fn.library.colour }, onclick: () => this.app.openFunction(fn) },
-		el("span", { class: "symbol" }, fn.shortName),
-		el("span", { class: "faint" }, facts.join(" · ")),
+		const node = this.app.functionLink(fn, { class: "graph-node", title: `${fn.name}\n${fn.library.name}`,
+			style: { borderLeftColor: fn.library.colour } },
+		el("span", { class: "symbol text" }, fn.shortName),
+		el("span", { class: "faint facts" }, facts.map((fact) => el("span", {}, fact))),
 		meter(share, fn.library.colour));
 		this.edges.push({ node, end, share: Math.min(1, share), colour: fn.library.colour,
 			counted: figures.calls > 0 });
@@ -116,16 +127,12 @@ class GraphView {
 
 	side(end) {
 		const arcs = this.arcsOf(this.centre, end);
-		const limit = this.limits[end];
-		const showMore = () => {
-			this.limits[end] += MORE_NEIGHBOURS;
-			this.render();
-			this.columns[end === "caller" ? 0 : 2].querySelectorAll("button")[limit].focus();
-		};
+		const limit = Math.max(NEIGHBOURS_AT_FIRST, Number(this.app.state[`${end}s`]) || 0);
 		return el("div", { class: `graph-side ${end}s` },
 			el("h3", {}, arcs.length ? showAmount(arcs.length, end) : `No ${end} was seen`),
 			arcs.slice(0, limit).map((arc) => this.neighbour(arc, end)),
-			arcs.length > limit && el("button", { type: "button", onclick: showMore }, `${arcs.length - limit} more`));
+			arcs.length > limit && this.app.link({ [`${end}s`]: String(limit + MORE_NEIGHBOURS) }, { class: "plain" },
+				`${showCount(arcs.length - limit)} more`));
 	}
 
 	// Each edge gets a band of the centre's side, as wide as its share.
@@ -151,7 +158,7 @@ class GraphView {
 	}
 
 	moveFocus(across, down) {
-		const stops = this.columns.map((column) => [...column.querySelectorAll("button, article")]);
+		const stops = this.columns.map((column) => [...column.querySelectorAll("a, article")]);
 		const column = stops.findIndex((each) => each.includes(document.activeElement));
 		if (column >= 0) {
 			const row = across ? 0 : stops[column].indexOf(document.activeElement) + down;

@@ -27,12 +27,13 @@ class OverviewView {
 
 	facts() {
 		const { profile, slice } = this.app;
-		const threads = profile.threads.filter(({ index }) => slice.includes(index));
+		const threads = profile.threads.filter((thread) => slice.includes(thread));
 		const processes = new Set(threads.map(({ process }) => process));
 		const called = slice.functions.filter(({ calls }) => calls).length;
 		const started = new Date(profile.start / 1e6).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 		return [
-			profile.elapsed && ["Elapsed", showDuration(profile.elapsed), started],
+			profile.elapsed && ["Elapsed", showDuration(slice.elapsed),
+				slice.threads ? `of the run's ${showDuration(profile.elapsed)}` : started],
 			["CPU time", showDuration(profile.sampled ? slice.all.cpuSelf : null),
 				profile.sampled ? `sampled every ${showDuration(profile.period)}` : "not sampled"],
 			["Counted calls", showCount(slice.all.calls), `of ${showAmount(called, "function")}`],
@@ -42,39 +43,42 @@ class OverviewView {
 	}
 
 	// FIGURES are a library's or a function's.
-	row(name, colour, figures, calls, attributes) {
+	cells(name, colour, figures, calls) {
 		const { basis, all } = this.app.slice;
 		const time = basis.name === "cpu" ? showDuration(figures.cpuSelf) : showWall(figures.wallSelf);
-		return el("button", { type: "button", class: "rank", ...attributes },
+		return [
 			el("span", { class: "text" }, name),
 			meter(basis.self(figures) / basis.self(all), colour),
 			el("strong", { class: "number" }, showShare(basis.self(figures), basis.self(all))),
 			el("span", { class: "number" }, time),
 			el("span", { class: "number faint" },
-				calls === UNKNOWN ? "not counted" : `${calls} ${calls === "1" ? "call" : "calls"}`));
+				calls === UNKNOWN ? "not counted" : `${calls} ${calls === "1" ? "call" : "calls"}`),
+		];
 	}
 
 	libraries() {
-		const { slice, library: chosen } = this.app;
-		const libraries = this.app.librariesBy((figures) => slice.basis.self(figures) + figures.calls / 1e12);
+		const { profile, slice, library: chosen } = this.app;
+		const weight = ({ index }) => slice.basis.self(slice.libraries[index]) + slice.libraries[index].calls / 1e12;
+		const libraries = profile.libraries.filter(weight).sort((a, b) => weight(b) - weight(a));
 		const cut = libraries.length > OVERVIEW_ROWS ? `, the top ${OVERVIEW_ROWS} of ${libraries.length}` : "";
-		return card("Libraries", `by ${slice.basis.phrase}${cut}`, libraries.slice(0, OVERVIEW_ROWS).map((library) => {
+		const rows = libraries.slice(0, OVERVIEW_ROWS).map((library) => {
 			const figures = slice.libraries[library.index];
-			return this.row([swatch(library), library.name], library.colour, figures,
-				figures.counted ? showCount(figures.calls) : UNKNOWN,
-				{ title: library.path, "aria-pressed": String(library === chosen),
-					onclick: () => this.app.chooseLibrary(library === chosen ? null : library) });
-		}));
+			return this.app.link({ library: library === chosen ? "" : library.key, function: "" },
+				{ class: "rank", title: library.path, "aria-current": library === chosen && "true" },
+				this.cells([swatch(library), library.name], library.colour, figures,
+					figures.counted ? showCount(figures.calls) : UNKNOWN));
+		});
+		return card("Libraries", `by ${slice.basis.phrase}${cut}`, el("div", { class: "ranks" }, rows));
 	}
 
 	functions() {
 		const { slice, library } = this.app;
 		const rows = this.app.listedFunctions().slice(0, OVERVIEW_ROWS).map((fn) => {
 			const figures = slice.functions[fn.index];
-			return this.row([swatch(fn.library), functionName(fn)], fn.library.colour, figures,
-				showCalls(figures.calls, fn.counted), { onclick: () => this.app.openFunction(fn) });
+			return this.app.functionLink(fn, { class: "rank" }, this.cells([swatch(fn.library), functionName(fn)],
+				fn.library.colour, figures, showCalls(figures.calls, fn.counted)));
 		});
 		return card("Functions", `${library ? `of ${library.name}, ` : ""}by ${slice.basis.phrase}`,
-			rows.length ? rows : notice(this.app.whyNothingIsListed()));
+			rows.length ? el("div", { class: "ranks" }, rows) : notice(this.app.whyNothingIsListed()));
 	}
 }

@@ -1,5 +1,5 @@
 // Turns the rows that data.c wrote into objects that refer to each other.
-/* global setTimeUnits */
+/* global Contexts, giveKeys, setTimeUnits */
 /* exported readProfile, readTime */
 
 const LIBRARY_COLOURS = 8;
@@ -13,19 +13,19 @@ function readTime(value) {
 }
 
 function readFunction(row, index, libraries) {
-	const [library, address, shortName, name, listed, counted, reason, calls, cpuSelf, cpuTotal, wallSelf, wallTotal,
-		median = null, p99 = null, longest = null] = row;
+	const [library, address, shortName, name, listed, active, counted, reason, calls, cpuSelf, cpuTotal, wallSelf,
+		wallTotal, median = null, p99 = null, longest = null] = row;
 	return {
-		index, library: libraries[library], address, shortName, name: name || shortName, listed, counted, reason,
-		nameless: shortName.startsWith(`${libraries[library].name}+0x`), callers: [], callees: [],
-		whole: { calls, cpuSelf, cpuTotal, wallSelf: readTime(wallSelf), wallTotal: readTime(wallTotal), median, p99,
-			longest },
+		index, library: libraries[library], address, shortName, name: name || shortName, listed, active, counted,
+		reason, nameless: shortName.startsWith(`${libraries[library].name}+0x`), callers: [], callees: [],
+		whole: { ran: Boolean(active), calls, cpuSelf, cpuTotal, wallSelf: readTime(wallSelf),
+			wallTotal: readTime(wallTotal), median, p99, longest },
 	};
 }
 
 function readArc([caller, callee, tail, calls, cpu, wall], index, functions) {
 	const arc = { index, caller: functions[caller], callee: functions[callee], tail: Boolean(tail),
-		whole: { calls, cpu, wall: readTime(wall) } };
+		whole: { seen: true, calls, cpu, wall: readTime(wall) } };
 	arc.caller.callees.push(arc);
 	arc.callee.callers.push(arc);
 	return arc;
@@ -58,12 +58,17 @@ function readProfile(data) {
 	const arcs = data.arcs.map((row, index) => readArc(row, index, functions));
 	const processes = data.processes.map(([pid, rank, command, host, ending], index) =>
 		({ index, pid, rank, command, host, ending, threads: [] }));
-	const threads = data.threads.map(([process, tid, count, name, cpu, calls], index) =>
-		({ index, process: processes[process], tid, count, name, cpu, calls }));
+	const threads = data.threads.map(([process, tid, count, name, start, end, cpu, calls], index) =>
+		({ index, process: processes[process], tid, count, name, start, end, cpu, calls }));
+	const contexts = new Contexts(data.contexts, { threads, functions, arcs });
+	const timelines = data.timelines.map(([thread, library, ...buckets]) =>
+		({ thread: threads[thread], library: libraries[library], buckets }));
 	for (const thread of threads) {
 		thread.process.threads.push(thread);
 	}
+	giveKeys(libraries, ({ name }) => name);
+	giveKeys(threads, ({ tid }) => `tid-${tid}`);
 	colourLibraries(libraries, functions);
 	setTimeUnits(data.timeUnits);
-	return { ...data, libraries, functions, arcs, processes, threads, sampled: data.period > 0 };
+	return { ...data, libraries, functions, arcs, processes, threads, contexts, timelines, sampled: data.period > 0 };
 }

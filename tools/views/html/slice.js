@@ -1,4 +1,4 @@
-// The figures of all threads, or of some. Every view reads its numbers from a slice.
+// The figures of all threads, which are soprof-report's own, or of some. Every view reads its numbers from a slice.
 /* global readTime */
 /* exported Slice */
 
@@ -19,66 +19,22 @@ function addTimes(sum, part) {
 	return { ns, error, estimated, bound: estimated && error > ns };
 }
 
-function newFrame(fn, parent) {
-	return { fn, parent, depth: parent ? parent.depth + 1 : 0, children: [], self: 0, total: 0, start: 0 };
-}
-
-// Merges the threads' stacks. Returns the frames, the root first and each parent before its children.
-function mergeContexts(profile, includes) {
-	const frames = [newFrame(null, null)];
-	const frameOfContext = new Int32Array(profile.contexts.length);
-	const known = new Map();
-	profile.contexts.forEach(([thread, parentContext, fn, self], index) => {
-		if (!includes(thread)) {
-			return;
-		}
-		const parent = parentContext < 0 ? 0 : frameOfContext[parentContext];
-		const key = parent * profile.functions.length + fn;
-		if (!known.has(key)) {
-			known.set(key, frames.length);
-			frames.push(newFrame(profile.functions[fn], frames[parent]));
-		}
-		frameOfContext[index] = known.get(key);
-		frames[frameOfContext[index]].self += self;
-	});
-	return frames;
-}
-
-// Sums the totals and lays each frame's children side by side, the heaviest first.
-function arrangeFrames(frames) {
-	for (let i = frames.length - 1; i > 0; i--) {
-		const frame = frames[i];
-		frame.total += frame.self;
-		frame.parent.total += frame.total;
-		if (frame.total) {
-			frame.parent.children.push(frame);
-		}
-	}
-	for (const frame of frames) {
-		let start = frame.start;
-		frame.children.sort((a, b) => b.total - a.total || a.fn.index - b.fn.index);
-		for (const child of frame.children) {
-			child.start = start;
-			start += child.total;
-		}
-	}
-	return frames[0];
-}
-
 class Slice {
-	// THREADS is a Set of indexes, or null for all.
+	// THREADS is a Set, or null for all.
 	constructor(profile, threads) {
 		this.profile = profile;
 		this.threads = threads;
-		this.root = arrangeFrames(mergeContexts(profile, (thread) => this.includes(thread)));
-		this.functions = profile.functions.map((fn) => fn.whole);
-		this.arcs = profile.arcs.map((arc) => arc.whole);
+		this.basis = BASES[profile.basis];
+		// By context.
+		this.cpu = Float64Array.from(profile.contexts.nodes, ({ thread, cpu }) => (this.includes(thread) ? cpu : 0));
 		if (threads) {
 			this.sumShares();
-			this.sumSamples();
+			this.sumStacks();
+		} else {
+			this.functions = profile.functions.map((fn) => fn.whole);
+			this.arcs = profile.arcs.map((arc) => arc.whole);
 		}
 		this.sumLibraries();
-		this.basis = BASES[profile.basis];
 	}
 
 	includes(thread) {
@@ -87,65 +43,47 @@ class Slice {
 
 	// Percentiles are not kept by thread.
 	sumShares() {
-		this.functions = this.functions.map(() => ({ calls: 0, cpuSelf: 0, cpuTotal: 0, wallSelf: null,
+		const { functions, arcs, threads, functionShares, arcShares } = this.profile;
+		this.functions = functions.map(() => ({ ran: false, calls: 0, cpuSelf: 0, cpuTotal: 0, wallSelf: null,
 			wallTotal: null, median: null, p99: null, longest: null }));
-		this.arcs = this.arcs.map(() => ({ calls: 0, cpu: 0, wall: null }));
-		for (const [thread, fn, calls, wallSelf, wallTotal] of this.profile.functionShares) {
-			if (this.includes(thread)) {
+		this.arcs = arcs.map(() => ({ seen: false, calls: 0, cpu: 0, wall: null }));
+		for (const [thread, fn, calls, wallSelf, wallTotal] of functionShares) {
+			if (this.includes(threads[thread])) {
 				const sum = this.functions[fn];
+				sum.ran ||= calls > 0;
 				sum.calls += calls;
 				sum.wallSelf = addTimes(sum.wallSelf, readTime(wallSelf));
 				sum.wallTotal = addTimes(sum.wallTotal, readTime(wallTotal));
 			}
 		}
-		for (const [thread, arc, calls, wall] of this.profile.arcShares) {
-			if (this.includes(thread)) {
-				this.arcs[arc].calls += calls;
-				this.arcs[arc].wall = addTimes(this.arcs[arc].wall, readTime(wall));
+		for (const [thread, arc, calls, wall] of arcShares) {
+			if (this.includes(threads[thread]) && calls) {
+				const sum = this.arcs[arc];
+				sum.seen = this.functions[arcs[arc].caller.index].ran = true;
+				sum.calls += calls;
+				sum.wall = addTimes(sum.wall, readTime(wall));
 			}
 		}
 	}
 
-	// Calls VISIT(frame, key) for each frame that has no ancestor with the same KEY_OF(frame), so that recursion
-	// counts once. Frames come in order of their start, so an earlier one is an ancestor if it has not ended.
-	visitOutermost(keyOf, visit) {
-		const ends = new Map();
-		const pending = [...this.root.children].reverse();
-		while (pending.length) {
-			const frame = pending.pop();
-			const key = keyOf(frame);
-			if (frame.start >= (ends.get(key) ?? 0)) {
-				ends.set(key, frame.start + frame.total);
-				visit(frame, key);
-			}
-			for (let i = frame.children.length - 1; i >= 0; i--) {
-				pending.push(frame.children[i]);
+	sumStacks() {
+		const { contexts } = this.profile;
+		const { outermostOfFunction, arcsInto } = contexts;
+		const cpu = contexts.totals(this.cpu);
+		for (const { index, fn } of contexts.nodes.filter((node) => cpu[node.index])) {
+			const sum = this.functions[fn.index];
+			const arc = this.arcs[arcsInto[index]?.index] ?? { cpu: 0 };
+			sum.ran = arc.seen = true;
+			sum.cpuSelf += this.cpu[index];
+			if (outermostOfFunction[index]) {
+				sum.cpuTotal += cpu[index];
+				arc.cpu += cpu[index];
 			}
 		}
-	}
-
-	sumSamples() {
-		const pair = (caller, callee) => caller.index * this.functions.length + callee.index;
-		const arcOfPair = new Map();
-		for (const arc of this.profile.arcs) {
-			if (arc.whole.cpu) {
-				arcOfPair.set(pair(arc.caller, arc.callee), this.arcs[arc.index]);
-			}
-		}
-		for (const [thread, , fn, self] of this.profile.contexts) {
-			this.functions[fn].cpuSelf += this.includes(thread) ? self : 0;
-		}
-		this.visitOutermost((frame) => frame.fn, (frame, fn) => {
-			const arc = frame.parent.fn && arcOfPair.get(pair(frame.parent.fn, fn));
-			this.functions[fn.index].cpuTotal += frame.total;
-			if (arc) {
-				arc.cpu += frame.total;
-			}
-		});
 	}
 
 	sumLibraries() {
-		const empty = () => ({ calls: 0, counted: false, cpuSelf: 0, cpuTotal: 0, wallSelf: null });
+		const empty = () => ({ calls: 0, counted: false, cpuSelf: 0, wallSelf: null });
 		this.libraries = this.profile.libraries.map(empty);
 		this.all = empty();
 		for (const fn of this.profile.functions) {
@@ -157,15 +95,27 @@ class Slice {
 				sum.wallSelf = addTimes(sum.wallSelf, figures.wallSelf);
 			}
 		}
-		this.visitOutermost((frame) => frame.fn.library, (frame, library) => {
-			this.libraries[library.index].cpuTotal += frame.total;
-		});
 	}
 
-	// FUNCTIONS, the heaviest first.
-	ranked(functions) {
+	ran(fn) {
+		return this.functions[fn.index].ran;
+	}
+
+	// From the first start of a chosen thread to the last sign of life.
+	get elapsed() {
+		if (!this.threads) {
+			return this.profile.elapsed;
+		}
+		const threads = [...this.threads];
+		return threads.reduce((last, { end }) => Math.max(last, end), 0) -
+			threads.reduce((first, { start }) => Math.min(first, start), Infinity);
+	}
+
+	// All functions, the heaviest first.
+	ranked() {
 		const of = (fn) => this.functions[fn.index];
-		return [...functions].sort((a, b) => this.basis.self(of(b)) - this.basis.self(of(a)) ||
-			this.basis.total(of(b)) - this.basis.total(of(a)) || of(b).calls - of(a).calls);
+		return this.ranking ??= [...this.profile.functions].sort((a, b) =>
+			this.basis.self(of(b)) - this.basis.self(of(a)) || this.basis.total(of(b)) - this.basis.total(of(a)) ||
+			of(b).calls - of(a).calls);
 	}
 }

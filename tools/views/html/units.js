@@ -30,7 +30,7 @@ function showDuration(ns) {
 }
 
 function showCount(count) {
-	return COUNT_FORMAT.format(count);
+	return count === null ? UNKNOWN : COUNT_FORMAT.format(count);
 }
 
 function showAmount(count, noun, plural = `${noun}s`) {

@@ -1,0 +1,16 @@
+"""The page of --format=html in Firefox."""
+
+import unittest
+
+import browser
+import layout
+import navigation
+import views
+
+
+class Page(views.Cases, navigation.Cases, layout.Cases):
+    BROWSER = browser.Firefox
+
+
+if __name__ == "__main__":
+    unittest.main()
