@@ -102,6 +102,13 @@ class Transparency(Case):
                 self.assertIn(hint, self.launch(name, status=status).stderr)
         self.assertFalse((self.tmp / "soprof.out").exists())
 
+    def test_a_mistake_gets_a_suggestion(self):
+        (self.tmp / "report").mkdir()
+        for words, status, meant in [(["report", "-p"], 127, "'soprof-report -p'"),
+                                     (["record", "./app", "x"], 127, "'soprof ./app x'"),
+                                     (["--scoep=all", "true"], 2, "--scope"), (["reprot"], 127, "'soprof-report'")]:
+            self.assertIn(f"did you mean {meant}?", self.launch(*words, status=status).stderr)
+
 
 class ProgramsThatCannotBeRecorded(Case):
     def assert_explained(self, program, cause, status=7):

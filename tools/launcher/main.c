@@ -2,12 +2,14 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "libprof/shared/format.h"
 #include "libprof/shared/unrecordable.h"
 #include "libprof/util/memory.h"
+#include "libprof/util/spelling.h"
 #include "tools/launcher/child.h"
 #include "tools/launcher/locate.h"
 #include "tools/launcher/options.h"
@@ -50,9 +52,51 @@ static char **copy_environment(void)
 	return copy;
 }
 
-_Noreturn static void explain_failed_start(const char *name, const char *path, int error)
+static bool is_folder(const char *path)
 {
-	bool is_local = !strchr(name, '/') && access(name, X_OK) == 0;
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* Other profilers have subcommands. */
+static void explain_subcommand(char **command)
+{
+	static const char *const words[][2] = {
+		{ "report", "soprof-report" },
+		{ "show", "soprof-report" },
+		{ "view", "soprof-report" },
+		{ "list", "soprof-report --list" },
+		{ "annotate", "soprof-report --annotate" },
+		{ "flamegraph", "soprof-report -o flame.svg" },
+		{ "record", "soprof" },
+		{ "run", "soprof" },
+		{ "help", "soprof --help" },
+		{ "version", "soprof --version" },
+	};
+	struct guesses guesses = { .typed = command[0] };
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		guesses_offer(&guesses, words[i][0], words[i][1]);
+	if (guesses.count != 1 || guesses.mistakes > 1)
+		return;
+
+	AUTO_FREE char *meant = prof_format("%s", guesses.at[0]);
+
+	for (char **word = command + 1; *word; word++) {
+		AUTO_FREE char *shorter = meant;
+
+		meant = prof_format("%s %s", shorter, *word);
+	}
+	say_and_exit(STATUS_NOT_FOUND,
+	             "%s: not found in PATH, and soprof has no subcommands; did you mean '%s'?", command[0],
+	             meant);
+}
+
+_Noreturn static void explain_failed_start(char **command, const char *path, int error)
+{
+	const char *name = command[0];
+	bool is_local = !strchr(name, '/') && access(name, X_OK) == 0 && !is_folder(name);
 
 	if (error != ENOENT)
 		say_and_exit(STATUS_CANNOT_EXECUTE, "cannot run %s: %s", name, strerror(error));
@@ -64,6 +108,7 @@ _Noreturn static void explain_failed_start(const char *name, const char *path, i
 	if (is_local)
 		say_and_exit(STATUS_NOT_FOUND, "%s: not found in PATH; for the one here, type ./%s", name,
 		             name);
+	explain_subcommand(command);
 	say_and_exit(STATUS_NOT_FOUND, "%s: not found in PATH", name);
 }
 
@@ -106,7 +151,7 @@ static int launch(const struct options *options, const struct run *run, char **u
 	pid_t child = child_start(options->command, environ);
 
 	if (child < 0)
-		explain_failed_start(options->command[0], path, errno);
+		explain_failed_start(options->command, path, errno);
 	child_release_files();
 
 	int status = child_wait(child);

@@ -8,6 +8,7 @@
 
 #include "libprof/shared/staging.h"
 #include "libprof/util/memory.h"
+#include "libprof/util/spelling.h"
 #include "tools/launcher/say.h"
 
 enum {
@@ -118,6 +119,22 @@ static void set_variable(const struct flag *flag, const char *value, bool again)
 	setenv(flag->variable, adds ? whole : value, 1);
 }
 
+_Noreturn static void refuse_option(const char *word)
+{
+	const char *start = word + strspn(word, "-");
+	AUTO_FREE char *name = prof_format("%.*s", (int)strcspn(start, "="), start);
+	struct guesses guesses = { .typed = name };
+
+	for (size_t i = 0; i < ARRAY_SIZE(flags) && strlen(word) > strlen("-x"); i++)
+		guesses_offer(&guesses, flags[i].name, flags[i].name);
+
+	AUTO_FREE char *question = guesses_question(&guesses, "--");
+
+	say_and_exit(STATUS_USAGE, "unknown option '%s'%s", word,
+	             *question ? question
+	                       : "; see soprof --help, or for a report's options soprof-report --help");
+}
+
 static const struct flag *next_flag(int argc, char **argv)
 {
 	struct option long_options[ARRAY_SIZE(flags) + 1] = { 0 };
@@ -134,8 +151,9 @@ static const struct flag *next_flag(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
 		if (flags[i].key == key)
 			return &flags[i];
-	say_and_exit(STATUS_USAGE, "%s '%s'; see soprof --help",
-	             key == ':' ? "a value must follow" : "unknown option", word);
+	if (key == ':')
+		say_and_exit(STATUS_USAGE, "a value must follow '%s'; see soprof --help", word);
+	refuse_option(word);
 }
 
 struct options options_read(int argc, char **argv)
