@@ -5,11 +5,14 @@
 #include "src/base/string.h"
 #include "src/base/sys.h"
 #include "src/base/text.h"
+#include "src/setup/platform.h"
 #include "src/setup/run.h"
+#include "src/store/spare-room.h"
 
 #include <sys/file.h>
 
 enum {
+	RECLAIMED_MAX = 64, /* at a time, but for the run's first process */
 	FIRST_CHUNK = 16 << 10,
 	LEAST_GROWTH = 64 << 10,
 	RESERVE = 4 << 20,
@@ -30,7 +33,7 @@ static struct {
 	struct sp_header *header;
 	const char *path;
 	uint64_t device, inode;
-	bool sealed, lost;
+	bool sealed, lost, locked;
 } * store;
 
 /* A forked child inherits this, and notes there if it cannot make a file of its own. */
@@ -140,8 +143,7 @@ static void show_life(void)
 	void *page = SYS(flock, fd, LOCK_EX | LOCK_NB) == 0 ? sys_map(NULL, 1, PROT_NONE, MAP_SHARED, fd, 0)
 	                                                    : NULL;
 
-	if (page)
-		SYS(madvise, page, 1, MADV_DONTFORK);
+	store->locked = page && SYS(madvise, page, 1, MADV_DONTFORK) == 0;
 	SYS(close, fd);
 }
 
@@ -262,8 +264,13 @@ void store_reserve(void)
 
 	while (last && last->next)
 		last = last->next;
-	if (last && last->in_file && last->size - LOAD(last->cursor) < RESERVE / 2)
-		chunk_after(last, RESERVE);
+	if (!last || !last->in_file || last->size - LOAD(last->cursor) >= RESERVE / 2)
+		return;
+	spare_room_reclaim(store->path, RECLAIMED_MAX);
+	chunk_after(last, RESERVE);
+	/* Under gVisor a child keeps its parent's records, and would fault once they were cut off. */
+	if (store->locked && !platform.is_gvisor)
+		spare_room_announce(store->path);
 }
 
 void store_discard(void)
@@ -279,19 +286,13 @@ static bool detach(struct chunk *chunk)
 	               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 }
 
-static size_t used_size(const uint8_t *bytes, size_t at, size_t size)
-{
-	while (at < size && ((const struct sp_record *)(bytes + at))->size)
-		at += round_up(((const struct sp_record *)(bytes + at))->size, SP_ALIGN);
-	return smaller(at, size);
-}
-
 bool store_seal(bool shared, struct sealed_profile *image)
 {
 	struct chunk *last = store->first;
 
 	if (!last || !last->in_file || store->sealed)
 		return false;
+	spare_room_reclaim(store->path, run.first ? SIZE_MAX : RECLAIMED_MAX);
 	while (last->next && last->next->in_file)
 		last = last->next;
 	/* No thread may grow the file from here on. */
@@ -314,7 +315,7 @@ bool store_seal(bool shared, struct sealed_profile *image)
 		struct sp_header *header = (struct sp_header *)bytes;
 		struct chunk *current = store->current->in_file ? store->current : last;
 
-		size = used_size(bytes, current->offset + current->cursor, size);
+		size = records_end(bytes, current->offset + current->cursor, size);
 		store->sealed = true;
 		/* A thread that starts only now must not write past the file's new end. */
 		PUBLISH(store->current, last->next);

@@ -28,7 +28,7 @@ void store_text(enum sp_text_kind kind, const char *const *strings);
 
 void store_lose(enum sp_loss loss);
 
-/* Grows the file now, because the process is about to lose access to it. */
+/* Grows the file now, because the process is about to lose access to it. Needs the lock. */
 void store_reserve(void);
 
 /* Removes the file, because the process is about to start again. */
