@@ -72,15 +72,12 @@ static uint64_t *recorder_times(const struct profile *p)
 	return ns;
 }
 
-/* A stack does not show whether a call was a tail call, so it joins whichever arc was counted. */
 static uint32_t arc_into(struct profile *p, const struct prof_context *node)
 {
-	uint32_t caller = p->contexts[node->parent].function;
-	uint32_t arc = prof_find_arc(p, caller, node->function, false);
+	uint32_t arc = prof_arc_into(p, node);
 
-	if (arc == PROF_NONE)
-		arc = prof_find_arc(p, caller, node->function, true);
-	return arc != PROF_NONE ? arc : prof_add_arc(p, caller, node->function, false);
+	return arc != PROF_NONE ? arc
+	                        : prof_add_arc(p, p->contexts[node->parent].function, node->function, false);
 }
 
 /* As with wall time, an arc gets only the calls that were made while its callee was not active. */

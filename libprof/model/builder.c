@@ -157,6 +157,17 @@ uint32_t prof_find_arc(const struct profile *p, uint32_t caller, uint32_t callee
 	return index_map_find(&p->store->arcs, index_pair(caller, callee), tail_call);
 }
 
+uint32_t prof_arc_into(const struct profile *p, const struct prof_context *node)
+{
+	if (node->parent == PROF_NONE)
+		return PROF_NONE;
+
+	uint32_t caller = p->contexts[node->parent].function;
+	uint32_t arc = prof_find_arc(p, caller, node->function, false);
+
+	return arc != PROF_NONE ? arc : prof_find_arc(p, caller, node->function, true);
+}
+
 uint32_t prof_add_arc(struct profile *p, uint32_t caller, uint32_t callee, bool tail_call)
 {
 	struct prof_store *store = p->store;

@@ -332,9 +332,10 @@ struct profile {
 	uint32_t runs;                                /* that were summed */
 	uint32_t ranks;                               /* 0 outside an MPI or Slurm job */
 	uint32_t running;                             /* processes that still are */
-	bool callers_sampled; /* some calls were counted without their callers, and are on no arc */
-	bool split;           /* by thread, as asked for in prof_options */
-	bool windowed;        /* it holds only a part of the run's time: see `history` */
+	bool callers_sampled;   /* some calls were counted without their callers, and are on no arc */
+	bool has_runtime_calls; /* hotspots and lines tell where the runtime was called */
+	bool split;             /* by thread, as asked for in prof_options */
+	bool windowed;          /* it holds only a part of the run's time: see `history` */
 	/* False for gmon and LD_PROFILE files. Contexts are then one frame deep, and the CPU totals of
 	 * functions and arcs are shared out by call count, as gprof does. */
 	bool has_stacks;

@@ -85,6 +85,9 @@ uint32_t prof_find_context(const struct profile *p, uint32_t thread, uint32_t pa
                            bool cut);
 uint32_t prof_find_arc(const struct profile *p, uint32_t caller, uint32_t callee, bool tail_call);
 
+/* A stack does not show whether a call was a tail call, so it joins whichever arc there is. */
+uint32_t prof_arc_into(const struct profile *p, const struct prof_context *node);
+
 const char *prof_intern_format(struct profile *p, const char *format, ...)
         __attribute__((format(printf, 2, 3)));
 

@@ -5,6 +5,7 @@
 
 #include "libprof/query/selection.h"
 #include "libprof/util/memory.h"
+#include "libprof/util/numbers.h"
 
 static void add_spot(struct annotation *annotation, const char *file, uint32_t line, uint64_t cpu_ns)
 {
@@ -15,12 +16,15 @@ static void add_spot(struct annotation *annotation, const char *file, uint32_t l
 /* Adds LINE, and the first DEPTH of the calls through which it was inlined. */
 static void add_line(struct annotation *annotation, const struct prof_line *line, uint32_t depth)
 {
-	annotation->cpu_ns += line->cpu_ns;
+	uint64_t ns = u64_sum(line->cpu_ns, line->runtime_ns);
+
+	annotation->runtime_ns += line->runtime_ns;
+	annotation->cpu_ns += ns;
 	if (!line->file)
-		annotation->lineless_ns += line->cpu_ns;
+		annotation->lineless_ns += ns;
 
 	size_t first = annotation->count;
-	add_spot(annotation, line->file, line->line, line->cpu_ns);
+	add_spot(annotation, line->file, line->line, ns);
 	for (uint32_t level = 0; level < depth; level++) {
 		const struct prof_inlined *call = &line->inlined[level];
 		bool seen = false;
@@ -30,7 +34,7 @@ static void add_line(struct annotation *annotation, const struct prof_line *line
 			seen |= annotation->spots[i].line == call->call_line &&
 			        strcmp(annotation->spots[i].file, call->call_file) == 0;
 		if (!seen)
-			add_spot(annotation, call->call_file, call->call_line, line->cpu_ns);
+			add_spot(annotation, call->call_file, call->call_line, ns);
 	}
 	if (!annotation->main_file && annotation->count > first)
 		annotation->main_file = annotation->spots[annotation->count - 1].file;
@@ -65,7 +69,7 @@ struct annotation annotate_function(const struct profile *profile, uint32_t inde
 		if (profile->lines[i].function == index)
 			add_line(&annotation, &profile->lines[i], profile->lines[i].inlined_count);
 	}
-	annotation.cpu_ns = function->cpu_self_ns;
+	annotation.cpu_ns = u64_sum(function->cpu_self_ns, annotation.runtime_ns);
 	return sorted(annotation);
 }
 

@@ -8,7 +8,7 @@
 struct spot {
 	const char *file;
 	uint32_t line;
-	uint64_t cpu_ns;
+	uint64_t cpu_ns; /* with the runtime that it called */
 };
 
 struct annotation {
@@ -16,6 +16,7 @@ struct annotation {
 	size_t count;
 	const char *main_file;
 	uint64_t cpu_ns, lineless_ns;
+	uint64_t runtime_ns; /* a part of cpu_ns */
 	const struct prof_library *library;
 };
 

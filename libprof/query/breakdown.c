@@ -136,6 +136,7 @@ static struct task thread_task(const struct profile *profile, uint32_t index)
 		.system_ns = thread->system_ns,
 		.cpu_ns = thread->cpu_ns,
 		.calls = thread->calls,
+		.states = thread->states,
 	};
 }
 
@@ -153,6 +154,7 @@ static struct task process_task(const struct profile *profile, uint32_t index)
 		.system_ns = process->system_ns,
 		.cpu_ns = process->cpu_ns,
 		.calls = process->calls,
+		.states = process->states,
 	};
 
 	for (uint32_t i = 0; i < process->thread_count; i++)

@@ -18,6 +18,7 @@ struct task {
 	const char *name;
 	const char *ending; /* NULL for a thread */
 	uint64_t lifetime_ns, user_ns, system_ns, cpu_ns, calls;
+	struct prof_states states;
 };
 
 struct tasks {

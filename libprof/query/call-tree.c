@@ -5,6 +5,7 @@
 
 #include "libprof/query/arcs.h"
 #include "libprof/util/memory.h"
+#include "libprof/util/numbers.h"
 
 enum {
 	DEPTH_MAX = SP_STACK_DEPTH_MAX,
@@ -67,9 +68,11 @@ static struct bundle *make_bundles(struct call_tree *tree, struct strand *strand
 		for (; i < strand_count && contexts[strands[i].node].function == function;
 		     i++, bundle.count++) {
 			bundle.total_ns += strands[i].ns;
-			bundle.self_ns += tree->upwards ? 0 : contexts[strands[i].node].self_ns;
+			bundle.self_ns += tree->upwards ? 0
+			                                : prof_context_self(&contexts[strands[i].node],
+			                                                    tree->selection->measure);
 		}
-		if (is_shown(tree, function, bundle.total_ns))
+		if (bundle.total_ns && is_shown(tree, function, bundle.total_ns))
 			bundles[(*count)++] = bundle;
 	}
 	qsort(bundles, *count, sizeof *bundles, compare_bundles);
@@ -91,7 +94,9 @@ static struct strand *follow(const struct call_tree *tree, const struct bundle *
 			*PROF_APPEND(next, *count) = (struct strand){ node->parent, strand->ns };
 		for (uint32_t child = node->first_child; !tree->upwards && child != PROF_NONE;
 		     child = contexts[child].next_sibling)
-			*PROF_APPEND(next, *count) = (struct strand){ child, contexts[child].total_ns };
+			*PROF_APPEND(next, *count) =
+			        (struct strand){ child, prof_context_total(&contexts[child],
+				                                           tree->selection->measure) };
 	}
 	return next;
 }
@@ -137,7 +142,7 @@ static void grow_from_samples(struct call_tree *tree)
 			root_of[i] = count++;
 		}
 		if (root_of[i] != PROF_NONE)
-			roots[root_of[i]].ns += node->self_ns;
+			roots[root_of[i]].ns += prof_context_self(node, tree->selection->measure);
 	}
 	for (uint32_t i = 0; i < count; i++)
 		if (roots[i].ns)
@@ -253,14 +258,19 @@ static void grow_up_from_arcs(struct call_tree *tree)
 
 struct call_tree call_tree_make(const struct selection *selection, double min_percent, bool upwards)
 {
+	const struct profile *profile = selection->profile;
 	struct call_tree tree = {
 		.selection = selection,
-		.from_stacks = selection->profile->has_stacks && selection->basis == SORT_CPU_SELF,
+		.from_stacks = profile->has_stacks &&
+		               (selection->measure != PROF_MEASURE_CPU || selection->basis == SORT_CPU_SELF),
 		.upwards = upwards,
-		.whole = selection->whole,
-		.smallest = (uint64_t)((double)selection->whole * min_percent / 100),
 	};
 
+	for (uint32_t i = 0; i < profile->context_count; i++)
+		u64_add(&tree.whole, prof_context_self(&profile->contexts[i], selection->measure));
+	if (!tree.from_stacks)
+		tree.whole = selection->whole;
+	tree.smallest = (uint64_t)((double)tree.whole * min_percent / 100);
 	if (tree.from_stacks)
 		grow_from_samples(&tree);
 	else if (upwards)

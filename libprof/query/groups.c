@@ -76,6 +76,8 @@ static void add_function(struct group *group, const struct prof_function *functi
 	sum->calls += function->calls;
 	sum->samples += function->samples;
 	sum->cpu_self_ns += function->cpu_self_ns;
+	sum->cpu_charged_ns += function->cpu_charged_ns;
+	sum->blocked_self_ns += function->blocked_self_ns;
 	prof_time_add(&sum->wall_self, function->wall_self);
 }
 
@@ -202,7 +204,10 @@ struct prof_function library_sum(const struct prof_library *library)
 		.calls = library->calls,
 		.counted = library->flags & SP_LIBRARY_CHOSEN ? PROF_COUNTED_EXACT : PROF_COUNTED_NONE,
 		.cpu_self_ns = library->cpu_self_ns,
+		.cpu_charged_ns = library->cpu_charged_ns,
 		.cpu_total_ns = library->cpu_total_ns,
+		.blocked_self_ns = library->blocked_self_ns,
+		.blocked_total_ns = library->blocked_total_ns,
 		.wall_self = library->wall_self,
 	};
 }
@@ -211,7 +216,7 @@ uint64_t library_weight(const struct selection *selection, const struct prof_lib
 {
 	struct prof_function sum = library_sum(library);
 
-	return sort_value(&sum, selection->basis);
+	return sort_value(&sum, selection->share);
 }
 
 static int compare_libraries(const void *left, const void *right, void *context)
@@ -234,7 +239,8 @@ uint32_t *libraries_ranked(const struct selection *selection, uint32_t *count)
 	for (uint32_t i = 0; i < profile->library_count; i++) {
 		const struct prof_library *library = &profile->libraries[i];
 
-		if (library->selected && (library->calls || library->cpu_total_ns))
+		if (library->selected &&
+		    (library->calls || library->cpu_total_ns || library->blocked_total_ns))
 			order[(*count)++] = i;
 	}
 	qsort_r(order, *count, sizeof *order, compare_libraries, (void *)selection);

@@ -36,7 +36,7 @@ void groups_free(struct groups *groups);
 /* A library's totals, in the form of a group's. */
 struct prof_function library_sum(const struct prof_library *library);
 
-/* Its figure by the selection's basis. */
+/* Its part of the selection's whole. */
 uint64_t library_weight(const struct selection *selection, const struct prof_library *library);
 
 /* The selected libraries that did anything, in the selection's order. Returns an array to free(). */

@@ -1,5 +1,6 @@
 #include "libprof/query/hints.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "libprof/query/groups.h"
@@ -17,11 +18,34 @@ enum {
 	CROSSINGS_PERCENT = 1,
 	RECORDER_PERCENT = 20,
 	NAMELESS_PERCENT = 5,
+	CROWDED_PERCENT = 15,
+	WAIT_PERCENT = 10, /* of the run's duration */
+	MANY_TRANSFERS = 2000,
+	TINY_TRANSFER_BYTES = 256,
+	QUICK_TRANSFER_NS = 50 * 1000, /* a slower one waits for its peer, and a buffer would not help */
+	TRANSFERS_PERCENT = 1,
+	RUNTIME_PERCENT = 30,
 };
 
 static void add_hint(struct hints *hints, struct hint hint)
 {
 	*PROF_APPEND(hints->at, hints->count) = hint;
+}
+
+bool machine_was_crowded(const struct profile *profile)
+{
+	const struct prof_states *states = &profile->states;
+
+	return states->no_core_ns >= NOTABLE_NS &&
+	       percent_of(states->no_core_ns, u64_sum(states->no_core_ns, states->running_ns)) >=
+	               CROWDED_PERCENT;
+}
+
+bool wait_is_notable(const struct profile *profile, const struct wait_row *row)
+{
+	return !row->idle && (row->sum.at_least ||
+	                      (percent_of(wait_ns_per_thread(row), profile->elapsed_ns) >= WAIT_PERCENT &&
+	                       row->sum.blocked_ns >= NS_PER_MS));
 }
 
 static bool mostly_waits(const struct prof_function *function)
@@ -39,12 +63,30 @@ static uint32_t longest_waiter(const struct selection *selection)
 	return count ? functions[0] : PROF_NONE;
 }
 
+static bool blocking_is_the_answer(const struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	struct wait_rows rows = waits_ranked(selection, 0);
+	uint64_t blocked_ns = 0;
+	bool hung = rows.count && rows.at->sum.at_least && !rows.at->idle;
+
+	for (size_t i = 0; i < rows.count; i++)
+		u64_add(&blocked_ns, rows.at[i].idle ? 0 : wait_ns_per_thread(&rows.at[i]));
+	free(rows.at);
+	return hung ||
+	       (profile->states.running_ns < profile->elapsed_ns / 4 && blocked_ns > profile->elapsed_ns / 2);
+}
+
 bool waiting_is_the_answer(const struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
+
+	if (profile->has_waits)
+		return !selection->sort_chosen && blocking_is_the_answer(selection);
+
 	uint32_t waiter = longest_waiter(selection);
 
-	return selection->sort == SORT_CPU_SELF && waiter != PROF_NONE &&
+	return selection->basis == SORT_CPU_SELF && !selection->sort_chosen && waiter != PROF_NONE &&
 	       profile->cpu_ns < profile->elapsed_ns / 4 &&
 	       profile->functions[waiter].waiting_self.ns > profile->elapsed_ns / 2;
 }
@@ -63,6 +105,144 @@ static void hint_at_waiting(struct hints *hints, const struct selection *selecti
 		                        .whole_ns = function->wall_self.ns });
 }
 
+/* The nearest function above NODE that is not the runtime's, or PROF_NONE. */
+static uint32_t caller_of(const struct profile *profile, uint32_t node)
+{
+	uint32_t parent = profile->contexts[node].parent;
+	uint32_t function = parent == PROF_NONE
+	                            ? PROF_NONE
+	                            : profile->contexts[profile->contexts[parent].charged].function;
+
+	return function != PROF_NONE && !prof_in_runtime(profile, function) ? function : PROF_NONE;
+}
+
+/* In a process that still runs, a thread may be caught at a lock by chance. */
+static bool is_stuck(const struct profile *profile, const struct wait_row *row)
+{
+	return row->sum.open && (row->sum.at_least || !profile->running || row->sum.open == row->sum.count);
+}
+
+static void hint_at_locks(struct hints *hints, const struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	struct wait_rows rows = waits_ranked(selection, 1);
+	const struct wait_row *longest = NULL, *first_stuck = NULL;
+	uint64_t stuck = 0;
+
+	for (const struct wait_row *row = rows.at; row < rows.at + rows.count; row++) {
+		if (!row->sum.on_mutex)
+			continue;
+		if (is_stuck(profile, row)) {
+			first_stuck = first_stuck ?: row;
+			stuck += row->sum.open;
+		}
+		if (!longest || row->sum.blocked_ns > longest->sum.blocked_ns)
+			longest = row;
+	}
+	if (stuck > 1)
+		add_hint(hints, (struct hint){ HINT_HUNG_ON_LOCKS, first_stuck->function, PROF_NONE,
+		                               .count = stuck, .other = PROF_NONE });
+	else if (longest && longest->sum.blocked_ns >= NOTABLE_NS &&
+	         percent_of(longest->sum.blocked_ns, profile->elapsed_ns) >= WAIT_PERCENT)
+		add_hint(hints,
+		         (struct hint){ HINT_CONTENDED_LOCK, longest->function, PROF_NONE,
+		                        .ns = longest->sum.blocked_ns, .count = longest->sum.count,
+		                        .other = caller_of(
+		                                profile, profile->contexts[longest->sum.context].charged) });
+	free(rows.at);
+}
+
+/* Whether all that FUNCTION's CPU time can buy is waiting. A poll is so if it hardly ever sleeps. */
+static bool only_waits(const struct prof_function *function)
+{
+	static const char *const parts[] = { "sched_yield",       "pthread_yield", "thrd_yield",
+		                             "spin_lock",         "spinlock",      "spin_wait",
+		                             "spinwait",          "do_spin",       "busy_wait",
+		                             "trylock",           "trywait",       "gomp_team_barrier_wait",
+		                             "gomp_barrier_wait", "__kmp_wait",    "kmp_flag" };
+	static const char *const polls[] = {
+		"poll", "ppoll", "select", "pselect", "epoll_wait", "epoll_pwait"
+	};
+
+	for (size_t i = 0; function->symbol && i < ARRAY_SIZE(parts); i++)
+		if (strcasestr(function->symbol, parts[i]))
+			return true;
+	for (size_t i = 0; function->symbol && i < ARRAY_SIZE(polls); i++)
+		if (strcmp(function->symbol, polls[i]) == 0)
+			return function->blocked_total_ns < function->cpu_total_ns / 100;
+	return false;
+}
+
+/* MPI spins by design, and the report on ranks tells for whom. */
+static void hint_at_spinning(struct hints *hints, const struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	struct hint worst = { HINT_SPINNING, PROF_NONE, PROF_NONE, .whole_ns = profile->cpu_ns };
+
+	for (uint32_t i = 0; profile->has_waits && profile->ranks < 2 && i < profile->arc_count; i++) {
+		const struct prof_arc *arc = &profile->arcs[i];
+
+		if (arc->cpu_ns > worst.ns &&
+		    (selection_admits(selection, arc->caller) || selection_admits(selection, arc->callee)) &&
+		    only_waits(&profile->functions[arc->callee]) &&
+		    !only_waits(&profile->functions[arc->caller])) {
+			worst.function = arc->caller;
+			worst.other = arc->callee;
+			worst.ns = arc->cpu_ns;
+		}
+	}
+	if (worst.ns >= 2 * NOTABLE_NS && percent_of(worst.ns, profile->cpu_ns) >= NOTABLE_PERCENT)
+		add_hint(hints, worst);
+}
+
+static void hint_at_tiny_transfers(struct hints *hints, const struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	struct hint worst = { .thread = PROF_NONE, .other = PROF_NONE };
+
+	for (const struct prof_io *io = profile->ios; io < profile->ios + profile->io_count; io++) {
+		bool reads = io->reads >= io->writes;
+		uint64_t calls = reads ? io->reads : io->writes,
+		         bytes = reads ? io->bytes_read : io->bytes_written;
+
+		/* A socket's messages are as large as the protocol makes them. */
+		if (io->kind > SP_FILE_PIPE || calls < MANY_TRANSFERS ||
+		    bytes / calls >= TINY_TRANSFER_BYTES || io->wall_ns / calls >= QUICK_TRANSFER_NS ||
+		    io->wall_ns <= worst.ns || !selection_admits(selection, io->function))
+			continue;
+		worst = (struct hint){ reads ? HINT_TINY_READS : HINT_TINY_WRITES,
+			               io->function,
+			               PROF_NONE,
+			               .ns = io->wall_ns,
+			               .count = calls,
+			               .other = PROF_NONE,
+			               .bytes = bytes,
+			               .path = io->path };
+	}
+	if (worst.path && percent_of(worst.ns, profile->elapsed_ns) >= TRANSFERS_PERCENT)
+		add_hint(hints, worst);
+}
+
+/* For a table in which the runtime has rows of its own. */
+static void hint_at_runtime(struct hints *hints, const struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	struct hint most = { HINT_RUNTIME, PROF_NONE, PROF_NONE, .other = PROF_NONE };
+
+	for (uint32_t i = 0; selection->share == SORT_CPU_SELF && i < profile->function_count; i++) {
+		uint64_t ns =
+		        u64_sub(profile->functions[i].cpu_charged_ns, profile->functions[i].cpu_self_ns);
+
+		u64_add(&most.whole_ns, ns);
+		if (ns > most.ns && selection_admits(selection, i)) {
+			most.function = i;
+			most.ns = ns;
+		}
+	}
+	if (most.ns >= NOTABLE_NS && percent_of(most.whole_ns, profile->cpu_ns) >= RUNTIME_PERCENT)
+		add_hint(hints, most);
+}
+
 static void hint_at_lone_thread(struct hints *hints, const struct profile *profile)
 {
 	for (uint32_t i = 0; i < profile->thread_count; i++) {
@@ -73,8 +253,8 @@ static void hint_at_lone_thread(struct hints *hints, const struct profile *profi
 		if (process->thread_count < 3 || thread->threads > 1 || thread->cpu_ns < 2 * NOTABLE_NS ||
 		    percent_of(thread->cpu_ns, profile->cpu_ns) < MOSTLY_PERCENT)
 			continue;
-		add_hint(hints, (struct hint){ HINT_LONE_THREAD, PROF_NONE, i, thread->cpu_ns,
-		                               profile->cpu_ns, process->thread_count - 1 });
+		add_hint(hints, (struct hint){ HINT_LONE_THREAD, PROF_NONE, i, .ns = thread->cpu_ns,
+		                               profile->cpu_ns, .count = process->thread_count - 1 });
 	}
 }
 
@@ -141,7 +321,13 @@ struct hints hints_find(const struct selection *selection)
 {
 	struct hints hints = { 0 };
 
-	hint_at_waiting(&hints, selection);
+	if (!selection->profile->has_waits)
+		hint_at_waiting(&hints, selection);
+	hint_at_locks(&hints, selection);
+	hint_at_spinning(&hints, selection);
+	hint_at_tiny_transfers(&hints, selection);
+	if (!hints.count)
+		hint_at_runtime(&hints, selection);
 	hint_at_lone_thread(&hints, selection->profile);
 	hint_at_tiny_calls(&hints, selection);
 	hint_at_own_cost(&hints, selection->profile);

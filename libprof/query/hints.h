@@ -3,19 +3,30 @@
 #ifndef LIBPROF_QUERY_HINTS_H
 #define LIBPROF_QUERY_HINTS_H
 
-#include "libprof/query/selection.h"
+#include "libprof/query/waits.h"
 
 enum hint_kind {
-	HINT_MOSTLY_WAITS, /* `function` is off the CPU for `ns` of its `whole_ns` */
-	HINT_LONE_THREAD,  /* `thread` has `ns` of all CPU time, `whole_ns`, and `count` others have little */
-	HINT_TINY_CALLS,   /* other libraries call `function` `count` times, for under `ns` each */
-	HINT_OWN_COST,     /* soprof took `ns` of all CPU time, `whole_ns` */
+	HINT_MOSTLY_WAITS,   /* `function` is off the CPU for `ns` of its `whole_ns` */
+	HINT_CONTENDED_LOCK, /* `function`, called by `other`, waited `count` times and `ns` in all for a lock
+	                      */
+	HINT_HUNG_ON_LOCKS, /* `count` threads, the first in `function`, were waiting for locks when last seen
+	                     */
+	HINT_SPINNING, /* `function` spends `ns` of all CPU time, `whole_ns`, in `other`, which only waits */
+	HINT_TINY_READS, /* `function` makes `count` calls for `bytes` in all at `path`, which take `ns` */
+	HINT_TINY_WRITES,
+	HINT_RUNTIME, /* the runtime has `whole_ns` of CPU time, and `ns` of that is charged to `function` */
+	HINT_LONE_THREAD, /* `thread` has `ns` of all CPU time, `whole_ns`, and `count` others have little */
+	HINT_TINY_CALLS,  /* other libraries call `function` `count` times, for under `ns` each */
+	HINT_OWN_COST,    /* soprof took `ns` of all CPU time, `whole_ns` */
 };
 
 struct hint {
 	enum hint_kind kind;
 	uint32_t function, thread; /* or PROF_NONE */
 	uint64_t ns, whole_ns, count;
+	uint32_t other; /* a function, or PROF_NONE */
+	uint64_t bytes;
+	const char *path;
 };
 
 struct hints {
@@ -24,6 +35,12 @@ struct hints {
 };
 
 struct hints hints_find(const struct selection *selection);
+
+/* Whether threads were kept from running for long enough to distort wall times. */
+bool machine_was_crowded(const struct profile *profile);
+
+/* Whether a wait belongs in an overview. */
+bool wait_is_notable(const struct profile *profile, const struct wait_row *row);
 
 /* Whether the run spent most of its time blocked in one function, and little on a CPU. */
 bool waiting_is_the_answer(const struct selection *selection);

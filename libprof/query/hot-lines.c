@@ -16,7 +16,7 @@ struct hot_lines {
 static void add_time(struct hot_line *row, const struct prof_line *line)
 {
 	u64_add(&row->samples, line->samples);
-	u64_add(&row->cpu_ns, line->cpu_ns);
+	u64_add(&row->cpu_ns, u64_sum(line->cpu_ns, line->runtime_ns));
 }
 
 static void add_own_time(struct hot_lines *lines, const struct prof_line *line)
@@ -59,14 +59,26 @@ static int compare_hot_lines(const void *left, const void *right)
 	return descending(a->cpu_ns, b->cpu_ns) ?: (a->line > b->line) - (a->line < b->line);
 }
 
+/* Whether the runtime's time is shown at the lines that called it, and so not again at its own. */
+static bool shows_runtime_at_calls(const struct profile *profile)
+{
+	for (uint32_t i = 0; profile->has_runtime_calls && i < profile->library_count; i++)
+		if (profile->libraries[i].selected && !(profile->libraries[i].flags & SP_LIBRARY_RUNTIME))
+			return true;
+	return false;
+}
+
 struct hot_line *hot_lines_find(const struct selection *selection, double min_percent, uint32_t *count)
 {
 	const struct profile *profile = selection->profile;
 	struct hot_lines lines = { 0 };
+	unsigned hidden = shows_runtime_at_calls(profile) ? SP_LIBRARY_RUNTIME : 0;
 
-	for (uint32_t i = 0; i < profile->line_count; i++)
-		if (selection_admits(selection, profile->lines[i].function))
-			add_own_time(&lines, &profile->lines[i]);
+	for (const struct prof_line *line = profile->lines; line < profile->lines + profile->line_count;
+	     line++)
+		if (selection_admits(selection, line->function) &&
+		    !(profile->libraries[profile->functions[line->function].library].flags & hidden))
+			add_own_time(&lines, line);
 	for (uint32_t i = 0; i < profile->line_count; i++)
 		add_inlined_time(&lines, &profile->lines[i]);
 	index_map_free(&lines.places);

@@ -12,13 +12,22 @@ enum {
 	SAMPLES_TO_RANK = 20
 };
 
+const char *const measure_names[PROF_MEASURES] = {
+	[PROF_MEASURE_CPU] = "cpu",
+	[PROF_MEASURE_BLOCKED] = "blocked",
+	[PROF_MEASURE_WALL] = "wall",
+};
+
 const struct sort_column sort_columns[SORT_KEYS] = {
 	[SORT_DEFAULT] = { "self", "self time" },
 	[SORT_CPU_SELF] = { "cpu-self", "CPU time in their own code" },
+	[SORT_CPU_CHARGED] = { "cpu-charged", "CPU time, with the runtime's charged to them" },
 	[SORT_CPU_TOTAL] = { "cpu-total", "CPU time with all that they call" },
 	[SORT_WALL_SELF] = { "wall-self", "wall time less their counted callees" },
 	[SORT_WALL_TOTAL] = { "wall-total", "wall time with all that they call" },
 	[SORT_WAITING] = { "waiting", "time spent waiting" },
+	[SORT_BLOCKED_SELF] = { "blocked-self", "time blocked in the runtime's calls or their own" },
+	[SORT_BLOCKED_TOTAL] = { "blocked-total", "time blocked with all that they call" },
 	[SORT_CALLS] = { "calls", "calls" },
 	[SORT_PER_CALL] = { "per-call", "wall time per call" },
 	[SORT_MEDIAN] = { "median", "median call" },
@@ -51,6 +60,12 @@ uint64_t sort_value(const struct prof_function *function, enum sort_key key)
 	switch (key) {
 	case SORT_CPU_SELF:
 		return function->cpu_self_ns;
+	case SORT_CPU_CHARGED:
+		return function->cpu_charged_ns;
+	case SORT_BLOCKED_SELF:
+		return function->blocked_self_ns;
+	case SORT_BLOCKED_TOTAL:
+		return function->blocked_total_ns;
 	case SORT_CPU_TOTAL:
 		return function->cpu_total_ns;
 	case SORT_WALL_SELF:
@@ -189,15 +204,22 @@ static void match_names(struct selection *selection, const struct selection_rule
 		selection->named[i] = (selection->named[i] || !rules->focus.count) && !selection->ignored[i];
 }
 
+/* The column whose sum is the whole of which KEY's figures are parts. */
+static enum sort_key self_key_of(enum sort_key key)
+{
+	if (key == SORT_WALL_TOTAL || key == SORT_WAITING)
+		return SORT_WALL_SELF;
+	if (key == SORT_BLOCKED_TOTAL)
+		return SORT_BLOCKED_SELF;
+	return key == SORT_CPU_TOTAL ? SORT_CPU_SELF : key;
+}
+
 /* --min-percent goes by the sorted column where that is a share of something. */
 static void choose(struct selection *selection, double min_percent)
 {
 	const struct profile *profile = selection->profile;
-	enum sort_key key = selection->sort <= SORT_CALLS ? selection->sort : selection->basis;
-	enum sort_key whole_key = key == SORT_CPU_TOTAL                           ? SORT_CPU_SELF
-	                          : key == SORT_WALL_TOTAL || key == SORT_WAITING ? SORT_WALL_SELF
-	                                                                          : key;
-	uint64_t whole = sum_of(profile, whole_key);
+	enum sort_key key = selection->sort <= SORT_CALLS ? selection->sort : selection->share;
+	uint64_t whole = sum_of(profile, self_key_of(key));
 
 	for (uint32_t i = 0; i < profile->function_count; i++) {
 		const struct prof_function *function = &profile->functions[i];
@@ -218,10 +240,52 @@ static void reverse(uint32_t *items, uint32_t count)
 	}
 }
 
+/* Where the runtime has rows of its own, its time is in those. */
+static bool runtime_is_hidden(const struct profile *profile)
+{
+	bool hidden = false;
+
+	for (uint32_t i = 0; i < profile->library_count; i++) {
+		if (!(profile->libraries[i].flags & SP_LIBRARY_RUNTIME))
+			continue;
+		if (profile->libraries[i].selected)
+			return false;
+		hidden = true;
+	}
+	return hidden && profile->has_stacks;
+}
+
+static enum sort_key share_key(const struct profile *profile, enum sort_key basis, enum sort_key sort)
+{
+	if (basis != SORT_CPU_SELF || sort == SORT_CPU_SELF)
+		return basis;
+	return sort == SORT_CPU_CHARGED || runtime_is_hidden(profile) ? SORT_CPU_CHARGED : basis;
+}
+
+static enum sort_key sort_key_for(const struct profile *profile, const struct selection_rules *rules,
+                                  enum sort_key share)
+{
+	if (rules->sort == SORT_DEFAULT)
+		return rules->measure == PROF_MEASURE_BLOCKED ? SORT_BLOCKED_SELF : share;
+	return rules->sort == SORT_WAITING && profile->has_waits ? SORT_BLOCKED_SELF : rules->sort;
+}
+
+bool measure_check(const struct profile *profile, enum prof_measure measure, struct prof_error *err)
+{
+	if (measure != PROF_MEASURE_CPU && !profile->has_waits)
+		return prof_fail(err, profile->path, "--measure=%s needs the stacks of waits, and %s",
+		                 measure_names[measure], profile->no_waits_reason);
+	if (measure == PROF_MEASURE_WALL && !profile->sample_period_ns)
+		return prof_fail(err, profile->path,
+		                 "--measure=wall needs CPU samples; record again without SOPROF_SAMPLE=0, or "
+		                 "use --measure=blocked");
+	return true;
+}
+
 struct selection *selection_new(const struct profile *profile, const struct selection_rules *rules)
 {
 	struct selection *selection = prof_alloc(1, sizeof *selection);
-	enum sort_key basis = best_basis(profile);
+	enum sort_key basis = best_basis(profile), share = share_key(profile, basis, rules->sort);
 
 	*selection = (struct selection){
 		.profile = profile,
@@ -230,7 +294,9 @@ struct selection *selection_new(const struct profile *profile, const struct sele
 		.named = prof_alloc(profile->function_count, sizeof(bool)),
 		.ignored = prof_alloc(profile->function_count, sizeof(bool)),
 		.sort_chosen = rules->sort != SORT_DEFAULT,
-		.sort = rules->sort == SORT_DEFAULT ? basis : rules->sort,
+		.sort = sort_key_for(profile, rules, share),
+		.share = share,
+		.measure = rules->measure,
 		.basis = basis,
 		.whole = sum_of(profile, basis),
 	};

@@ -10,10 +10,13 @@
 enum sort_key {
 	SORT_DEFAULT, /* the best measure of self time that the profile has */
 	SORT_CPU_SELF,
+	SORT_CPU_CHARGED,
 	SORT_CPU_TOTAL,
 	SORT_WALL_SELF,
 	SORT_WALL_TOTAL,
 	SORT_WAITING,
+	SORT_BLOCKED_SELF,
+	SORT_BLOCKED_TOTAL,
 	SORT_CALLS,
 	SORT_PER_CALL,
 	SORT_MEDIAN,
@@ -24,6 +27,9 @@ enum sort_key {
 	SORT_LIBRARY,
 	SORT_KEYS
 };
+
+/* As in --measure. */
+extern const char *const measure_names[PROF_MEASURES];
 
 struct sort_column {
 	const char *name;   /* as in --sort */
@@ -39,6 +45,7 @@ struct selection_rules {
 	size_t top; /* 0 for no limit */
 	enum sort_key sort;
 	bool reverse;
+	enum prof_measure measure;
 };
 
 struct selection {
@@ -53,8 +60,15 @@ struct selection {
 	bool sort_chosen;    /* by the user */
 	enum sort_key sort;  /* never SORT_DEFAULT */
 	enum sort_key basis; /* what shares are shares of: SORT_CPU_SELF, SORT_WALL_SELF or SORT_CALLS */
-	uint64_t whole;      /* that figure over all functions of the profile */
+	/* A function's part of `whole`: the basis, or SORT_CPU_CHARGED where the runtime's time counts as its
+	 * callers'. */
+	enum sort_key share;
+	enum prof_measure measure; /* of stacks */
+	uint64_t whole;            /* that figure over all functions of the profile */
 };
+
+/* Whether PROFILE has the stacks that MEASURE needs. If not, fills ERR. */
+bool measure_check(const struct profile *profile, enum prof_measure measure, struct prof_error *err);
 
 struct selection *selection_new(const struct profile *profile, const struct selection_rules *rules);
 void selection_free(struct selection *selection);

@@ -130,6 +130,11 @@ static void add_hotspot(struct merge *m, sp_ref ref)
 	uint32_t hotspot = prof_add_hotspot(p, function, now->address);
 	uint64_t cpu_ns = periods_to_ns(m, now->periods, before->periods);
 
+	if (now->record.flags) {
+		p->has_runtime_calls = true;
+		u64_add(&p->hotspots[hotspot].runtime_ns, cpu_ns);
+		return;
+	}
 	u64_add(&p->hotspots[hotspot].samples, samples);
 	u64_add(&p->hotspots[hotspot].cpu_ns, cpu_ns);
 	u64_add(&p->threads[thread].samples, samples);

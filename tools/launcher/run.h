@@ -27,7 +27,7 @@ bool run_is_staged(const struct run *run);
 /* Leaves CAUSE in place of profiles, so that a report does not take an older run for this one. */
 void run_note_refusal(const struct run *run, const char *cause);
 
-/* Writes into the last profile of the launcher's child PID that SIGNAL ended it. */
+/* Writes into the last profile of the launcher's child PID that SIGNAL has just ended it. */
 void run_note_signal(const struct run *run, pid_t pid, int signal);
 
 #endif

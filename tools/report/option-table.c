@@ -119,9 +119,10 @@ static bool take_pack(struct options *options, const char *value, struct prof_er
 static bool take_sort(struct options *options, const char *value, struct prof_error *err)
 {
 	static const char *const synonyms[][2] = {
-		{ "cpu", "cpu-self" }, { "total", "cpu-total" }, { "wall", "wall-total" },
-		{ "time", "self" },    { "function", "name" },   { "max", "longest" },
-		{ "count", "calls" },  { "share", "self" },      { "mean", "per-call" },
+		{ "cpu", "cpu-self" },        { "total", "cpu-total" },      { "wall", "wall-total" },
+		{ "time", "self" },           { "function", "name" },        { "max", "longest" },
+		{ "count", "calls" },         { "share", "self" },           { "mean", "per-call" },
+		{ "charged", "cpu-charged" }, { "blocked", "blocked-self" },
 	};
 	AUTO_FREE char *name = prof_format("%s", value);
 	const char *wanted = name;
@@ -150,6 +151,16 @@ static bool take_by(struct options *options, const char *value, struct prof_erro
 	options->sections |= choice == GROUP_BY_LIBRARY ? SECTION_LIBRARIES : SECTION_GROUPS;
 	if (choice != GROUP_BY_LIBRARY)
 		options->grouping = choice;
+	return true;
+}
+
+static bool take_measure(struct options *options, const char *value, struct prof_error *err)
+{
+	size_t choice;
+
+	if (!read_choice(value, measure_names, PROF_MEASURES, sizeof *measure_names, &choice, err))
+		return false;
+	options->rules.measure = choice;
 	return true;
 }
 
@@ -289,7 +300,8 @@ const struct option_row option_rows[] = {
 	{ "callees", 0, "FUNCTION", "what FUNCTION calls", .section = SECTION_CALLEES, .take = take_callees },
 	{ "percentiles", .help = "the median, 99th percentile and longest call",
 	  .section = SECTION_PERCENTILES },
-	{ "waiting", .help = "time spent off the CPU, as on I/O or a lock", .section = SECTION_WAITING },
+	{ "waiting", .help = "what blocked, for how long, and under whom", .section = SECTION_WAITING },
+	{ "io", .help = "the files that were read and written", .section = SECTION_IO },
 	{ "lines", .help = "the source lines with the most CPU time", .section = SECTION_LINES },
 	{ "annotate", 0, "FUNCTION", "its source, with CPU time in the margin", .section = SECTION_ANNOTATE,
 	  .take = take_annotate },
@@ -328,6 +340,8 @@ const struct option_row option_rows[] = {
 	{ "format", 'f', "FORMAT", "one of those below; by default as FILE's name says",
 	  .take = take_format },
 	{ "output", 'o', "FILE", "write to FILE", .take = take_output },
+	{ "measure", 0, "cpu|blocked|wall", "what --tree and the formats with stacks show",
+	  .take = take_measure },
 	{ "full-names", .help = "names with their parameters and templates", FLAG(full_names) },
 	{ "width", 'w', "COLUMNS", "fit this width, whatever the terminal's", .take = take_width },
 	{ "color", 0, "[WHEN]", "auto, always or never", .take = take_colour },

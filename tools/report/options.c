@@ -361,6 +361,10 @@ static bool check_view(const struct options *options, struct prof_error *err)
 
 	if (options->action > ACTION_WATCH)
 		return true;
+	if (options->rules.measure != PROF_MEASURE_CPU && strcmp(view->name, "gmon") == 0)
+		return prof_fail(
+		        err, NULL,
+		        "--format=gmon holds no stacks; leave out --measure, or use --format=callgrind");
 	if ((view->flags & VIEW_NEEDS_LIBRARY) && !options->load.library)
 		return prof_fail(err, NULL, "--format=%s needs a LIBRARY, such as libfoo.so", view->name);
 	if ((view->flags & VIEW_NEEDS_FILE) && (!options->output_path || is_device(options->output_path)))

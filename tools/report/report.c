@@ -65,6 +65,8 @@ bool present(const struct options *options, const struct profile *profile, const
 		return prof_fail(err, NULL, "%s%s", profile->empty_message,
 		                 options->library_is_folder ? ". The folder of that name holds no profile"
 		                                            : "");
+	if (!profile->empty && !measure_check(profile, options->rules.measure, err))
+		return false;
 	if (!(options->view->flags & VIEW_SHOWS_CAVEATS))
 		tell_caveats(profile);
 	if (options->action == ACTION_REPORT && !profile->empty) {

@@ -15,6 +15,7 @@ struct callgrind {
 	FILE *out;
 	const struct profile *profile;
 	const struct selection *selection;
+	struct weights weights;
 	char **labels;
 	bool *introduced;    /* by function: its number has been given a name */
 	uint64_t *arc_costs; /* by arc */
@@ -23,9 +24,7 @@ struct callgrind {
 
 static uint64_t self_cost(const struct callgrind *c, uint32_t function)
 {
-	return c->selection->kept[function]
-	               ? sort_value(&c->profile->functions[function], c->selection->basis)
-	               : 0;
+	return c->selection->kept[function] ? c->weights.self[function] : 0;
 }
 
 /* The format has no arc without a count: after calls=0 viewers take the cost for the caller's own. So an arc
@@ -67,8 +66,7 @@ static uint32_t likeliest_arc_into(const struct profile *p, const struct prof_fu
 static void cost_arcs_into(struct callgrind *c, const struct prof_function *callee)
 {
 	const struct profile *p = c->profile;
-	bool by_cpu = c->selection->basis == SORT_CPU_SELF;
-	uint64_t left = by_cpu ? callee->cpu_total_ns : callee->wall_total.ns;
+	uint64_t left = weights_are_calls(c->selection) ? 0 : c->weights.total[callee - p->functions];
 	uint32_t likeliest = likeliest_arc_into(p, callee);
 
 	for (int inside = 0; inside <= 1; inside++) {
@@ -77,7 +75,7 @@ static void cost_arcs_into(struct callgrind *c, const struct prof_function *call
 			const struct prof_arc *arc = &p->arcs[index];
 			bool in_cycle = callee->cycle != PROF_NONE &&
 			                p->functions[arc->caller].cycle == callee->cycle;
-			uint64_t cost = by_cpu ? arc->cpu_ns : arc->wall.ns;
+			uint64_t cost = c->weights.arcs[index];
 
 			if (arc->caller == arc->callee || in_cycle != inside)
 				continue;
@@ -134,7 +132,7 @@ static void write_lines(struct callgrind *c)
 		const struct prof_line *line = &p->lines[i];
 		uint32_t number = line_in_own_file(&p->functions[line->function], line);
 
-		if (!number || line->cpu_ns > c->unplaced[line->function])
+		if (!number || !line->cpu_ns || line->cpu_ns > c->unplaced[line->function])
 			continue;
 		if (line->function != current) {
 			fputc('\n', c->out);
@@ -178,11 +176,11 @@ static void write_function(struct callgrind *c, uint32_t function)
 static void write_header(const struct callgrind *c, uint64_t total)
 {
 	const struct profile *p = c->profile;
-	const char *event = c->selection->basis == SORT_CALLS ? "calls" : "ns";
+	const char *event = weights_are_calls(c->selection) ? "calls" : "ns";
 
 	fputs("# callgrind format\nversion: 1\ncreator: soprof " PACKAGE_VERSION "\n", c->out);
 	write_field(c->out, "cmd: ", *p->command ? p->command : p->path);
-	fprintf(c->out, "desc: Cost: %s\n", measure_phrase(c->selection->basis));
+	fprintf(c->out, "desc: Cost: %s\n", weight_phrase(c->selection));
 	if (p->has_stacks && p->samples)
 		fputs("desc: Calls: where calls were not counted, 1 stands for at least 1\n", c->out);
 	for (uint32_t i = 0; i < p->warning_count; i++)
@@ -197,6 +195,7 @@ bool write_callgrind(const struct report *report, FILE *out, struct prof_error *
 		.out = out,
 		.profile = p,
 		.selection = report->selection,
+		.weights = weights_make(report->selection),
 		.labels = stack_labels_new(report->selection),
 		.introduced = prof_alloc(p->function_count, sizeof *c.introduced),
 		.arc_costs = prof_alloc(p->arc_count, sizeof *c.arc_costs),
@@ -211,11 +210,12 @@ bool write_callgrind(const struct report *report, FILE *out, struct prof_error *
 		cost_arcs_into(&c, &p->functions[i]);
 	}
 	write_header(&c, total);
-	if (c.selection->basis == SORT_CPU_SELF)
+	if (weighs_stacks(c.selection) && c.selection->measure == PROF_MEASURE_CPU)
 		write_lines(&c);
 	for (uint32_t i = 0; i < p->function_count; i++)
 		if (has_something(&c, i))
 			write_function(&c, i);
+	weights_free(&c.weights);
 	labels_free(c.labels);
 	free(c.introduced);
 	free(c.arc_costs);

@@ -10,7 +10,7 @@
 	"library,address,symbol,name,calls,counted,cpu_self_ns,cpu_total_ns,samples,"                        \
 	"wall_self_ns,wall_self_error_ns,wall_self_estimated,"                                               \
 	"wall_total_ns,wall_total_error_ns,wall_total_estimated,"                                            \
-	"median_ns,p99_ns,longest_ns,reason\n"
+	"median_ns,p99_ns,longest_ns,reason,cpu_charged_ns,blocked_self_ns,blocked_total_ns\n"
 
 /* A spreadsheet runs a cell that starts like a formula, quoted or not. An apostrophe makes it text. */
 static void write_text_cell(FILE *out, const char *text)
@@ -70,6 +70,9 @@ static void write_row(FILE *out, const struct profile *p, const struct prof_func
 	next_number(out, f->durations.known, f->durations.p99_ns);
 	next_number(out, f->durations.known, f->durations.longest_ns);
 	next_text(out, f->reason);
+	next_number(out, sampled && p->has_stacks, f->cpu_charged_ns);
+	next_number(out, p->has_waits, f->blocked_self_ns);
+	next_number(out, p->has_waits, f->blocked_total_ns);
 	fputc('\n', out);
 }
 

@@ -32,6 +32,7 @@ struct graph {
 	FILE *out;
 	const struct profile *profile;
 	const struct selection *selection;
+	struct weights weights;
 	bool *drawn; /* by function */
 	size_t limit;
 	size_t functions_left_out, arcs_left_out;
@@ -46,13 +47,6 @@ static int heaviest_first(const void *left, const void *right)
 	if (a->calls != b->calls)
 		return a->calls > b->calls ? -1 : 1;
 	return (a->index > b->index) - (a->index < b->index);
-}
-
-static uint64_t by_basis(const struct graph *g, uint64_t cpu_ns, struct prof_time wall, uint64_t calls)
-{
-	if (g->selection->basis == SORT_CPU_SELF)
-		return cpu_ns;
-	return g->selection->basis == SORT_WALL_SELF ? wall.ns : calls;
 }
 
 static void write_text(FILE *out, const char *text)
@@ -72,12 +66,14 @@ static void write_text(FILE *out, const char *text)
 
 static struct figure show_wall(struct prof_time time)
 {
+	if (prof_time_is_bound(time))
+		return show_text("<%s", show_duration(time.ns + time.error_ns).text);
 	return show_text("%s%s", time.estimated ? "~" : "", show_duration(time.ns).text);
 }
 
-static const char *fill_of(const struct graph *g, const struct prof_function *f)
+static const char *fill_of(const struct graph *g, uint32_t function)
 {
-	double percent = percent_of(sort_value(f, g->selection->basis), g->selection->whole);
+	double percent = percent_of(g->weights.self[function], g->weights.whole);
 	size_t level = ARRAY_SIZE(fills) - 1;
 
 	while (percent < fill_from_percent[level])
@@ -98,13 +94,15 @@ static void write_node(struct graph *g, uint32_t function)
 	if (f->cpu_total_ns)
 		fprintf(g->out, "\\nCPU %s (%s), self %s", show_duration(f->cpu_total_ns).text,
 		        show_share(f->cpu_total_ns, p->cpu_ns).text, show_duration(f->cpu_self_ns).text);
+	if (f->blocked_total_ns)
+		fprintf(g->out, "\\nblocked %s", show_duration(f->blocked_total_ns).text);
 	if (f->wall_total.known)
 		fprintf(g->out, "\\nwall %s, self %s", show_wall(f->wall_total).text,
 		        show_wall(f->wall_self).text);
 	if (f->counted != PROF_COUNTED_NONE)
 		fprintf(g->out, "\\n%s%s", f->counted == PROF_COUNTED_PARTIAL ? "at least " : "",
 		        show_amount(f->calls, "call").text);
-	fprintf(g->out, "\", fillcolor=\"%s\"%s];\n", fill_of(g, f),
+	fprintf(g->out, "\", fillcolor=\"%s\"%s];\n", fill_of(g, function),
 	        g->selection->kept[function] ? "" : ", style=\"filled,dashed\"");
 }
 
@@ -118,9 +116,7 @@ static void write_nodes(struct graph *g)
 		const struct prof_function *f = &g->profile->functions[index];
 
 		if (f->cpu_total_ns || f->callers.count || f->callees.count)
-			nodes[count++] =
-			        (struct ranked){ index, by_basis(g, f->cpu_total_ns, f->wall_total, f->calls),
-				                 f->calls };
+			nodes[count++] = (struct ranked){ index, g->weights.total[index], f->calls };
 	}
 	qsort(nodes, count, sizeof *nodes, heaviest_first);
 	for (size_t i = 0; i < count && i < g->limit; i++)
@@ -130,7 +126,7 @@ static void write_nodes(struct graph *g)
 
 static void write_edge(const struct graph *g, const struct prof_arc *arc, uint64_t weight)
 {
-	double share = percent_of(weight, g->selection->whole) / 100;
+	double share = percent_of(weight, g->weights.whole) / 100;
 	const char *separator = "";
 
 	fprintf(g->out, "\tn%" PRIu32 " -> n%" PRIu32 " [label=\"", arc->caller, arc->callee);
@@ -139,8 +135,8 @@ static void write_edge(const struct graph *g, const struct prof_arc *arc, uint64
 		        arc->tail_call ? " (tail)" : "");
 		separator = "\\n";
 	}
-	if (g->selection->basis == SORT_CPU_SELF && arc->cpu_ns)
-		fprintf(g->out, "%s %s", separator, show_duration(arc->cpu_ns).text);
+	if (weighs_stacks(g->selection) && weight)
+		fprintf(g->out, "%s %s", separator, show_duration(weight).text);
 	else if (arc->wall.known)
 		fprintf(g->out, "%s wall %s", separator, show_wall(arc->wall).text);
 	fprintf(g->out, "\", penwidth=%d%s];\n", share < 1 ? 1 + (int)(share * WIDEST_PEN) : WIDEST_PEN,
@@ -158,8 +154,7 @@ static void write_edges(struct graph *g)
 		const struct prof_arc *arc = &p->arcs[i];
 
 		if (selection_has_arc(g->selection, arc))
-			edges[count++] = (struct ranked){ i, by_basis(g, arc->cpu_ns, arc->wall, arc->calls),
-				                          arc->calls };
+			edges[count++] = (struct ranked){ i, g->weights.arcs[i], arc->calls };
 	}
 	qsort(edges, count, sizeof *edges, heaviest_first);
 	for (size_t i = 0; i < count && written / EDGES_PER_NODE < g->limit; i++) {
@@ -187,9 +182,9 @@ static void write_title(const struct graph *g)
 	fputs("\tlabel=\"", g->out);
 	write_text(g->out, *p->command ? p->command : p->path);
 	fprintf(g->out, "\\n%s in all: %s",
-	        g->selection->basis == SORT_CALLS ? show_count(g->selection->whole).text
-	                                          : show_duration(g->selection->whole).text,
-	        measure_phrase(g->selection->basis));
+	        weights_are_calls(g->selection) ? show_count(g->weights.whole).text
+	                                        : show_duration(g->weights.whole).text,
+	        weight_phrase(g->selection));
 	fputs("\\n~ marks an estimated wall time; a dashed arc was seen by samples only", g->out);
 	if (g->functions_left_out || g->arcs_left_out)
 		fprintf(g->out, "\\n%s and %s with less weight are left out; --top=N draws more",
@@ -205,6 +200,7 @@ bool write_dot(const struct report *report, FILE *out, struct prof_error *err)
 	struct graph g = { .out = out,
 		           .profile = report->profile,
 		           .selection = report->selection,
+		           .weights = weights_make(report->selection),
 		           .drawn = drawn,
 		           .limit = top > DEFAULT_NODES ? top : DEFAULT_NODES };
 
@@ -218,5 +214,6 @@ bool write_dot(const struct report *report, FILE *out, struct prof_error *err)
 	write_edges(&g);
 	write_title(&g);
 	fputs("}\n", out);
+	weights_free(&g.weights);
 	return true;
 }

@@ -44,11 +44,11 @@ bool write_folded(const struct report *report, FILE *out, struct prof_error *err
 	(void)err;
 	for (char **label = folded.labels; *label; label++)
 		make_one_frame(*label);
-	stacks_visit(selection, stacks_measure(selection), write_stack, &folded);
+	weights_visit(selection, write_stack, &folded);
 	labels_free(folded.labels);
 	/* The file has no place for a unit. */
-	if (stacks_measure(selection) != SORT_CPU_SELF && selection->whole)
+	if (!weighs_stacks(selection) && selection->whole)
 		complain("the profile has no samples, so each stack is one function, weighted by %s",
-		         measure_phrase(stacks_measure(selection)));
+		         weight_phrase(selection));
 	return true;
 }

@@ -88,8 +88,7 @@ static void write_times(struct gmon_writer *w, const struct selection *selection
 	}
 	/* gprof says "seconds" whatever they are. */
 	if (measure == SORT_WALL_SELF && p->libraries[library].wall_self.known)
-		complain("the profile has no samples, so gprof's seconds are the %s%s",
-		         measure_phrase(measure),
+		complain("the profile has no samples, so gprof's seconds are the wall time of timed calls%s",
 		         p->libraries[library].wall_self.estimated ? ", in part estimated" : "");
 }
 

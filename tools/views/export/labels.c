@@ -95,14 +95,26 @@ char **stack_labels_new(const struct selection *selection)
 	char **labels = labels_new(p);
 
 	for (uint32_t i = 0; i < p->function_count; i++)
-		if (stacks_measure(selection) == SORT_WALL_SELF && p->functions[i].wall_self.estimated)
+		if (!weighs_stacks(selection) && selection->basis == SORT_WALL_SELF &&
+		    p->functions[i].wall_self.estimated)
 			label_as_estimated(labels, i);
 	return labels;
 }
 
-const char *measure_phrase(enum sort_key measure)
+const char *weight_phrase(const struct selection *selection)
 {
-	if (measure == SORT_CPU_SELF)
-		return "CPU time, estimated from samples";
-	return measure == SORT_WALL_SELF ? "wall time of timed calls" : "counted calls";
+	static const char *const phrases[PROF_MEASURES] = {
+		[PROF_MEASURE_CPU] = "CPU time, estimated from samples",
+		[PROF_MEASURE_BLOCKED] = "time blocked in system calls",
+		[PROF_MEASURE_WALL] = "wall time, estimated from samples and waits",
+	};
+
+	if (weighs_stacks(selection))
+		return phrases[selection->measure];
+	return selection->basis == SORT_WALL_SELF ? "wall time of timed calls" : "counted calls";
+}
+
+bool weights_are_calls(const struct selection *selection)
+{
+	return !weighs_stacks(selection) && selection->basis == SORT_CALLS;
 }

@@ -58,21 +58,34 @@ enum {
 	GZIP_MEMORY_LEVEL = 8,
 };
 
-/* CPU time is last, which older viewers take for the default. */
+/* CPU time is last, which older viewers take for the default. The first two have no stacks. */
+enum sample_kind {
+	CALLS,
+	WALL_SELF,
+	BLOCKED,
+	WALL_STACKS,
+	CPU,
+	SAMPLE_KINDS
+};
+
 static const struct sample_type {
 	const char *name, *unit;
-	enum sort_key measure;
-} types[] = {
-	{ "calls", "count", SORT_CALLS },
-	{ "wall", "nanoseconds", SORT_WALL_SELF },
-	{ "cpu", "nanoseconds", SORT_CPU_SELF },
+	enum sort_key column; /* or SORT_DEFAULT for stacks */
+	enum prof_measure measure;
+} types[SAMPLE_KINDS] = {
+	[CALLS] = { "calls", "count", .column = SORT_CALLS },
+	[WALL_SELF] = { "wall", "nanoseconds", .column = SORT_WALL_SELF },
+	[BLOCKED] = { "blocked", "nanoseconds", .measure = PROF_MEASURE_BLOCKED },
+	[WALL_STACKS] = { "wall", "nanoseconds", .measure = PROF_MEASURE_WALL },
+	[CPU] = { "cpu", "nanoseconds", .measure = PROF_MEASURE_CPU },
 };
 
 struct pprof {
 	const struct profile *profile;
 	struct message top;
 	uint64_t string_count;
-	enum sort_key measure; /* of the samples that are being added */
+	bool has[SAMPLE_KINDS];
+	enum sample_kind kind; /* of the samples that are being added */
 };
 
 /* Adds TEXT to the table of strings, and its index to M. */
@@ -103,10 +116,11 @@ static void add_sample(const struct stack *stack, void *context)
 	for (uint32_t i = stack->depth; i-- > 0;)
 		message_varint(&part, stack->functions[i] + 1);
 	message_nest(&sample, SAMPLE_LOCATIONS, &part);
-	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
-		message_varint(&part, types[i].measure == pprof->measure ? stack->weight : 0);
+	for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
+		if (pprof->has[kind])
+			message_varint(&part, kind == pprof->kind ? stack->weight : 0);
 	message_nest(&sample, SAMPLE_VALUES, &part);
-	if (pprof->measure == SORT_WALL_SELF) {
+	if (pprof->kind == WALL_SELF) {
 		add_text(pprof, &part, LABEL_KEY, "wall");
 		add_text(pprof, &part, LABEL_TEXT, innermost->wall_self.estimated ? "estimated" : "measured");
 		message_nest(&sample, SAMPLE_LABEL, &part);
@@ -165,10 +179,12 @@ static void add_description(struct pprof *pprof)
 
 	message_number(top, PROFILE_TIME, p->start_unix_ns);
 	message_number(top, PROFILE_DURATION, p->elapsed_ns);
-	add_type(pprof, PROFILE_PERIOD_TYPE, &types[ARRAY_SIZE(types) - 1]);
+	add_type(pprof, PROFILE_PERIOD_TYPE, &types[CPU]);
 	message_number(top, PROFILE_PERIOD, p->sample_period_ns);
 	add_text(pprof, top, PROFILE_COMMENT,
-	         "cpu is estimated from samples; wall is self time, estimated where tagged wall:estimated");
+	         pprof->has[WALL_STACKS] ? "cpu is estimated from samples, and wall from samples and waits"
+	                                 : "cpu is estimated from samples; wall is self time, estimated "
+	                                   "where tagged wall:estimated");
 	for (uint32_t i = 0; i < p->warning_count; i++)
 		add_text(pprof, top, PROFILE_COMMENT, p->warnings[i]);
 }
@@ -194,6 +210,28 @@ static void write_gzip(FILE *out, const struct message *m)
 	deflateEnd(&stream);
 }
 
+/* Without --measure the columns are calls, wall and cpu, which scripts may know by number. */
+static void add_samples(struct pprof *pprof, const struct selection *selection)
+{
+	pprof->has[CALLS] = pprof->has[CPU] = true;
+	pprof->has[BLOCKED] = selection->measure == PROF_MEASURE_BLOCKED;
+	pprof->has[selection->measure == PROF_MEASURE_WALL ? WALL_STACKS : WALL_SELF] = true;
+	for (pprof->kind = 0; pprof->kind < SAMPLE_KINDS; pprof->kind++) {
+		const struct sample_type *type = &types[pprof->kind];
+
+		if (!pprof->has[pprof->kind])
+			continue;
+		add_type(pprof, PROFILE_SAMPLE_TYPE, type);
+		if (type->column)
+			functions_visit(selection, type->column, add_sample, pprof);
+		else
+			stacks_visit(selection, type->measure, add_sample, pprof);
+		if (weighs_stacks(selection) ? !type->column && type->measure == selection->measure
+		                             : type->column == selection->basis)
+			add_text(pprof, &pprof->top, PROFILE_DEFAULT_TYPE, type->name);
+	}
+}
+
 bool write_pprof(const struct report *report, FILE *out, struct prof_error *err)
 {
 	struct pprof pprof = { .profile = report->profile, .string_count = 1 };
@@ -201,13 +239,7 @@ bool write_pprof(const struct report *report, FILE *out, struct prof_error *err)
 
 	(void)err;
 	message_bytes(&pprof.top, PROFILE_STRING, "", 0);
-	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
-		add_type(&pprof, PROFILE_SAMPLE_TYPE, &types[i]);
-		pprof.measure = types[i].measure;
-		stacks_visit(report->selection, pprof.measure, add_sample, &pprof);
-		if (pprof.measure == stacks_measure(report->selection))
-			add_text(&pprof, &pprof.top, PROFILE_DEFAULT_TYPE, types[i].name);
-	}
+	add_samples(&pprof, report->selection);
 	add_mappings(&pprof);
 	for (uint32_t i = 0; labels[i]; i++)
 		add_function(&pprof, i, labels[i]);

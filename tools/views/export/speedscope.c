@@ -51,17 +51,17 @@ static void write_weight(const struct stack *stack, void *context)
 static void write_profile(struct speedscope *s, const struct selection *selection, const char *title)
 {
 	struct json *json = &s->json;
-	AUTO_FREE char *name = prof_format("%s: %s", title, measure_phrase(stacks_measure(selection)));
+	AUTO_FREE char *name = prof_format("%s: %s", title, weight_phrase(selection));
 
 	json_begin_object(json, NULL);
 	json_string(json, "type", "sampled");
 	json_string(json, "name", name);
-	json_string(json, "unit", stacks_measure(selection) == SORT_CALLS ? "none" : "nanoseconds");
+	json_string(json, "unit", weights_are_calls(selection) ? "none" : "nanoseconds");
 	json_begin_array(json, "samples");
-	stacks_visit(selection, stacks_measure(selection), write_sample, s);
+	weights_visit(selection, write_sample, s);
 	json_end_array(json);
 	json_begin_array(json, "weights");
-	stacks_visit(selection, stacks_measure(selection), write_weight, s);
+	weights_visit(selection, write_weight, s);
 	json_end_array(json);
 	json_uint(json, "startValue", 0);
 	json_uint(json, "endValue", s->total);

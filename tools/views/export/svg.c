@@ -28,7 +28,7 @@ enum {
 struct picture {
 	FILE *out;
 	const struct profile *profile;
-	enum sort_key measure;
+	const struct selection *selection;
 	char **labels;
 	uint64_t whole;
 	uint32_t rows;
@@ -61,7 +61,7 @@ static double pixels(const struct picture *picture, uint64_t weight)
 
 static struct figure show_weight(const struct picture *picture, uint64_t weight)
 {
-	return picture->measure == SORT_CALLS ? show_amount(weight, "call") : show_duration(weight);
+	return weights_are_calls(picture->selection) ? show_amount(weight, "call") : show_duration(weight);
 }
 
 /* A library has one colour, and the runtime is grey. */
@@ -111,7 +111,7 @@ static void write_heading(const struct picture *picture)
 	AUTO_FREE char *caption =
 	        picture->whole
 	                ? prof_format("%s: %s. Callees stand on their callers, in the order of the alphabet.",
-	                              measure_phrase(picture->measure),
+	                              weight_phrase(picture->selection),
 	                              show_weight(picture, picture->whole).text)
 	                : prof_format("Nothing to show: %s.",
 	                              profile->empty ? profile->empty_message : "no stack is left");
@@ -134,13 +134,11 @@ static void write_heading(const struct picture *picture)
 bool write_svg(const struct report *report, FILE *out, struct prof_error *err)
 {
 	const struct selection *selection = report->selection;
-	struct picture picture = {
-		out, report->profile, stacks_measure(selection), stack_labels_new(selection), 0, 0
-	};
+	struct picture picture = { out, report->profile, selection, stack_labels_new(selection), 0, 0 };
 	struct flame flame = { 0 };
 
 	(void)err;
-	stacks_visit(selection, picture.measure, flame_add, &flame);
+	weights_visit(selection, flame_add, &flame);
 	flame_lay_out(&flame, report->profile);
 	picture.whole = flame.count ? flame.frames[0].weight : 0;
 	for (uint32_t i = 0; i < flame.count; i++)

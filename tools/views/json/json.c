@@ -21,6 +21,29 @@ void json_cpu(struct json *json, const char *stem, const struct profile *profile
 	             sampled ? prof_cpu_error_ns(profile, ns) : 0);
 }
 
+void json_blocked(struct json *json, const char *key, const struct profile *profile, uint64_t ns)
+{
+	json_uint_if(json, key, profile->has_waits, ns);
+}
+
+void json_charged(struct json *json, const struct profile *profile, uint64_t ns)
+{
+	bool known = profile->sample_period_ns && profile->has_stacks;
+
+	json_uint_if(json, "cpu_charged_ns", known, ns);
+	json_uint_if(json, "cpu_charged_error_ns", known, known ? prof_cpu_error_ns(profile, ns) : 0);
+}
+
+static void json_states(struct json *json, const struct profile *profile, const struct prof_states *states)
+{
+	json_uint_if(json, "life_ns", states->known, states->life_ns);
+	json_uint_if(json, "running_ns", states->known, states->running_ns);
+	json_uint_if(json, "blocked_ns", states->known, states->blocked_ns);
+	json_uint_if(json, "no_core_ns", states->known, states->no_core_ns);
+	json_uint_if(json, "blocked_unseen_ns", states->known && profile->has_waits, states->unseen_ns);
+	json_uint_if(json, "blocked_idle_ns", states->known && profile->has_waits, states->idle_ns);
+}
+
 void json_calls(struct json *json, enum prof_counted counted, uint64_t calls)
 {
 	json_uint_if(json, "calls", counted != PROF_COUNTED_NONE, calls);
@@ -50,6 +73,9 @@ static void json_run(struct json *json, const struct profile *profile)
 	            ours && profile->scope < ARRAY_SIZE(scopes) ? scopes[profile->scope] : NULL);
 	json_string(json, "timing",
 	            ours && profile->timing < ARRAY_SIZE(timings) ? timings[profile->timing] : NULL);
+	json_bool(json, "has_waits", profile->has_waits);
+	json_string(json, "no_waits_reason", profile->has_waits ? NULL : profile->no_waits_reason);
+	json_string(json, "callers", !ours ? NULL : profile->callers_sampled ? "sampled" : "exact");
 	json_uint(json, "runs", profile->runs);
 	json_uint(json, "ranks", profile->ranks);
 	json_rank(json, "slowest_rank", find_slowest_rank(profile).rank);
@@ -66,6 +92,7 @@ static void json_run(struct json *json, const struct profile *profile)
 	json_uint_if(json, "cpu_cut_ns", profile->sample_period_ns && profile->has_stacks,
 	             profile->cpu_cut_ns);
 	json_uint_if(json, "cpu_soprof_ns", profile->sample_period_ns && ours, profile->cpu_recorder_ns);
+	json_states(json, profile, &profile->states);
 	json_uint(json, "calls", profile->calls);
 	json_string(json, "empty", profile->empty ? profile->empty_message : NULL);
 	json_end_object(json);
@@ -83,9 +110,12 @@ static void json_library(struct json *json, const struct profile *profile, const
 	json_bool(json, "selected", library->selected);
 	json_cpu(json, "cpu_self", profile, library->cpu_self_ns);
 	json_cpu(json, "cpu_total", profile, library->cpu_total_ns);
+	json_charged(json, profile, library->cpu_charged_ns);
+	json_blocked(json, "blocked_self_ns", profile, library->blocked_self_ns);
+	json_blocked(json, "blocked_total_ns", profile, library->blocked_total_ns);
 	json_time(json, "wall_self", library->wall_self);
 	json_uint_if(json, "calls", counted, library->calls);
-	json_uint_if(json, "calls_from_outside", counted, library->entries);
+	json_uint_if(json, "calls_from_outside", counted && !profile->callers_sampled, library->entries);
 	json_uint(json, "functions_patched", library->patched);
 	json_uint(json, "functions_unpatched", library->unpatched);
 	json_uint_if(json, "cpu_exact_ns", profile->sample_period_ns, library->cpu_exact_ns);
@@ -148,7 +178,7 @@ static void json_function(struct json *json, const struct profile *profile,
 	json_bool(json, "exported", function->flags & SP_FUNCTION_EXPORTED);
 	json_calls(json, function->counted, function->calls);
 	json_string(json, "reason", unless_empty(function->reason));
-	json_uint_if(json, "self_calls", counted, function->self_calls);
+	json_uint_if(json, "self_calls", counted && !profile->callers_sampled, function->self_calls);
 	json_uint(json, "timed_calls", function->timed_calls);
 	json_uint(json, "open_calls", function->open_calls);
 	json_time(json, "wall_total", function->wall_total);
@@ -157,6 +187,9 @@ static void json_function(struct json *json, const struct profile *profile,
 	json_uint(json, "samples", function->samples);
 	json_cpu(json, "cpu_self", profile, function->cpu_self_ns);
 	json_cpu(json, "cpu_total", profile, function->cpu_total_ns);
+	json_charged(json, profile, function->cpu_charged_ns);
+	json_blocked(json, "blocked_self_ns", profile, function->blocked_self_ns);
+	json_blocked(json, "blocked_total_ns", profile, function->blocked_total_ns);
 	json_time(json, "waiting", function->waiting);
 	json_time(json, "waiting_self", function->waiting_self);
 	json_uint_if(json, "cycle", function->cycle != PROF_NONE, function->cycle + 1);
@@ -196,6 +229,7 @@ static void json_arcs(struct json *json, const char *key, const struct selection
 		json_uint_if(json, "calls", counted, arc->calls);
 		json_time(json, "wall_total", arc->wall);
 		json_cpu(json, "cpu_total", profile, arc->cpu_ns);
+		json_blocked(json, "blocked_total_ns", profile, arc->blocked_ns);
 		json_bool(json, "via_tail_call", arc->tail_call);
 		json_end_object(json);
 	}
@@ -222,6 +256,7 @@ static void json_process(struct json *json, const struct profile *profile, const
 	json_uint(json, "user_ns", process->user_ns);
 	json_uint(json, "system_ns", process->system_ns);
 	json_cpu(json, "cpu", profile, process->cpu_ns);
+	json_states(json, profile, &process->states);
 	json_uint(json, "samples", process->samples);
 	json_uint(json, "calls", process->calls);
 	json_string(json, "path", process->path);
@@ -241,6 +276,7 @@ static void json_thread(struct json *json, const struct profile *profile, const 
 	json_uint(json, "user_ns", thread->user_ns);
 	json_uint(json, "system_ns", thread->system_ns);
 	json_cpu(json, "cpu", profile, thread->cpu_ns);
+	json_states(json, profile, &thread->states);
 	json_uint(json, "samples", thread->samples);
 	json_uint(json, "calls", thread->calls);
 	json_string(json, "hottest",

@@ -20,6 +20,8 @@ void json_time(struct json *json, const char *stem, struct prof_time time);
 void json_cpu(struct json *json, const char *stem, const struct profile *profile, uint64_t ns);
 
 /* "calls" and "counted". */
+void json_blocked(struct json *json, const char *key, const struct profile *profile, uint64_t ns);
+void json_charged(struct json *json, const struct profile *profile, uint64_t ns);
 void json_calls(struct json *json, enum prof_counted counted, uint64_t calls);
 
 /* KEY, KEY_library and KEY_address. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "libprof/query/breakdown.h"
+#include "libprof/query/waits.h"
 #include "tools/views/request.h"
 
 static void json_groups(struct json *json, const struct report *report)
@@ -19,6 +20,8 @@ static void json_groups(struct json *json, const struct report *report)
 		json_time(json, "wall_self", group->sum.wall_self);
 		json_cpu(json, "cpu_self", report->profile, group->sum.cpu_self_ns);
 		json_cpu(json, "cpu_total", report->profile, group->sum.cpu_total_ns);
+		json_charged(json, report->profile, group->sum.cpu_charged_ns);
+		json_blocked(json, "blocked_self_ns", report->profile, group->sum.blocked_self_ns);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -33,6 +36,7 @@ static void json_line(struct json *json, const struct profile *profile, const st
 	json_uint_if(json, "line", line->file, line->line);
 	json_uint(json, "samples", line->samples);
 	json_cpu(json, "cpu_self", profile, line->cpu_ns);
+	json_uint_if(json, "cpu_runtime_ns", profile->has_runtime_calls, line->runtime_ns);
 	json_begin_array(json, "inlined");
 	for (uint32_t i = 0; i < line->inlined_count; i++) {
 		json_begin_object(json, NULL);
@@ -59,6 +63,8 @@ static void json_lines(struct json *json, const struct report *report)
 
 static void json_tree(struct json *json, const struct profile *profile)
 {
+	bool has_wall = profile->has_waits && profile->sample_period_ns;
+
 	json_begin_array(json, "tree");
 	for (uint32_t i = 0; i < profile->context_count; i++) {
 		const struct prof_context *node = &profile->contexts[i];
@@ -70,6 +76,10 @@ static void json_tree(struct json *json, const struct profile *profile)
 		json_bool(json, "cut", node->cut);
 		json_cpu(json, "cpu_self", profile, node->self_ns);
 		json_cpu(json, "cpu_total", profile, node->total_ns);
+		json_blocked(json, "blocked_self_ns", profile, node->blocked_self_ns);
+		json_blocked(json, "blocked_total_ns", profile, node->blocked_total_ns);
+		json_uint_if(json, "wall_self_ns", has_wall, prof_context_self(node, PROF_MEASURE_WALL));
+		json_uint_if(json, "wall_total_ns", has_wall, prof_context_total(node, PROF_MEASURE_WALL));
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -114,6 +124,78 @@ static void json_breakdown(struct json *json, const struct report *report, enum 
 	free(breakdown.parts);
 }
 
+static void json_wait(struct json *json, const struct profile *profile, const struct wait_row *row)
+{
+	json_begin_object(json, NULL);
+	json_begin_array(json, "stack");
+	for (uint32_t at = row->sum.context; at != PROF_NONE; at = profile->contexts[at].parent)
+		json_string(json, NULL, profile->functions[profile->contexts[at].function].id);
+	json_end_array(json);
+	json_function_reference(json, "function", profile, row->function);
+	json_string(json, "kind", prof_wait_kind_name(row->sum.kind));
+	json_uint(json, "count", row->sum.count);
+	json_uint(json, "blocked_ns", row->sum.blocked_ns);
+	json_uint(json, "open", row->sum.open);
+	json_uint(json, "threads", row->sum.threads);
+	json_bool(json, "estimated", row->sum.estimated);
+	json_bool(json, "at_least", row->sum.at_least);
+	json_bool(json, "idle", row->idle);
+	json_end_object(json);
+}
+
+static void json_waits(struct json *json, const struct report *report)
+{
+	if (!report->profile->has_waits) {
+		json_null(json, "waits");
+		return;
+	}
+
+	struct wait_rows rows = waits_ranked(report->selection, UINT32_MAX);
+
+	json_begin_array(json, "waits");
+	for (size_t i = 0; i < rows.count; i++)
+		json_wait(json, report->profile, &rows.at[i]);
+	json_end_array(json);
+	free(rows.at);
+}
+
+static void json_file_use(struct json *json, const struct profile *profile, const struct prof_io *io)
+{
+	static const char *const kinds[] = { [SP_FILE_PATH] = "file",
+		                             [SP_FILE_PIPE] = "pipe",
+		                             [SP_FILE_SOCKET] = "socket",
+		                             [SP_FILE_OTHER] = "other",
+		                             [SP_FILE_POOL] = "rest" };
+
+	json_begin_object(json, NULL);
+	json_string(json, "path", io->path);
+	json_string(json, "kind", kinds[io->kind]);
+	json_function_reference(json, "function", profile, io->function);
+	json_uint(json, "reads", io->reads);
+	json_uint(json, "writes", io->writes);
+	json_uint(json, "bytes_read", io->bytes_read);
+	json_uint(json, "bytes_written", io->bytes_written);
+	json_uint(json, "wall_ns", io->wall_ns);
+	json_end_object(json);
+}
+
+static void json_io(struct json *json, const struct report *report)
+{
+	if (!report->profile->has_waits) {
+		json_null(json, "io");
+		return;
+	}
+
+	struct file_rows files = files_ranked(report->selection);
+
+	json_begin_array(json, "io");
+	for (const struct file_row *file = files.at; file < files.at + files.count; file++)
+		for (size_t i = 0; i < file->part_count; i++)
+			json_file_use(json, report->profile, &file->parts[i]);
+	json_end_array(json);
+	file_rows_free(&files);
+}
+
 void json_sections(struct json *json, const struct report *report)
 {
 	unsigned sections = report->options->sections;
@@ -122,6 +204,10 @@ void json_sections(struct json *json, const struct report *report)
 		json_groups(json, report);
 	if (sections & (SECTION_LINES | SECTION_ANNOTATE))
 		json_lines(json, report);
+	if (sections & SECTION_WAITING)
+		json_waits(json, report);
+	if (sections & SECTION_IO)
+		json_io(json, report);
 	if (sections & SECTION_TREE)
 		json_tree(json, report->profile);
 	if (sections & SECTION_TIMELINE)

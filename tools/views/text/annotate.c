@@ -96,8 +96,13 @@ static const struct spot *show_file(struct text *text, const struct annotation *
 static void show_annotation(struct text *text, struct annotation *annotation, const char *name)
 {
 	page_heading(&text->page, "Source of %s", name);
-	page_paragraph(&text->page, STYLE_PLAIN, "", "%s of sampled CPU time in its own code, %s of the run",
+	page_paragraph(&text->page, STYLE_PLAIN, "",
+	               "%s of sampled CPU time in its own code%s, %s of the run",
 	               show_duration(annotation->cpu_ns).text,
+	               annotation->runtime_ns ? show_text(" and the runtime that it called (%s)",
+	                                                  show_duration(annotation->runtime_ns).text)
+	                                                .text
+	                                      : "",
 	               show_share(annotation->cpu_ns, text->profile->cpu_ns).text);
 	for (size_t done = 0; done < annotation->count;)
 		done = (size_t)(show_file(text, annotation, &annotation->spots[done]) - annotation->spots);
@@ -127,7 +132,7 @@ static bool show_annotated_by(struct text *text, const char *pattern)
 		return !require_samples(text);
 	}
 	while (shown > 1 && !text->profile->functions[functions[shown - 1]].cpu_self_ns &&
-	       !text->options->all_rows)
+	       !text->profile->functions[functions[shown - 1]].cpu_charged_ns && !text->options->all_rows)
 		shown--;
 	for (uint32_t i = 0; i < shown; i++) {
 		struct annotation annotation = annotate_function(text->profile, functions[i]);

@@ -1,4 +1,4 @@
-/* Tables with one row for each function: the flat profile, waiting and percentiles. */
+/* Tables with one row for each function: the flat profile and percentiles. */
 #include "tools/views/text/sections.h"
 
 #include <string.h>
@@ -9,20 +9,21 @@
 
 enum {
 	OVERVIEW_FUNCTIONS = 12,
-	OVERVIEW_WAITERS = 3,
-	NOTABLE_WAIT_PERCENT = 10, /* of the run's duration */
 };
 
 enum {
 	SHARE,
 	CUMULATIVE,
 	SAMPLES,
+	CPU_CHARGED,
 	CPU_SELF,
 	CPU_TOTAL,
 	CPU_PER_CALL,
 	WALL_SELF,
 	WALL_TOTAL,
 	WAITING,
+	BLOCKED,
+	BLOCKED_TOTAL,
 	PER_CALL,
 	MEDIAN,
 	P99,
@@ -37,12 +38,15 @@ static const struct column flat_columns[COLUMNS] = {
 	[SHARE] = { NULL, "share", COLUMN_NUMBER, 0 },
 	[CUMULATIVE] = { NULL, "cumul.", COLUMN_NUMBER, 7 },
 	[SAMPLES] = { CPU_GROUP, "samples", COLUMN_NUMBER, 8 },
+	[CPU_CHARGED] = { CPU_GROUP, "charged", COLUMN_NUMBER, 6 },
 	[CPU_SELF] = { CPU_GROUP, "self", COLUMN_NUMBER, 0 },
 	[CPU_TOTAL] = { CPU_GROUP, "total", COLUMN_NUMBER, 0 },
 	[CPU_PER_CALL] = { CPU_GROUP, "self/call", COLUMN_NUMBER, 5 },
 	[WALL_SELF] = { WALL_GROUP, "self", COLUMN_NUMBER, 4 },
 	[WALL_TOTAL] = { WALL_GROUP, "total", COLUMN_NUMBER, 0 },
 	[WAITING] = { WALL_GROUP, "waiting", COLUMN_NUMBER, 6 },
+	[BLOCKED] = { WALL_GROUP, "blocked", COLUMN_NUMBER, 6 },
+	[BLOCKED_TOTAL] = { WALL_GROUP, "all blocked", COLUMN_NUMBER, 0 },
 	[PER_CALL] = { WALL_GROUP, "per call", COLUMN_NUMBER, 5 },
 	[MEDIAN] = { WALL_GROUP, "median", COLUMN_NUMBER, 0 },
 	[P99] = { WALL_GROUP, "p99", COLUMN_NUMBER, 0 },
@@ -77,7 +81,9 @@ static void add_function(struct text *text, struct table *table, uint32_t index)
 	const struct prof_function *function = &text->profile->functions[index];
 
 	table_row(table, STYLE_PLAIN);
-	table_figure(table, SHARE, show_share(sort_value(function, selection->basis), selection->whole));
+	table_figure(table, SHARE, show_share(sort_value(function, selection->share), selection->whole));
+	if (selection->share == SORT_CPU_CHARGED)
+		table_figure(table, CPU_CHARGED, cpu_cell(text, function->cpu_charged_ns));
 	table_figure(table, CPU_SELF, cpu_cell(text, function->cpu_self_ns));
 	table_figure(table, CPU_TOTAL, cpu_total_cell(text, function));
 	if (text->profile->timing == SP_TIMING_OFF && function->calls && function->cpu_self_ns)
@@ -85,7 +91,11 @@ static void add_function(struct text *text, struct table *table, uint32_t index)
 	table_figure(table, WALL_SELF, wall_cell(text, function->wall_self));
 	table_figure(table, WALL_TOTAL, wall_cell(text, function->wall_total));
 	table_figure(table, PER_CALL, wall_cell(text, time_per_call(function)));
-	if (function_waits(function))
+	if (function->blocked_self_ns)
+		table_figure(table, BLOCKED, show_duration(function->blocked_self_ns));
+	if (selection->sort == SORT_BLOCKED_TOTAL && text->profile->has_waits)
+		table_figure(table, BLOCKED_TOTAL, show_duration(function->blocked_total_ns));
+	if (!text->profile->has_waits && function_waits(function))
 		table_figure(table, WAITING, wall_cell(text, function->waiting_self));
 	if (selection->sort == SORT_SAMPLES || (function->samples && !text->overview))
 		table_figure(table, SAMPLES, count_cell(text, function->samples));
@@ -103,17 +113,22 @@ static void add_function(struct text *text, struct table *table, uint32_t index)
 static struct table *flat_table(const struct text *text)
 {
 	static const size_t sorted_column[SORT_KEYS] = {
-		[SORT_WALL_SELF] = WALL_SELF, [SORT_WAITING] = WAITING, [SORT_PER_CALL] = PER_CALL,
-		[SORT_SAMPLES] = SAMPLES,     [SORT_LIBRARY] = LIBRARY,
+		[SORT_WALL_SELF] = WALL_SELF,  [SORT_WAITING] = WAITING, [SORT_PER_CALL] = PER_CALL,
+		[SORT_SAMPLES] = SAMPLES,      [SORT_LIBRARY] = LIBRARY, [SORT_CPU_CHARGED] = CPU_CHARGED,
+		[SORT_BLOCKED_SELF] = BLOCKED,
 	};
 	struct column columns[COLUMNS];
 
 	memcpy(columns, flat_columns, sizeof columns);
 	columns[SHARE].group = columns[CUMULATIVE].group = share_group(text);
 
+	/* At 80 columns something must give way to the charged time. */
+	if (text->selection->share == SORT_CPU_CHARGED)
+		columns[CPU_SELF].spare = 2;
+
 	struct table *table = table_new(columns, COLUMNS);
 	table_require(table, sorted_column[text->selection->sort]);
-	table_require(table, sorted_column[text->selection->basis]);
+	table_require(table, sorted_column[text->selection->share]);
 	return table;
 }
 
@@ -124,11 +139,11 @@ static size_t rows_of_substance(const struct text *text, const uint32_t *functio
 	size_t rows = MIN(count, limit);
 
 	for (;
-	     rows > 1 && text->selection->sort == text->selection->basis && !text->options->rules.focus.count;
+	     rows > 1 && text->selection->sort == text->selection->share && !text->options->rules.focus.count;
 	     rows--) {
 		const struct prof_function *last = &text->profile->functions[functions[rows - 1]];
 
-		if (last->calls || last->cpu_self_ns || last->wall_self.ns)
+		if (last->calls || last->cpu_self_ns || last->cpu_charged_ns || last->wall_self.ns)
 			break;
 	}
 	return rows;
@@ -150,68 +165,14 @@ bool show_flat(struct text *text)
 	page_heading(&text->page, "Flat profile: functions by %s", sort_columns[selection->sort].phrase);
 	for (size_t i = 0; i < shown; i++) {
 		add_function(text, table, functions[i]);
-		cumulative += sort_value(&text->profile->functions[functions[i]], selection->basis);
-		if (selection->sort == selection->basis)
+		cumulative += sort_value(&text->profile->functions[functions[i]], selection->share);
+		if (selection->sort == selection->share)
 			table_figure(table, CUMULATIVE, show_share(cumulative, selection->whole));
 	}
 	table_finish(table, &text->page);
 	if (count == 0)
 		show_nothing(text, "No function is left by --focus, --ignore and --min-percent.");
 	show_rest(text, count - shown, "function", "-p");
-	return true;
-}
-
-bool show_waiting(struct text *text)
-{
-	enum {
-		WAITED,
-		OWN_WALL,
-		ALL_WALL,
-		COUNT,
-		OWNER,
-		WAITER
-	};
-	static const struct column columns[] = {
-		[WAITED] = { WALL_GROUP, "waiting", COLUMN_NUMBER, 0 },
-		[OWN_WALL] = { WALL_GROUP, "self", COLUMN_NUMBER, 0 },
-		[ALL_WALL] = { WALL_GROUP, "total", COLUMN_NUMBER, 2 },
-		[COUNT] = { "counted", "calls", COLUMN_NUMBER, 0 },
-		[OWNER] = { NULL, "library", COLUMN_TEXT, 1 },
-		[WAITER] = { NULL, "function", COLUMN_NAME, 0 },
-	};
-	const struct profile *profile = text->profile;
-	uint32_t count;
-	AUTO_FREE uint32_t *functions = functions_ranked_by(text, SORT_WAITING, function_waits, &count);
-	size_t shown = rows_to_show(text, count, OVERVIEW_WAITERS);
-
-	while (text->overview && shown > 0 &&
-	       percent_of(profile->functions[functions[shown - 1]].waiting_self.ns, profile->elapsed_ns) <
-	               NOTABLE_WAIT_PERCENT)
-		shown--;
-	if (text->overview && shown == 0)
-		return true;
-
-	struct table *table = table_new(columns, ARRAY_SIZE(columns));
-	page_heading(&text->page, "Waiting: wall time off the CPU (I/O, locks, sleep, or no core free)");
-	for (size_t i = 0; i < shown; i++) {
-		const struct prof_function *function = &profile->functions[functions[i]];
-
-		table_row(table, STYLE_PLAIN);
-		table_figure(table, WAITED, wall_cell(text, function->waiting_self));
-		table_figure(table, OWN_WALL, wall_cell(text, function->wall_self));
-		table_figure(table, ALL_WALL, wall_cell(text, function->wall_total));
-		table_figure(table, COUNT, calls_cell(text, function->counted, function->calls));
-		table_cell(table, OWNER, "%s", library_label(text, functions[i]));
-		name_cell(text, table, WAITER, functions[i]);
-	}
-	table_finish(table, &text->page);
-	if (!profile->sample_period_ns || profile->timing == SP_TIMING_OFF)
-		show_nothing(text,
-		             "Waiting is wall time less CPU time, so it needs both timed calls and samples.");
-	else if (count == 0)
-		show_nothing(text, "No timed function waited for long enough to measure.");
-	if (!text->overview)
-		show_rest(text, count - shown, "function", "--waiting");
 	return true;
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "libprof/query/hints.h"
 #include "libprof/util/memory.h"
 #include "tools/print/escape.h"
 
@@ -35,6 +36,15 @@ static uint64_t elapsed_ns(const struct profile *profile)
 	for (uint32_t i = 0; i < profile->process_count; i++)
 		start = MIN(start, profile->processes[i].start_ns);
 	return profile->elapsed_ns - start;
+}
+
+static bool end_is_known(const struct profile *profile)
+{
+	for (const struct prof_process *at = profile->processes;
+	     at < profile->processes + profile->process_count; at++)
+		if (at->end_is_known && at->start_ns + at->elapsed_ns == profile->elapsed_ns)
+			return true;
+	return false;
 }
 
 static void add_endings(char **sentence, const struct profile *profile)
@@ -106,6 +116,24 @@ static char *describe_measurements(const struct profile *profile)
 	return sentence;
 }
 
+static void show_states(struct text *text)
+{
+	const struct prof_states *states = &text->profile->states;
+
+	if (!states->known)
+		return;
+	page_paragraph(&text->page, STYLE_PLAIN, "", "Threads: %s running, %s blocked%s, %s%s without a core",
+	               show_duration(states->running_ns).text, show_duration(states->blocked_ns).text,
+	               states->idle_ns ? show_text(" (%s idle)", show_duration(states->idle_ns).text).text
+	                               : "",
+	               states->no_core_known ? "" : "at least ", show_duration(states->no_core_ns).text);
+	if (machine_was_crowded(text->profile))
+		page_paragraph(&text->page, STYLE_WARNING, "",
+		               "The machine was crowded: threads had no core for %s of the time that they "
+		               "could run. Wall times include that; CPU times do not.",
+		               show_share(states->no_core_ns, states->no_core_ns + states->running_ns).text);
+}
+
 static void show_filters(struct text *text)
 {
 	const struct prof_options *load = &text->options->load;
@@ -171,11 +199,15 @@ bool show_header(struct text *text)
 	if (profile->process_count) {
 		AUTO_FREE char *tasks = describe_tasks(profile);
 
-		page_paragraph(
-		        &text->page, STYLE_PLAIN, "", "%s%s%s, %s", profile->windowed ? "A window of " : "",
-		        show_duration(elapsed_ns(profile)).text, profile->windowed ? "" : " elapsed", tasks);
+		page_paragraph(&text->page, STYLE_PLAIN, "", "%s%s%s, %s",
+		               profile->windowed       ? "A window of "
+		               : end_is_known(profile) ? ""
+		                                       : "At least ",
+		               show_duration(elapsed_ns(profile)).text, profile->windowed ? "" : " elapsed",
+		               tasks);
 	}
 	page_paragraph(&text->page, STYLE_PLAIN, "", "%s", measurements);
+	show_states(text);
 	show_filters(text);
 	show_slowest_rank(text);
 	show_warnings(text, 0, warnings_at_top(text));

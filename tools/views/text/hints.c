@@ -10,6 +10,27 @@ enum {
 	LIBRARIES_ADVISED = 2,
 };
 
+static char *describe_contention(struct text *text, const struct hint *hint, const char *label)
+{
+	AUTO_FREE char *caller = hint->other == PROF_NONE ? NULL : function_label(text, hint->other);
+
+	return prof_format("A lock is contended: %s%s%s%s waited for it %s, %s in all. Hold it for less "
+	                   "time, or split it.",
+	                   label, caller ? ", called by " : "", caller ?: "", caller ? "," : "",
+	                   hint->count == 1 ? "once" : show_amount(hint->count, "time").text,
+	                   show_duration(hint->ns).text);
+}
+
+static char *describe_spinning(struct text *text, const struct hint *hint, const char *label)
+{
+	AUTO_FREE char *callee = function_label(text, hint->other);
+
+	return prof_format("A thread spins: %s spends %s, %s of the CPU time, in %s. A wait that blocks "
+	                   "would free its core.",
+	                   label, show_duration(hint->ns).text, show_share(hint->ns, hint->whole_ns).text,
+	                   callee);
+}
+
 static char *describe_hint(struct text *text, const struct hint *hint)
 {
 	const struct profile *profile = text->profile;
@@ -21,6 +42,26 @@ static char *describe_hint(struct text *text, const struct hint *hint)
 		return prof_format("%s mostly waits: it is off the CPU for %s of its %s. Unless its thread "
 		                   "is just idle, look for I/O, a lock or a sleep.",
 		                   label, show_duration(hint->ns).text, show_duration(hint->whole_ns).text);
+	case HINT_CONTENDED_LOCK:
+		return describe_contention(text, hint, label);
+	case HINT_HUNG_ON_LOCKS:
+		return prof_format("%s were each waiting for a lock when last seen, one of them in %s. That "
+		                   "may be a deadlock: --waiting --all shows their stacks.",
+		                   show_amount(hint->count, "thread").text, label);
+	case HINT_SPINNING:
+		return describe_spinning(text, hint, label);
+	case HINT_TINY_READS:
+	case HINT_TINY_WRITES:
+		return prof_format("%s %s %s in %s of %s on average, which take %s. Use a larger buffer.",
+		                   label, hint->kind == HINT_TINY_READS ? "reads" : "writes",
+		                   short_path(hint->path), show_amount(hint->count, "call").text,
+		                   show_amount(hint->bytes / hint->count, "byte").text,
+		                   show_duration(hint->ns).text);
+	case HINT_RUNTIME:
+		return prof_format("%s of the CPU time is in the C and C++ runtime, and %s asks for the "
+		                   "most, %s. --sort=charged counts it as its callers'.",
+		                   show_share(hint->whole_ns, profile->cpu_ns).text, label,
+		                   show_share(hint->ns, profile->cpu_ns).text);
 	case HINT_LONE_THREAD:
 		return prof_format("One thread does nearly all the work: %s (%u) has %s of the CPU time, and "
 		                   "the other %s have little to do. See --threads.",

@@ -46,6 +46,7 @@ bool show_libraries(struct text *text);
 bool show_groups(struct text *text);
 bool show_flat(struct text *text);
 bool show_waiting(struct text *text);
+bool show_io(struct text *text);
 bool show_percentiles(struct text *text);
 bool show_graph(struct text *text);
 bool show_pairs(struct text *text);
@@ -63,6 +64,9 @@ bool show_hints(struct text *text);
 bool show_diff(struct text *text);
 
 void show_warning(struct text *text, const char *lead, const char *sentence);
+
+/* Says how much blocked time has no stack, if that is notable. */
+void show_unseen_waits(struct text *text);
 
 /* The warnings that the header had no room for. */
 void show_later_warnings(struct text *text);

@@ -19,6 +19,8 @@ enum {
 	CPU,
 	USER,
 	SYSTEM,
+	BLOCKED,
+	NO_CORE,
 	LIFETIME,
 	BUSY,
 	CALLS,
@@ -41,6 +43,10 @@ static void add_task(struct text *text, struct table *table, const struct task *
 	table_figure(table, CPU, cpu_cell(text, task->cpu_ns));
 	table_figure(table, USER, show_duration(task->user_ns));
 	table_figure(table, SYSTEM, show_duration(task->system_ns));
+	if (task->states.known) {
+		table_figure(table, BLOCKED, show_duration(task->states.blocked_ns));
+		table_figure(table, NO_CORE, show_duration(task->states.no_core_ns));
+	}
 	table_figure(table, LIFETIME, show_duration(task->lifetime_ns));
 	if (task->lifetime_ns)
 		table_cell(table, BUSY, "%.0f%%",
@@ -73,6 +79,8 @@ static void show_task_table(struct text *text, const struct task *tasks, size_t 
 		[CPU] = { "CPU time", "sampled", COLUMN_NUMBER, 0 },
 		[USER] = { "CPU time", "user", COLUMN_NUMBER, sampled ? 2 : 0 },
 		[SYSTEM] = { "CPU time", "system", COLUMN_NUMBER, sampled ? 3 : 0 },
+		[BLOCKED] = { "off the CPU", "blocked", COLUMN_NUMBER, 0 },
+		[NO_CORE] = { "off the CPU", "no core", COLUMN_NUMBER, 1 },
 		[LIFETIME] = { NULL, "alive", COLUMN_NUMBER, 0 },
 		[BUSY] = { NULL, "busy", COLUMN_NUMBER, 5 },
 		[CALLS] = { "counted", "calls", COLUMN_NUMBER, 0 },

@@ -15,6 +15,7 @@ static const struct section_row {
 	{ SECTION_GROUPS, show_groups },
 	{ SECTION_FLAT, show_flat },
 	{ SECTION_WAITING, show_waiting },
+	{ SECTION_IO, show_io },
 	{ SECTION_PERCENTILES, show_percentiles },
 	{ SECTION_RANKS, show_ranks },
 	{ SECTION_GRAPH, show_graph },
@@ -91,7 +92,8 @@ static bool show_sections(struct text *text)
 
 static bool show_report(struct text *text)
 {
-	const unsigned useful_when_empty = SECTION_COVERAGE | SECTION_PROCESSES | SECTION_THREADS;
+	const unsigned useful_when_empty =
+	        SECTION_COVERAGE | SECTION_PROCESSES | SECTION_THREADS | SECTION_IO;
 
 	show_header(text);
 	if (text->profile->empty) {

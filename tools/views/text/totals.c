@@ -14,9 +14,11 @@ enum {
 enum {
 	BAR,
 	SHARE,
+	CPU_CHARGED,
 	CPU_SELF,
 	CPU_TOTAL,
 	WALL_SELF,
+	BLOCKED,
 	CALLS,
 	EXTRA,
 	NAME,
@@ -28,9 +30,11 @@ static struct table *totals_table(const struct text *text, const char *extra_tit
 	const struct column columns[COLUMNS] = {
 		[BAR] = { NULL, "", COLUMN_BAR, 2 },
 		[SHARE] = { share_group(text), "share", COLUMN_NUMBER, 0 },
+		[CPU_CHARGED] = { CPU_GROUP, "charged", COLUMN_NUMBER, 0 },
 		[CPU_SELF] = { CPU_GROUP, "self", COLUMN_NUMBER, 0 },
 		[CPU_TOTAL] = { CPU_GROUP, "total", COLUMN_NUMBER, 0 },
 		[WALL_SELF] = { WALL_GROUP, "self", COLUMN_NUMBER, text->selection->basis != SORT_WALL_SELF },
+		[BLOCKED] = { WALL_GROUP, "blocked", COLUMN_NUMBER, 4 },
 		[CALLS] = { "counted", "calls", COLUMN_NUMBER, 0 },
 		[EXTRA] = { NULL, extra_title, COLUMN_NUMBER, 3 },
 		[NAME] = { NULL, name_title, COLUMN_NAME, 0 },
@@ -42,11 +46,15 @@ static struct table *totals_table(const struct text *text, const char *extra_tit
 static void add_totals(struct text *text, struct table *table, const struct prof_function *sum,
                        const char *name)
 {
-	uint64_t weight = sort_value(sum, text->selection->basis);
+	uint64_t weight = sort_value(sum, text->selection->share);
 
 	table_row(table, STYLE_PLAIN);
 	bar_cell(text, table, BAR, weight, text->selection->whole);
 	table_figure(table, SHARE, show_share(weight, text->selection->whole));
+	if (text->selection->share == SORT_CPU_CHARGED)
+		table_figure(table, CPU_CHARGED, cpu_cell(text, sum->cpu_charged_ns));
+	if (!text->overview && sum->blocked_self_ns)
+		table_figure(table, BLOCKED, show_duration(sum->blocked_self_ns));
 	table_figure(table, CPU_SELF, cpu_cell(text, sum->cpu_self_ns));
 	table_figure(table, CPU_TOTAL, cpu_cell(text, sum->cpu_total_ns));
 	if (!text->overview || text->selection->basis == SORT_WALL_SELF)
@@ -91,7 +99,7 @@ bool show_libraries(struct text *text)
 		if (sum.calls)
 			sum.counted = PROF_COUNTED_EXACT;
 		add_totals(text, table, &sum, library->name);
-		if (library->calls && !text->overview)
+		if (library->calls && !text->overview && !text->profile->callers_sampled)
 			table_figure(table, EXTRA, count_cell(text, library->entries));
 		if (library->flags & SP_LIBRARY_RECORDER)
 			table_note(table, "(soprof)");
@@ -113,7 +121,7 @@ bool show_groups(struct text *text)
 	page_heading(&text->page, "%s by %s", basis_words(text), kind);
 	for (const struct group *group = groups.at; group < groups.at + groups.count && shown < limit;
 	     group++) {
-		if (!is_large_enough(text, sort_value(&group->sum, text->selection->basis)))
+		if (!is_large_enough(text, sort_value(&group->sum, text->selection->share)))
 			continue;
 		add_totals(text, table, &group->sum, group->name);
 		table_figure(table, EXTRA, count_cell(text, group->functions));

@@ -41,10 +41,12 @@ static void add_counted_figures(struct text *text, struct table *table, const st
 /* With COMPACT, an only child stays under its parent, so that deep stacks leave room for names. */
 static void print_tree(struct text *text, const struct call_tree *tree, bool compact, size_t shown)
 {
-	static const struct column columns[COLUMNS] = {
+	static const char *const groups[PROF_MEASURES] = { "CPU, sampled", "blocked", "wall, estimated" };
+	const char *group = groups[text->selection->measure];
+	const struct column columns[COLUMNS] = {
 		[SHARE] = { NULL, "share", COLUMN_NUMBER, 0 },
-		[CPU_TOTAL] = { "CPU, sampled", "total", COLUMN_NUMBER, 0 },
-		[CPU_SELF] = { "CPU, sampled", "self", COLUMN_NUMBER, 0 },
+		[CPU_TOTAL] = { group, "total", COLUMN_NUMBER, 0 },
+		[CPU_SELF] = { group, "self", COLUMN_NUMBER, 0 },
 		[WALL] = { "wall", "total", COLUMN_NUMBER, 0 },
 		[CALLS] = { "counted", "calls", COLUMN_NUMBER, 0 },
 		[LIBRARY] = { NULL, "library", COLUMN_TEXT, 2 },
@@ -84,6 +86,8 @@ static void print_tree(struct text *text, const struct call_tree *tree, bool com
 
 bool show_tree(struct text *text)
 {
+	static const char *const sources[PROF_MEASURES] = { "the sampled stacks", "the stacks of waits",
+		                                            "the stacks of samples and waits" };
 	const struct options *options = text->options;
 	double min_percent = options->rules.min_percent > 0 || options->all_rows ? options->rules.min_percent
 	                                                                         : DEFAULT_MIN_PERCENT;
@@ -92,7 +96,7 @@ bool show_tree(struct text *text)
 	size_t shown = options->rules.top ? MIN(options->rules.top, tree.count) : tree.count;
 
 	page_heading(&text->page, "Call tree%s, from %s", tree.upwards ? " from the leaves up" : "",
-	             tree.from_stacks ? "the sampled stacks" : "the counted calls");
+	             tree.from_stacks ? sources[text->selection->measure] : "the counted calls");
 	print_tree(text, &tree, compact, shown);
 	if (tree.count == 0)
 		show_nothing(text, "No function is left to show.");
@@ -105,6 +109,8 @@ bool show_tree(struct text *text)
 		               tree.upwards
 		                       ? "A row holds all its calls to its parent, whatever that did next."
 		                       : "A row holds all calls from its parent, however that was reached.");
+	if (text->selection->measure != PROF_MEASURE_CPU)
+		show_unseen_waits(text);
 	if (tree.pruned)
 		page_paragraph(&text->page, STYLE_FAINT, "",
 		               "Branches under %g%% are left out; --min-percent or --all changes that.",
