@@ -58,6 +58,18 @@ static void charge(struct profile *p)
 	}
 }
 
+static void sum_waits(struct profile *p)
+{
+	for (const struct prof_wait *wait = p->waits; wait < p->waits + p->wait_count; wait++) {
+		struct prof_function *f =
+		        &p->functions[p->contexts[p->contexts[wait->context].charged].function];
+
+		u64_add(&f->blocked_idle_ns, wait->idle_ns);
+		u64_add(&f->blocked_dependent_ns,
+		        wait->kind == SP_WAIT_SLEEP ? 0 : wait->blocked_ns - wait->idle_ns);
+	}
+}
+
 /* By node: the time in soprof's own code at or below it. */
 static uint64_t *recorder_times(const struct profile *p)
 {
@@ -126,6 +138,7 @@ void cpu_finish(struct profile *p)
 	tree_build(tree, p->contexts, p->context_count);
 	sum_self_times(p);
 	charge(p);
+	sum_waits(p);
 	sum_functions_and_arcs(p, tree, keys);
 	sum_library_totals(p, tree, keys);
 }

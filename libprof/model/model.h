@@ -157,6 +157,7 @@ struct prof_function {
 	 * innermost. Blocked times are 0 unless profile.has_waits. */
 	uint64_t cpu_charged_ns, blocked_self_ns;
 	uint64_t blocked_total_ns;
+	uint64_t blocked_idle_ns, blocked_dependent_ns; /* of blocked_self_ns: idle; else not in a sleep */
 	/* Wall time less CPU time; known where both are. Within error_ns of 0 it is noise. waiting_self
 	 * leaves out what counted callees waited, so it points at the function that blocks. */
 	struct prof_time waiting, waiting_self;

@@ -105,6 +105,65 @@ static struct evidence by_samples(const struct noise_model *model, const struct 
 	return evidence;
 }
 
+/* It says nothing new where no time is charged, and nothing at all for a function of the runtime. */
+static struct evidence by_charged_samples(const struct noise_model *model, const struct diff_row *row,
+                                          bool is_sum)
+{
+	struct diff_row charged = *row;
+
+	if (!model->before.profile->has_stacks || !model->after.profile->has_stacks ||
+	    row->before.cpu_charged_ns < row->before.cpu_self_ns ||
+	    row->after.cpu_charged_ns < row->after.cpu_self_ns ||
+	    (row->before.cpu_charged_ns == row->before.cpu_self_ns &&
+	     row->after.cpu_charged_ns == row->after.cpu_self_ns))
+		return (struct evidence){ 0 };
+	charged.before.cpu_self_ns = row->before.cpu_charged_ns;
+	charged.after.cpu_self_ns = row->after.cpu_charged_ns;
+	return by_samples(model, &charged, is_sum);
+}
+
+/* The most of SIDE's blocked time that is not the code's doing. An idle wait lasts as long as the run. A wait
+ * for someone else's work lasts longer when that one has no core, and another program is taken to fare like
+ * this one. */
+static double possible_hold_up(const struct run_noise *run, const struct diff_side *side)
+{
+	const struct prof_states *states = &run->profile->states;
+	uint64_t like_this = u64_share(side->dependent_ns, states->no_core_ns,
+	                               u64_sum(states->no_core_ns, states->running_ns));
+
+	return (double)side->idle_ns + (double)MIN(side->dependent_ns, MAX(states->no_core_ns, like_this));
+}
+
+static bool have_waits(const struct noise_model *model)
+{
+	return model->before.profile->has_waits && model->after.profile->has_waits;
+}
+
+static struct evidence by_waits(const struct noise_model *model, const struct diff_row *row)
+{
+	struct evidence evidence = { .before = (double)row->before.blocked_self_ns,
+		                     .after = (double)row->after.blocked_self_ns };
+
+	evidence.known = have_waits(model) && evidence.before + evidence.after > 0;
+	evidence.noise = with_drift(model, evidence.before + (double)row->before.cpu_charged_ns, 0) +
+	                 (evidence.after > evidence.before ? possible_hold_up(&model->after, &row->after)
+	                                                   : possible_hold_up(&model->before, &row->before));
+	return evidence;
+}
+
+/* Where waits were recorded, the time without a core is known and need not be guessed. */
+static double measured_delay(const struct run_noise *run, const struct diff_side *side)
+{
+	const struct prof_states *states = &run->profile->states;
+	/* Its wall time holds the waits of uncounted callees too, which are charged to these. */
+	double others =
+	        MIN((double)u64_sub(side->wall_self.ns, u64_sum(side->blocked_self_ns, side->cpu_charged_ns)),
+	            (double)u64_sub(states->blocked_ns, side->blocked_self_ns));
+
+	return MIN((double)side->wall_self.ns,
+	           (double)states->no_core_ns + possible_hold_up(run, side) + others);
+}
+
 static bool seems_to_block(const struct run_noise *run, const struct diff_side *side, double periods)
 {
 	return hardly_ran(run->profile, side->wall_self.ns, side->cpu_total_ns, periods);
@@ -144,6 +203,9 @@ static struct evidence by_timed_calls(const struct noise_model *model, const str
 	                       ? possible_delay(&model->after, &row->after, blocks)
 	                       : possible_delay(&model->before, &row->before, blocks);
 
+	if (have_waits(model))
+		delay = evidence.after > evidence.before ? measured_delay(&model->after, &row->after)
+		                                         : measured_delay(&model->before, &row->before);
 	evidence.known = is_timed(&row->before, model->before.profile) &&
 	                 is_timed(&row->after, model->after.profile) && evidence.before + evidence.after > 0;
 	evidence.noise = with_drift(model, evidence.before, error) + delay;
@@ -166,21 +228,40 @@ static uint64_t to_ns(double value)
 	return value < (double)(INT64_MAX / 2) ? (uint64_t)value : INT64_MAX / 2;
 }
 
+/* The measure that shows a change most clearly. Where none does, the finest of those that cover all of its
+ * work. */
+static enum diff_measure best_measure(const struct evidence *all)
+{
+	enum diff_measure best = DIFF_BY_CPU,
+	                  cpu = all[DIFF_BY_CHARGED].known ? DIFF_BY_CHARGED : DIFF_BY_CPU;
+
+	for (enum diff_measure measure = 0; measure < DIFF_MEASURES; measure++)
+		if (strength(all[measure]) > strength(all[best]))
+			best = measure;
+	if (strength(all[best]) > 1)
+		return best;
+	if (all[cpu].known && all[DIFF_BY_WALL].known)
+		return coarseness(all[DIFF_BY_WALL]) < coarseness(all[cpu]) ? DIFF_BY_WALL : cpu;
+	return all[cpu].known ? cpu : all[DIFF_BY_WALL].known ? DIFF_BY_WALL : best;
+}
+
 bool judge_change(const struct noise_model *model, struct diff_row *row, bool is_sum)
 {
-	struct evidence samples = by_samples(model, row, is_sum), timed = by_timed_calls(model, row);
-	/* Where neither shows a change, the finer one is the better figure. */
-	bool by_wall = MAX(strength(samples), strength(timed)) > 1 || !samples.known || !timed.known
-	                       ? strength(timed) > strength(samples)
-	                       : coarseness(timed) < coarseness(samples);
-	struct evidence chosen = by_wall ? timed : samples;
+	const struct evidence all[DIFF_MEASURES] = {
+		[DIFF_BY_CPU] = by_samples(model, row, is_sum),
+		[DIFF_BY_WALL] = by_timed_calls(model, row),
+		[DIFF_BY_CHARGED] = by_charged_samples(model, row, is_sum),
+		[DIFF_BY_BLOCKED] = by_waits(model, row),
+	};
+	enum diff_measure measure = best_measure(all);
+	struct evidence chosen = all[measure];
 	double base = chosen.before > 0
 	                      ? chosen.before
 	                      : (double)MAX(model->before.cpu_ns, model->before.profile->elapsed_ns);
 
 	if (!chosen.known)
 		return false;
-	row->measure = by_wall ? DIFF_BY_WALL : DIFF_BY_CPU;
+	row->measure = measure;
 	row->before_ns = to_ns(chosen.before);
 	row->after_ns = to_ns(chosen.after);
 	row->change_ns = (int64_t)row->after_ns - (int64_t)row->before_ns;

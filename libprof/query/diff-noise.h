@@ -1,7 +1,8 @@
 /* libprof/query/diff-noise.h: how far a function's time may move between two runs of the same code.
  *
- * There are two measures. Samples are coarse, but a busy machine does not fool them. Timed calls are
- * precise, but include the wait for a free CPU. A change is real if either shows it beyond its own noise. */
+ * Samples are coarse, but a busy machine does not fool them; they give CPU time, with or without the
+ * runtime's. Timed calls are precise, but include the wait for a free CPU. Waits give blocked time. A change
+ * is real if any of these shows it beyond its own noise. */
 #ifndef LIBPROF_QUERY_DIFF_NOISE_H
 #define LIBPROF_QUERY_DIFF_NOISE_H
 

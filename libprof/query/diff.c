@@ -36,6 +36,25 @@ const char *diff_verdict_name(enum diff_verdict verdict)
 	return names[verdict];
 }
 
+static const struct {
+	const char *name, *word;
+} measures[DIFF_MEASURES] = {
+	[DIFF_BY_CPU] = { "cpu_self", "CPU" },
+	[DIFF_BY_WALL] = { "wall_self", "wall" },
+	[DIFF_BY_CHARGED] = { "cpu_charged", "charged" },
+	[DIFF_BY_BLOCKED] = { "blocked_self", "blocked" },
+};
+
+const char *diff_measure_name(enum diff_measure measure)
+{
+	return measures[measure].name;
+}
+
+const char *diff_measure_word(enum diff_measure measure)
+{
+	return measures[measure].word;
+}
+
 const char *diff_verdict_word(const struct diff_row *row)
 {
 	bool is_large = percent_of(llabs(row->change_ns), row->before_ns) > SAME_PERCENT ||
@@ -186,6 +205,10 @@ static void add_to_side(struct diff_side *side, const struct prof_function *func
 	side->present = true;
 	side->calls += function->calls;
 	side->cpu_self_ns += function->cpu_self_ns;
+	side->cpu_charged_ns += function->cpu_charged_ns;
+	side->blocked_self_ns += function->blocked_self_ns;
+	side->idle_ns += function->blocked_idle_ns;
+	side->dependent_ns += function->blocked_dependent_ns;
 	prof_time_add(&side->wall_self, function->wall_self);
 	/* Clones call each other, so their totals overlap. */
 	side->cpu_total_ns = MAX(MAX(side->cpu_total_ns, function->cpu_total_ns), side->cpu_self_ns);
@@ -274,8 +297,8 @@ static void check_comparable(struct diff *diff)
 
 	if (before->sources != after->sources)
 		warn(diff, prof_format("the two profiles were made by different tools"));
-	else if (before->scope != after->scope || before->timing != after->timing ||
-	         !before->sample_period_ns != !after->sample_period_ns ||
+	else if (before->scope != after->scope || before->has_waits != after->has_waits ||
+	         before->timing != after->timing || !before->sample_period_ns != !after->sample_period_ns ||
 	         strcmp(before->libs_setting, after->libs_setting) != 0 ||
 	         strcmp(before->functions_setting, after->functions_setting) != 0)
 		warn(diff, prof_format("the two runs were recorded with different settings, which changes "
@@ -284,6 +307,13 @@ static void check_comparable(struct diff *diff)
 		warn(diff, prof_format("the %s run is not over yet", after->running ? "new" : "old"));
 	for (uint32_t i = 0; i < before->warning_count; i++)
 		warn(diff, prof_format("in the old run, %s", before->warnings[i]));
+}
+
+/* The errors of many functions add up to more than the run. */
+static void limit_sums(const struct diff *diff, struct diff_row *row)
+{
+	row->before.wall_self = prof_time_within(row->before.wall_self, diff->before->thread_time_ns);
+	row->after.wall_self = prof_time_within(row->after.wall_self, diff->after->thread_time_ns);
 }
 
 static void apply_gate(struct diff *diff, struct diff_row *row)
@@ -313,6 +343,9 @@ struct diff *diff_new(const struct profile *before, const struct profile *after,
 	}
 	match(diff, rules);
 	check_comparable(diff);
+	limit_sums(diff, &diff->total);
+	for (uint32_t i = 0; i < after->library_count; i++)
+		limit_sums(diff, &diff->library_totals[i]);
 
 	struct noise_model model = noise_model_for(before, after);
 	diff->has_time = judge_change(&model, &diff->total, true);

@@ -13,8 +13,11 @@ enum diff_verdict {
 };
 
 enum diff_measure {
-	DIFF_BY_CPU,  /* self time from samples */
-	DIFF_BY_WALL, /* self time from timed calls */
+	DIFF_BY_CPU,     /* self time from samples */
+	DIFF_BY_WALL,    /* self time from timed calls */
+	DIFF_BY_CHARGED, /* CPU time with that of the runtime that it called */
+	DIFF_BY_BLOCKED, /* self time from waits */
+	DIFF_MEASURES
 };
 
 /* A function in one of the two profiles; all zeros if it is not there. */
@@ -22,7 +25,10 @@ struct diff_side {
 	bool present;
 	enum prof_counted counted;
 	uint64_t calls;
-	uint64_t cpu_self_ns, cpu_total_ns;
+	uint64_t cpu_self_ns, cpu_charged_ns, cpu_total_ns;
+	uint64_t blocked_self_ns;
+	uint64_t idle_ns,
+	        dependent_ns; /* parts of that: idle waits, and other waits for someone else's work */
 	struct prof_time wall_self, wall_total;
 };
 
@@ -63,6 +69,10 @@ void diff_free(struct diff *diff);
 
 /* The row to blame for a failed gate: the first that fails, else the total. */
 const struct diff_row *diff_worst(const struct diff *diff);
+
+/* As in the JSON: "cpu_self". And for people: "CPU". */
+const char *diff_measure_name(enum diff_measure measure);
+const char *diff_measure_word(enum diff_measure measure);
 
 /* "same", "slower" or "faster". */
 const char *diff_verdict_name(enum diff_verdict verdict);

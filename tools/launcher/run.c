@@ -15,6 +15,7 @@
 #include "libprof/shared/job.h"
 #include "libprof/shared/run-name.h"
 #include "libprof/util/memory.h"
+#include "libprof/util/numbers.h"
 #include "libprof/util/staged.h"
 #include "tools/launcher/say.h"
 
@@ -174,7 +175,7 @@ static int open_last_profile(const struct run *run, DIR *folder, pid_t pid, stru
 	return last_fd;
 }
 
-static bool note_signal_in(const char *path, const struct run *run, pid_t pid, int signal)
+static bool note_signal_in(const char *path, const struct run *run, pid_t pid, int signal, uint64_t died_ns)
 {
 	DIR *folder = path ? opendir(path) : NULL;
 	struct sp_header header;
@@ -191,6 +192,7 @@ static bool note_signal_in(const char *path, const struct run *run, pid_t pid, i
 	if (!header.checksum && header.end != SP_END_EXEC) {
 		header.end = SP_END_SIGNAL;
 		header.end_code = signal;
+		header.elapsed_ns = u64_max(header.elapsed_ns, u64_sub(died_ns, header.start_monotonic_ns));
 		if (pwrite(fd, &header, sizeof header, 0) != sizeof header)
 			say("%s: cannot note how the program ended: %m", path);
 	}
@@ -200,8 +202,13 @@ static bool note_signal_in(const char *path, const struct run *run, pid_t pid, i
 
 void run_note_signal(const struct run *run, pid_t pid, int signal)
 {
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+
+	uint64_t died_ns = (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 	AUTO_FREE char *staged = staging_folder(run);
 
-	if (!note_signal_in(staged, run, pid, signal))
-		note_signal_in(run->folder, run, pid, signal);
+	if (!note_signal_in(staged, run, pid, signal, died_ns))
+		note_signal_in(run->folder, run, pid, signal, died_ns);
 }

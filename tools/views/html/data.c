@@ -165,7 +165,7 @@ static void put_change_members(struct json *json, const struct diff_row *row)
 	put_text(json, NULL, row->name);
 	json_string(json, NULL, diff_verdict_name(row->verdict));
 	json_bool(json, NULL, row->fails);
-	json_string(json, NULL, row->measure == DIFF_BY_CPU ? "CPU" : "wall");
+	json_string(json, NULL, diff_measure_word(row->measure));
 	json_double(json, NULL, row->change_percent);
 	put_number(json, row->noise_ns);
 	for (int after = 0; after <= 1; after++) {

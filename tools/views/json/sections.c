@@ -231,6 +231,8 @@ static void json_diff_side(struct json *json, const char *key, const struct prof
 	json_time(json, "wall_self", side->wall_self);
 	json_cpu(json, "cpu_self", profile, side->cpu_self_ns);
 	json_cpu(json, "cpu_total", profile, side->cpu_total_ns);
+	json_charged(json, profile, side->cpu_charged_ns);
+	json_blocked(json, "blocked_self_ns", profile, side->blocked_self_ns);
 	json_end_object(json);
 }
 
@@ -243,7 +245,7 @@ static void json_diff_row(struct json *json, const char *key, const struct diff 
 	json_string(json, "name", row->name);
 	json_string(json, "verdict", diff_verdict_name(row->verdict));
 	json_bool(json, "fails", row->fails);
-	json_string(json, "measure", row->measure == DIFF_BY_CPU ? "cpu_self" : "wall_self");
+	json_string(json, "measure", diff_measure_name(row->measure));
 	json_uint(json, "old_ns", row->before_ns);
 	json_uint(json, "new_ns", row->after_ns);
 	json_int(json, "change_ns", row->change_ns);

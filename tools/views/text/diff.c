@@ -52,8 +52,9 @@ static struct figure time_cell(struct text *text, const struct diff_row *row, co
 {
 	if (!side->present)
 		return show_text("none");
-	return row->measure == DIFF_BY_WALL ? wall_cell(text, side->wall_self)
-	                                    : show_duration(side->cpu_self_ns);
+	return row->measure == DIFF_BY_WALL
+	               ? wall_cell(text, side->wall_self)
+	               : show_duration(side == &row->before ? row->before_ns : row->after_ns);
 }
 
 static void add_calls(struct text *text, struct table *table, const struct diff_row *row)
@@ -91,7 +92,7 @@ static void add_row(struct text *text, struct table *table, const struct diff_ro
 		table_figure(table, NOISE, show_duration(row->noise_ns));
 		table_figure(table, BEFORE, time_cell(text, row, &row->before));
 		table_figure(table, AFTER, time_cell(text, row, &row->after));
-		table_cell(table, MEASURE, "%s", row->measure == DIFF_BY_CPU ? "CPU" : "wall");
+		table_cell(table, MEASURE, "%s", diff_measure_word(row->measure));
 	}
 	add_calls(text, table, row);
 	if (!text->report->library)
@@ -133,9 +134,9 @@ static void show_outcome(struct text *text, const struct diff *diff)
 	if (diff->has_time)
 		page_paragraph(&text->page, STYLE_PLAIN, "",
 		               "Together, their %s time went from %s to %s (%+.1f%%, %s the noise)",
-		               total->measure == DIFF_BY_CPU ? "CPU" : "wall",
-		               show_duration(total->before_ns).text, show_duration(total->after_ns).text,
-		               total->change_percent, total->verdict == DIFF_SAME ? "within" : "beyond");
+		               diff_measure_word(total->measure), show_duration(total->before_ns).text,
+		               show_duration(total->after_ns).text, total->change_percent,
+		               total->verdict == DIFF_SAME ? "within" : "beyond");
 }
 
 static bool is_large_enough(const struct text *text, const struct diff_row *row)
