@@ -46,8 +46,10 @@ static void charge(struct profile *p)
 		uint32_t above = node->parent == PROF_NONE ? i : p->contexts[node->parent].charged;
 		bool passes_up = prof_in_runtime(p, node->function) && !prof_in_recorder(p, node->function) &&
 		                 !prof_in_runtime(p, p->contexts[above].function);
+		bool for_python = p->functions[node->function].interpreter &&
+		                  p->functions[p->contexts[above].function].language == PROF_PYTHON;
 
-		node->charged = passes_up ? above : i;
+		node->charged = passes_up || for_python ? above : i;
 
 		struct prof_function *f = &p->functions[p->contexts[node->charged].function];
 
@@ -92,6 +94,24 @@ static uint32_t arc_into(struct profile *p, const struct prof_context *node)
 	                        : prof_add_arc(p, p->contexts[node->parent].function, node->function, false);
 }
 
+/* Python's frames stand between the evaluator and its caller, whose calls of it may have been counted. */
+static void add_to_arc_past_python(struct profile *p, const struct prof_context *node)
+{
+	const struct prof_context *caller = prof_native_caller(p, p->contexts, node);
+
+	if (!caller || caller == &p->contexts[node->parent])
+		return;
+	for (int tail_call = 0; tail_call <= 1; tail_call++) {
+		uint32_t arc = prof_find_arc(p, caller->function, node->function, tail_call);
+
+		if (arc != PROF_NONE && p->arcs[arc].calls) {
+			u64_add(&p->arcs[arc].cpu_ns, node->total_ns);
+			u64_add(&p->arcs[arc].blocked_ns, node->blocked_total_ns);
+			return;
+		}
+	}
+}
+
 /* As with wall time, an arc gets only the calls that were made while its callee was not active. */
 static void sum_functions_and_arcs(struct profile *p, const struct tree *tree, uint32_t *keys)
 {
@@ -113,6 +133,8 @@ static void sum_functions_and_arcs(struct profile *p, const struct tree *tree, u
 			continue;
 		u64_add(&p->arcs[arc].cpu_ns, node->total_ns);
 		u64_add(&p->arcs[arc].blocked_ns, node->blocked_total_ns);
+		if (p->functions[node->function].interpreter)
+			add_to_arc_past_python(p, node);
 	}
 }
 

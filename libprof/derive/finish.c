@@ -151,5 +151,6 @@ void prof_finish(struct profile *p, const struct prof_options *options)
 	sum_libraries(p);
 	names_finish(p);
 	warnings_finish(p);
+	languages_finish(p);
 	empty_explain(p, options);
 }

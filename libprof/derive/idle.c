@@ -28,11 +28,24 @@ static const struct {
 	{ SP_WAIT_SLEEP, "sigtimedwait", CAUSE_EVENT }, { SP_WAIT_OTHER, "sigtimedwait", CAUSE_EVENT },
 };
 
+/* It is a lock, though it is made of a condition variable. */
+static bool waits_for_gil(const struct profile *p, const struct prof_context *nodes, uint32_t node)
+{
+	while (nodes[node].parent != PROF_NONE && prof_in_runtime(p, nodes[node].function))
+		node = nodes[node].parent;
+
+	const struct prof_function *f = &p->functions[nodes[node].function];
+
+	return f->language == PROF_PYTHON && strcmp(f->symbol, SP_GIL_FUNCTION) == 0;
+}
+
 enum wait_cause wait_cause_of(const struct profile *p, const struct prof_context *nodes, uint32_t node,
                               const struct prof_wait *wait, uint64_t threads)
 {
 	bool unnamed_call = prof_in_runtime(p, nodes[node].function);
 
+	if (waits_for_gil(p, nodes, node))
+		return CAUSE_MUTEX;
 	for (int depth = 0; depth < FRAMES_READ && node != PROF_NONE; depth++, node = nodes[node].parent) {
 		const char *symbol = p->functions[nodes[node].function].symbol;
 		bool in_runtime = prof_in_runtime(p, nodes[node].function);

@@ -33,6 +33,14 @@ static void name_after_symbol(struct profile *p, struct prof_function *f)
 	merged_names_find(p, f);
 }
 
+static void name_foreign(struct profile *p, struct prof_function *f)
+{
+	const char *dot = f->language == PROF_PYTHON ? strrchr(f->symbol, '.') : NULL;
+
+	f->id = f->name = f->short_name = f->symbol;
+	f->scope = pool_intern(&p->store->pool, f->symbol, dot ? (size_t)(dot - f->symbol) : 0);
+}
+
 static bool is_landmark(const struct prof_function *f)
 {
 	return f->symbol && !(f->flags & (SP_FUNCTION_PLT | SP_FUNCTION_UNBOUNDED));
@@ -124,7 +132,9 @@ void names_finish(struct profile *p)
 
 	for (uint32_t i = 0; i < p->function_count; i++) {
 		landmarks[i] = PROF_NONE;
-		if (p->functions[i].symbol)
+		if (p->functions[i].language != PROF_NATIVE)
+			name_foreign(p, &p->functions[i]);
+		else if (p->functions[i].symbol)
 			name_after_symbol(p, &p->functions[i]);
 	}
 	find_sampled_landmarks(p, landmarks);

@@ -34,6 +34,9 @@ void merged_names_find(struct profile *p, struct prof_function *f);
 /* Warns of figures that cannot be trusted. */
 void warnings_finish(struct profile *p);
 
+/* Completes the figures of Python functions, and says how generated code could get names. */
+void languages_finish(struct profile *p);
+
 /* Finds why the selected libraries have nothing to show, if that is so. */
 void empty_explain(struct profile *p, const struct prof_options *options);
 

@@ -28,7 +28,7 @@ struct file_lookup {
 	const struct prof_library *library;
 	const struct prof_search *search;
 	struct elf_file *file;
-	bool other_build;
+	bool other_build, before_selection;
 };
 
 /* Frees PATH. Returns whether it is another build. */
@@ -72,7 +72,7 @@ static void find_file(struct file_lookup *lookup, const struct prof_options *opt
 
 	if (search->sysroot)
 		lookup->other_build |= try_file(lookup, path_in_root(search->sysroot, library->path));
-	if (options->library && library->selected)
+	if (options->library && (library->selected || lookup->before_selection))
 		try_file(lookup, prof_format("%s", options->library));
 	lookup->other_build |= try_file(lookup, prof_format("%s", library->path));
 	for (size_t i = 0; i < search->debug_dirs.count; i++) {
@@ -81,6 +81,31 @@ static void find_file(struct file_lookup *lookup, const struct prof_options *opt
 	}
 	if (!lookup->file)
 		try_file(lookup, debug_file_find(library, NULL, 0, search));
+}
+
+uint32_t symbols_function_at(struct open_files *files, struct profile *p, const struct prof_options *options,
+                             uint32_t library, uint64_t address)
+{
+	uint32_t place = index_map_intern(&files->places, library, 0, files->count);
+
+	if (place == files->count) {
+		struct file_lookup lookup = { &p->libraries[library], &options->search,
+			                      .before_selection = true };
+
+		find_file(&lookup, options);
+		*PROF_APPEND(files->at, files->count) = lookup.file;
+	}
+	if (!files->at[place] || !elf_file_function_at(files->at[place], address))
+		return PROF_NONE;
+	return elf_file_add_function(files->at[place], p, library, address);
+}
+
+void open_files_close(struct open_files *files)
+{
+	for (uint32_t i = 0; i < files->count; i++)
+		elf_file_close(files->at[i]);
+	free(files->at);
+	index_map_free(&files->places);
 }
 
 static void name_function(struct profile *p, struct elf_file *file, uint32_t index)
@@ -112,7 +137,7 @@ static void pass_on_hottest(struct profile *p, uint32_t thread, uint32_t context
 		p->threads[thread].hottest = p->contexts[context].function;
 }
 
-/* Samples in code with no unwind data are one function to the recorder, and their stacks end there. With
+/* In version 1, samples in code with no unwind data are one function, and their stacks end there. With
  * symbols they can be given to the functions that their hotspots lie in. */
 static void place_unbounded(struct profile *p, struct elf_file *file, uint32_t library,
                             const struct unbounded_samples *samples)
@@ -220,7 +245,7 @@ static void resolve_library(struct profile *p, const struct prof_options *option
                             const struct share *share)
 {
 	struct prof_library *library = &p->libraries[index];
-	struct file_lookup lookup = { library, &options->search, NULL, false };
+	struct file_lookup lookup = { library, &options->search, .file = NULL };
 	bool has_file = !(library->flags & (SP_LIBRARY_RECORDER | SP_LIBRARY_ANONYMOUS));
 	bool lists_unwatched =
 	        options->unwatched && (library->flags & SP_LIBRARY_CHOSEN) && share->function_count;
@@ -237,8 +262,10 @@ static void resolve_library(struct profile *p, const struct prof_options *option
 		if (lists_unwatched)
 			list_unwatched(p, lookup.file, index);
 	}
+	if (library->flags & SP_LIBRARY_PYTHON)
+		library->has_lines = true;
 	if (options->lines)
-		library->has_lines = add_lines(p, lookup.file, share);
+		library->has_lines |= add_lines(p, lookup.file, share);
 	elf_file_close(lookup.file);
 }
 

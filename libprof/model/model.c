@@ -21,6 +21,8 @@ static void free_store(struct prof_store *store)
 		index_map_free(maps[i]);
 	pool_free(&store->pool);
 	index_map_free(&store->unbounded_index);
+	index_map_free(&store->foreign);
+	index_map_free(&store->python_lines);
 	free(store->unbounded);
 	ranks_free(store->ranks);
 	tree_free(&store->tree);
@@ -47,6 +49,7 @@ void prof_free(struct profile *p)
 		free(arrays[i]);
 	free(p->history.events);
 	free(p->history.calls);
+	free(p->python_lines);
 	free_store(p->store);
 	free(p);
 }

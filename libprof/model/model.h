@@ -120,11 +120,20 @@ struct prof_name {
 	const char *name, *short_name, *scope;
 };
 
+enum prof_language {
+	PROF_NATIVE,
+	PROF_PYTHON,
+	PROF_JIT, /* named by a perf map */
+};
+
 struct prof_function {
 	uint32_t library;
 	uint32_t size;
 	uint64_t address;
-	unsigned flags; /* enum sp_function_flag */
+	unsigned flags;              /* enum sp_function_flag */
+	enum prof_language language; /* unless it is native, the address is made up */
+	bool interpreter;            /* it is part of the Python interpreter */
+	bool installed; /* a Python function of the standard library or a package, and not the user's own */
 
 	const char *symbol; /* mangled and unversioned; NULL if it has none */
 	const char **aliases;
@@ -136,7 +145,7 @@ struct prof_function {
 	/* None, or all that share this code, the symbol's first. name and short_name then read "a or b". */
 	const struct prof_name *merged;
 	uint32_t merged_count;
-	const char *file; /* where it starts, if lines were asked for and are known; else NULL */
+	const char *file; /* where it starts, if it is Python or lines were asked for; else NULL */
 	uint32_t line;
 
 	enum prof_counted counted;
@@ -251,6 +260,16 @@ struct prof_line {
 	uint64_t runtime_ns; /* as for a hotspot */
 };
 
+/* The stacks that held one line of a Python function. Both figures are by enum prof_measure. */
+struct prof_python_line {
+	uint32_t function;
+	uint32_t line; /* 0 for instructions that have none */
+	uint64_t total_ns[PROF_MEASURES];
+	/* The part in which it was the innermost line of the user's own, or with none of those the innermost.
+	 */
+	uint64_t charged_ns[PROF_MEASURES];
+};
+
 struct prof_thread {
 	uint32_t process;
 	uint32_t tid;
@@ -340,6 +359,11 @@ struct profile {
 	/* False for gmon and LD_PROFILE files. Contexts are then one frame deep, and the CPU totals of
 	 * functions and arcs are shared out by call count, as gprof does. */
 	bool has_stacks;
+	bool has_python; /* some stack holds a Python function */
+	/* No stack holds the interpreter's functions: their time is that of the Python function directly
+	 * outside, or else of one named "<interpreter>". Those with counted calls keep a row, which views
+	 * leave out. */
+	bool interpreter_folded;
 	/* Whether system calls were watched in any process. If not, blocked times, waits and files are not
 	 * known, and no_waits_reason says why and what to do. */
 	bool has_waits;
@@ -351,7 +375,8 @@ struct profile {
 	uint64_t user_ns, system_ns; /* the kernel's figures */
 	uint64_t cpu_ns, samples;    /* from samples, in all libraries */
 	uint64_t cpu_cut_ns;         /* the part whose stacks were cut short */
-	uint64_t cpu_recorder_ns;    /* the part in soprof's own code */
+	uint64_t cpu_guessed_ns;  /* the part whose stacks were followed through code without unwind data */
+	uint64_t cpu_recorder_ns; /* the part in soprof's own code */
 	uint64_t calls;
 	struct prof_states states;    /* of all threads */
 	uint64_t thread_time_ns;      /* their lives together, also where the states are not known: no time is
@@ -368,6 +393,7 @@ struct profile {
 	struct prof_context *contexts;
 	struct prof_hotspot *hotspots;
 	struct prof_line *lines; /* only if asked for */
+	struct prof_python_line *python_lines;
 	struct prof_process *processes;
 	struct prof_thread *threads;                 /* a process's are adjacent */
 	struct prof_function_share *function_shares; /* only if split */
@@ -380,6 +406,7 @@ struct profile {
 	        line_count, process_count, thread_count, function_share_count, arc_share_count,
 	        timeline_count, wait_count, io_count, warning_count;
 
+	uint32_t python_line_count;
 	uint32_t first_context;
 	uint32_t bucket_count; /* timeline buckets in use */
 	uint64_t bucket_ns;
@@ -399,6 +426,9 @@ char *prof_join_names(const char *const *names, uint32_t count, bool in_full);
 
 /* "exact", "partial" or "none". */
 const char *prof_counted_name(enum prof_counted counted);
+
+/* "native", "python" or "jit". */
+const char *prof_language_name(enum prof_language language);
 
 /* "lock", "sleep" and so on. */
 const char *prof_wait_kind_name(enum sp_wait_kind kind);

@@ -42,8 +42,9 @@ struct prof_options {
 	bool lines;     /* fill `lines`, and each function's file and line */
 	bool unwatched; /* fill each counted library's unwatched_symbols */
 	bool split;     /* keep contexts, timelines and shares by thread; memory then follows the threads */
-	bool events, calls; /* fill these in `history` */
-	bool profile_only;  /* open no library or debug file: use the names in the profile */
+	bool events, calls;    /* fill these in `history` */
+	bool profile_only;     /* open no library or debug file: use the names in the profile */
+	bool fold_interpreter; /* see profile.interpreter_folded */
 
 	const struct prof_snapshot *since; /* leave out what had happened by then */
 	struct prof_snapshot **snapshot;   /* if set, a load that succeeds stores what it read here */

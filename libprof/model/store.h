@@ -52,6 +52,8 @@ struct prof_store {
 	struct index_map libraries, functions, names, arcs, contexts, hotspots, timelines, waits, ios,
 	        warnings;
 
+	struct index_map foreign, python_lines;
+
 	/* Parallel to the profile's arrays. */
 	struct library_sums *library_sums;
 	struct function_sums *function_sums;
@@ -79,6 +81,11 @@ uint32_t prof_add_hotspot(struct profile *p, uint32_t function, uint64_t address
 uint32_t prof_add_wait(struct profile *p, uint32_t context, enum sp_wait_kind kind);
 uint32_t prof_add_io(struct profile *p, const char *path, enum sp_file_kind kind, uint32_t function);
 
+/* FILE is NULL for generated code. */
+uint32_t prof_add_foreign(struct profile *p, enum prof_language language, const char *name, const char *file,
+                          uint32_t line);
+uint32_t prof_add_interpreter(struct profile *p);
+
 /* PROF_NONE if there is none. LIBRARY is as for prof_add_library. */
 uint32_t prof_find_function(struct profile *p, const struct prof_library *library, uint64_t address);
 uint32_t prof_find_context(const struct profile *p, uint32_t thread, uint32_t parent, uint32_t function,
@@ -94,6 +101,16 @@ const char *prof_intern_format(struct profile *p, const char *format, ...)
 static inline bool prof_in_recorder(const struct profile *p, uint32_t function)
 {
 	return p->libraries[p->functions[function].library].flags & SP_LIBRARY_RECORDER;
+}
+
+/* The nearest ancestor of NODE, one of NODES, that is no Python function; or NULL. */
+static inline const struct prof_context *
+prof_native_caller(const struct profile *p, const struct prof_context *nodes, const struct prof_context *node)
+{
+	do
+		node = node->parent == PROF_NONE ? NULL : &nodes[node->parent];
+	while (node && p->functions[node->function].language == PROF_PYTHON);
+	return node;
 }
 
 static inline void prof_progress(const struct prof_options *options, const char *step, size_t done,

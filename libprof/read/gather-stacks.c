@@ -94,10 +94,12 @@ static struct times *sum_subtrees(const struct merge *m)
 /* A stack does not show whether a call was a tail call, so it joins whichever edge was counted. */
 static uint32_t edge_into(const struct gathering *g, const struct prof_context *node)
 {
-	if (node->parent == PROF_NONE)
+	const struct prof_context *caller = prof_native_caller(g->m->p, g->m->nodes, node);
+
+	if (!caller)
 		return PROF_NONE;
 
-	uint64_t ends = index_pair(g->m->nodes[node->parent].function, node->function);
+	uint64_t ends = index_pair(caller->function, node->function);
 	uint32_t edge = index_map_find(&g->edge_index, ends, node->thread << 1);
 
 	return edge != PROF_NONE ? edge : index_map_find(&g->edge_index, ends, node->thread << 1 | 1);

@@ -15,6 +15,7 @@
 struct loader {
 	struct walk walk;
 	struct profile *p;
+	struct open_files files;
 	struct prof_snapshot *snapshot;     /* being taken, or NULL */
 	uint64_t origin_unix_ns, offset_ns; /* see struct merge */
 	uint64_t run_unix_ns, until_unix_ns;
@@ -70,6 +71,7 @@ static void merge_part(struct loader *l, const char *path, const struct recordin
 		.p = l->p,
 		.options = l->walk.options,
 		.path = path,
+		.files = &l->files,
 		.now = part->range.set ? &cut : r,
 		.before = part->range.set ? NULL : part->before,
 		.whole = r,
@@ -168,6 +170,7 @@ static struct profile *finish_loading(struct loader *l, bool done)
 {
 	const struct prof_options *options = l->walk.options;
 
+	open_files_close(&l->files);
 	if (done && l->without_history)
 		done = prof_fail(l->walk.err, l->without_history,
 		                 "was recorded by an older soprof, which kept no history; record again, or "

@@ -17,6 +17,7 @@ void merge_read_stacks(struct merge *m)
 {
 	const struct record_list *list = &m->now->lists[SP_CONTEXT];
 	struct prof_context *nodes = m->nodes = prof_alloc(list->count, sizeof *nodes);
+	AUTO_FREE bool *guessed = prof_alloc(list->count, sizeof *guessed);
 
 	for (uint32_t i = 0; i < list->count; i++) {
 		const struct sp_context *now = recording_at(m->now, list->refs[i]);
@@ -28,10 +29,12 @@ void merge_read_stacks(struct merge *m)
 		node->parent = outermost ? PROF_NONE : recording_ordinal(m->now, now->parent);
 		node->thread = outermost ? merge_thread(m, now->parent) : nodes[node->parent].thread;
 		node->cut = outermost ? now->record.flags & SP_CONTEXT_CUT : nodes[node->parent].cut;
+		guessed[i] = outermost ? now->record.flags & SP_CONTEXT_GUESSED : guessed[node->parent];
 		if (!outermost && prof_in_recorder(m->p, nodes[node->parent].function))
 			node->parent = nodes[node->parent].parent;
 		if (node->thread != PROF_NONE)
 			node->self_ns = periods_to_ns(m, now->periods, before ? before->periods : 0);
+		u64_add(&m->p->cpu_guessed_ns, guessed[i] ? node->self_ns : 0);
 	}
 }
 

@@ -240,16 +240,25 @@ static uint32_t add_function(struct merge *m, const struct sp_function *record)
 
 	if (p->libraries[library].flags & SP_LIBRARY_RECORDER)
 		return add_recorder(p, library);
+	if (recording_library_flags(m->now, record) & SP_LIBRARY_PYTHON)
+		return merge_python_function(m, record);
 
-	uint32_t index = prof_add_function(p, library, record->address, record->size, record->record.flags);
+	/* A point is part of the unbounded code until merge_points names it. Only that reads a perf map's
+	 * lines. */
+	bool unbounded = record->record.flags & SP_FUNCTION_POINT ||
+	                 recording_library_flags(m->now, record) & SP_LIBRARY_JIT;
+	uint32_t index = unbounded ? prof_add_function(p, library, 0, 0, SP_FUNCTION_UNBOUNDED)
+	                           : prof_add_function(p, library, record->address, record->size,
+	                                               record->record.flags);
 	struct function_sums *sums = &p->store->function_sums[index];
 	enum sp_scope scope = recording_header(m->now)->scope;
 
-	for (const char *name = record->names; name[0]; name += strlen(name) + 1)
+	for (const char *name = record->names; name[0] && !unbounded; name += strlen(name) + 1)
 		prof_add_name(p, index, name);
 	prof_set_watched(p, index, reason_text(record->reason));
 	if (record->reason == SP_EXACT && scope < sums->watched_scope)
 		sums->watched_scope = scope;
+	p->functions[index].interpreter |= merge_is_interpreter(m, record);
 	p->functions[index].patch_failed |= record->reason >= SP_FIRST_PATCH_FAILURE;
 	return index;
 }
@@ -324,11 +333,14 @@ void merge_process(struct merge *m)
 	add_settings(m);
 	add_troubles(m);
 	add_code(m);
+	merge_points(m);
+	merge_join_interpreter(m);
 	ranks_enter(m->p, m->process->rank);
 	merge_read_stacks(m);
 	merge_read_waits(m);
 	tree_build(&m->tree, m->nodes, m->now->lists[SP_CONTEXT].count);
 	merge_calls(m);
+	merge_python(m);
 	merge_samples(m);
 	merge_waits(m);
 	merge_io(m);

@@ -2,7 +2,7 @@
 #ifndef LIBPROF_READ_MERGE_H
 #define LIBPROF_READ_MERGE_H
 
-#include "libprof/model/store.h"
+#include "libprof/elf/symbols.h"
 #include "libprof/read/recording.h"
 
 /* One thread's waits of one kind at one of the process's nodes. */
@@ -16,6 +16,7 @@ struct merge {
 	struct profile *p;
 	const struct prof_options *options;
 	const char *path;
+	struct open_files *files; /* shared by all processes */
 	const struct recording *now;
 	const struct recording *before; /* the same file in a snapshot, or NULL */
 	/* What `now` was cut from, or else the same; and the part that is reported, since its start. */
@@ -45,9 +46,12 @@ bool merge_wants(const struct prof_options *options, const struct sp_header *hea
 void merge_process(struct merge *m);
 
 /* The parts of merge_process, in their order. */
+void merge_points(struct merge *m); /* these two change `functions` */
+void merge_join_interpreter(struct merge *m);
 void merge_read_stacks(struct merge *m);
 void merge_read_waits(struct merge *m); /* sets the threads' states, and the nodes' times off the CPU */
 void merge_calls(struct merge *m);
+void merge_python(struct merge *m); /* adds up lines; then folds the nodes, if that was asked for */
 void merge_samples(struct merge *m);
 void merge_waits(struct merge *m);
 void merge_io(struct merge *m);
@@ -58,6 +62,11 @@ struct prof_states *merge_whole_states(const struct recording *r);
 /* The profile's function and thread for a reference in `now` or `before`, or PROF_NONE. */
 uint32_t merge_function(const struct merge *m, sp_ref ref);
 uint32_t merge_thread(const struct merge *m, sp_ref ref);
+
+/* The profile's function for a RECORD of the library SP_PYTHON_LIBRARY. */
+uint32_t merge_python_function(struct merge *m, const struct sp_function *record);
+
+bool merge_is_interpreter(const struct merge *m, const struct sp_function *record);
 
 /* How long THREAD lived, or at most, if it stands for many. */
 uint64_t merge_life(const struct merge *m, const struct prof_thread *thread);

@@ -128,7 +128,7 @@ static void pack_unreadable(struct walk *w, const char *message)
 
 static bool has_name_to_pack(const struct prof_function *f, uint32_t library)
 {
-	return f->library == library && f->symbol &&
+	return f->library == library && f->symbol && f->language == PROF_NATIVE &&
 	       !(f->flags & (SP_FUNCTION_EXPORTED | SP_FUNCTION_UNBOUNDED));
 }
 

@@ -66,6 +66,12 @@ static inline uint32_t recording_ordinal(const struct recording *r, sp_ref ref)
 	return r->ordinals[ref] - 1;
 }
 
+/* Those of a listed function's library. */
+static inline unsigned recording_library_flags(const struct recording *r, const struct sp_function *function)
+{
+	return ((const struct sp_library *)recording_at(r, function->library))->record.flags;
+}
+
 /* The listed record at REF if it is of TYPE, else NULL. R may be NULL. */
 const void *recording_find(const struct recording *r, sp_ref ref, enum sp_type type);
 

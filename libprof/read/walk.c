@@ -8,6 +8,7 @@
 #include "libprof/model/store.h"
 #include "libprof/read/file.h"
 #include "libprof/read/folder.h"
+#include "libprof/read/jit-names.h"
 #include "libprof/read/legacy/legacy.h"
 #include "libprof/read/pack-format.h"
 #include "libprof/read/runs.h"
@@ -125,6 +126,7 @@ static bool walk_process(struct walk *w, const char *path)
 	                : read_process(path, &r, w->err);
 
 	if (done) {
+		jit_names_add(&r, path);
 		w->processes++;
 		w->process(w, path, &r);
 	}

@@ -13,6 +13,10 @@
 
 #define SP_MAGIC "\177SOPROF\n"
 #define SP_SUFFIX ".soprof"
+#define SP_PYTHON_LIBRARY "<python>"
+#define SP_JIT_LIBRARY "<jit>"
+/* A Python function with no file, which the recorder puts into the stacks of such waits. */
+#define SP_GIL_FUNCTION "<waiting for the GIL>"
 
 enum {
 	SP_VERSION = 1,
@@ -179,6 +183,14 @@ enum sp_library_flag {
 	SP_LIBRARY_RUNTIME = 1 << 2,   /* the C or C++ runtime, the loader or the vDSO */
 	SP_LIBRARY_RECORDER = 1 << 3,  /* soprof itself, with its stubs */
 	SP_LIBRARY_ANONYMOUS = 1 << 4, /* all code outside any file, such as a JIT's */
+	/* Anonymous too. A function of it stands for one line of a Python function: `address` is that line or
+	 * 0, `size` the function's first, and `names` holds its name and its file. */
+	SP_LIBRARY_PYTHON = 1 << 5,
+	/* Anonymous too. Its functions are in no stack: they are lines of a perf map, and name the points in
+	 * anonymous code that they cover. A later one overrides an earlier one. */
+	SP_LIBRARY_JIT = 1 << 6,
+	SP_LIBRARY_INTERPRETER = 1 << 7,       /* all of it belongs to the Python interpreter */
+	SP_LIBRARY_HOLDS_INTERPRETER = 1 << 8, /* only its functions named Py* and _Py* are known to */
 };
 
 /* One loaded file, however often it was loaded. Addresses here and below are link-time addresses. */
@@ -201,6 +213,8 @@ enum sp_function_flag {
 	/* It may leave by a jump. Reached through a pointer, it is then on no stack though its call goes on.
 	 * Only set once one of its calls was to be timed. */
 	SP_FUNCTION_TAIL_CALLS = 1 << 4,
+	/* It stands for one instruction, in code that no FDE or symbol covers. */
+	SP_FUNCTION_POINT = 1 << 8,
 };
 
 /* Written when first needed. Two records may have one library and address: they are one function. */
@@ -323,7 +337,8 @@ struct sp_durations {
 };
 
 enum sp_context_flag {
-	SP_CONTEXT_CUT = 1 << 0, /* on an outermost node: the unwinder did not reach the thread's start */
+	SP_CONTEXT_CUT = 1 << 0,     /* on an outermost node: the unwinder did not reach the thread's start */
+	SP_CONTEXT_GUESSED = 1 << 1, /* likewise: on its way it passed code without unwind data */
 };
 
 /* A node of one thread's calling-context tree. */
