@@ -16,7 +16,6 @@
 #include "src/patch/patch.h"
 #include "src/store/process.h"
 #include "src/measure/samples/sampler.h"
-#include "src/measure/samples/samples.h"
 #include "src/setup/platform.h"
 #include "src/setup/run.h"
 #include "src/setup/settings.h"
@@ -24,6 +23,9 @@
 #include "src/patch/thunks.h"
 #include "src/exit.h"
 #include "src/handlers.h"
+#include "src/measure/stacks/stacks.h"
+#include "src/measure/waits/waits.h"
+#include "src/measure/times/timing.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -44,9 +46,7 @@ static bool start_parts(void)
 	if (!memory_start() || !lock_start() || !platform_detect() || !objects_start(&vdso_clock))
 		return false;
 	clock_start(vdso_clock);
-	handlers_start();
-	counters_start();
-	return store_start() && functions_start() && threads_start() && samples_start() &&
+	return store_start() && functions_start() && handlers_start() && stacks_start() && waits_start() &&
 	       unwind_cache_start();
 }
 
@@ -84,10 +84,11 @@ EXPORT unsigned la_version(unsigned offered)
 static void retire(struct object *object)
 {
 	for (struct thread *thread = threads_first(); thread; thread = thread->next)
-		counters_forget(&thread->counters, object);
+		counters_forget(thread, object);
 	objects_remove(object);
 	old_loader_object_gone(object);
 	probe_set_free(object->patches);
+	probe_set_free(object->syscalls);
 	probe_set_free(object->bindings);
 	closing_count--;
 }
@@ -152,7 +153,7 @@ static void watch(struct object *object)
 {
 	lock_take();
 	struct thread *thread = thread_attach();
-	bool timing = thread && thread->top != thread->frames;
+	bool timing = thread && timing_in_progress(thread);
 	uint64_t start_ns = timing ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
 
 	patch_object(object);

@@ -2,12 +2,14 @@
 
 #include "src/base/lock.h"
 #include "src/gmon-exit.h"
-#include "src/measure/thread.h"
+#include "src/store/thread.h"
 #include "src/objects/chosen.h"
 #include "src/objects/objects.h"
 #include "src/setup/run.h"
 #include "src/setup/settings.h"
 #include "src/store/process.h"
+#include "src/measure/times/timing.h"
+#include "src/measure/samples/sampler.h"
 
 void exit_begin(void)
 {
@@ -25,7 +27,9 @@ void exit_finish(int status)
 	if (!process_is_recording())
 		return;
 	lock_take();
-	threads_finish();
+	timing_close_all(this_thread);
+	sampler_stop(this_thread);
+	threads_take_states();
 	exit_begin();
 	process_end(status);
 	/* Where the C library is counted, so is the call of _exit, once this has returned. Without that hook,

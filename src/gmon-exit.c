@@ -12,7 +12,7 @@
 #include <linux/limits.h>
 
 enum {
-	/* Libraries, functions and sites are at least this long, so each has a node to itself. */
+	/* Libraries, functions, sites and calls are at least this long, so each has a node to itself. */
 	BYTES_PER_NODE = 32,
 	SONAME_MAX = 128,
 	BUFFER_SIZE = 32 << 10,
@@ -101,25 +101,32 @@ static void add_to(struct node *node, uint64_t amount)
 		node->amount = (int64_t)((uint64_t)node->amount + amount);
 }
 
-/* Calls that the sums do not stand for are taken to be like the others. */
-static uint64_t tally_ticks(const struct sp_tally *tally)
+static void sum_calls(struct exit_work *work, sp_ref ref, const struct sp_calls *calls)
 {
-	uint64_t ticks = (uint64_t)tally->total + (uint64_t)tally->recursive;
-	uint64_t covered = tally->weight + (tally->open_since != 0);
+	struct node *site = node_of(work, calls->site, SP_SITE);
 
-	if (!tally->weight || (int64_t)ticks < 0 || tally->calls <= covered)
-		return ticks;
-	return ticks + ticks / tally->weight * (tally->calls - covered);
+	add_to(site, calls->calls);
+	place_of(work, ref)->record = site ? ref : 0;
 }
 
-static void sum_tally(struct exit_work *work, const struct sp_tally *tally, bool sampled)
+/* Untimed calls are taken to be like those that were picked. Their time is in no `children`, so it is taken
+ * from their caller here. */
+static void sum_timed_calls(struct exit_work *work, const struct sp_timed_calls *timed)
 {
-	struct node *node = node_of(work, tally->site, SP_SITE);
-	const struct sp_site *site = record_at(work->image, node ? tally->site : 0);
+	if (!node_of(work, timed->calls, SP_CALLS))
+		return;
+	const struct sp_calls *calls = record_at(work->image, timed->calls);
+	const struct sp_site *site = record_at(work->image, calls->site);
+	int64_t measured = timed->total + timed->recursive,
+	        sum = timed->picked ? timed->picked_total : measured;
+	uint64_t weight = timed->picked ? timed->picked_weight : timed->timed;
+	uint64_t untimed = sum > 0 && weight
+	                           ? (uint64_t)sum / weight *
+	                                     excess(calls->calls, timed->timed + (timed->open_since != 0))
+	                           : 0;
 
-	add_to(node, tally->calls);
-	if (node && !sampled)
-		add_to(node_of(work, site->callee, SP_FUNCTION), tally_ticks(tally));
+	add_to(node_of(work, site->callee, SP_FUNCTION), (uint64_t)measured + untimed);
+	add_to(node_of(work, site->via ? site->via : site->caller, SP_FUNCTION), -untimed);
 }
 
 static void sum_record(struct exit_work *work, sp_ref ref, const struct sp_record *record)
@@ -136,8 +143,10 @@ static void sum_record(struct exit_work *work, sp_ref ref, const struct sp_recor
 		enlist(work, ref, function->library);
 	else if (record->type == SP_SITE && record->size >= sizeof *site && function_at(work, site->callee))
 		enlist(work, ref, function_at(work, site->callee)->library);
-	else if (record->type == SP_TALLY && record->size >= sizeof(struct sp_tally))
-		sum_tally(work, (const void *)record, sampled);
+	else if (record->type == SP_CALLS && record->size >= sizeof(struct sp_calls))
+		sum_calls(work, ref, (const void *)record);
+	else if (record->type == SP_TIMED_CALLS && record->size >= sizeof(struct sp_timed_calls) && !sampled)
+		sum_timed_calls(work, (const void *)record);
 	else if (record->type == SP_CONTEXT && record->size >= sizeof *context && sampled)
 		add_to(node_of(work, context->function, SP_FUNCTION), context->periods);
 	else if (record->type == SP_DURATIONS && record->size >= sizeof *durations && !sampled)

@@ -15,6 +15,8 @@
 #include "src/sandbox.h"
 #include "src/setup/run.h"
 #include "src/store/process.h"
+#include "src/measure/waits/waits.h"
+#include "src/measure/waits/syscall-table.h"
 
 /* Linux 5.1, on every CPU. */
 #ifndef SYS_io_uring_enter
@@ -31,6 +33,8 @@ static void on_thread_start(struct hooked_call *call __attribute__((unused)))
 
 static void on_thread_end(struct hooked_call *call __attribute__((unused)))
 {
+	sampler_leave_program_stack(this_thread);
+	waits_left(UINTPTR_MAX);
 	thread_end();
 }
 
@@ -48,8 +52,10 @@ static bool expect_end(enum sp_end end)
 {
 	if (!process_is_caller())
 		return false;
-	if (this_thread->top)
-		thread_update(this_thread);
+	if (lock_try()) {
+		threads_take_states();
+		lock_release();
+	}
 	process_update(true);
 	process_expect_end(end);
 	return true;
@@ -83,17 +89,21 @@ static void on_caller_lookup(struct hooked_call *call)
 
 static void on_longjmp(struct hooked_call *call)
 {
-	timing_jumped(call->sp, arch_jump_buffer_sp((const void *)call->arguments[0]));
+	uintptr_t to = arch_jump_buffer_sp((const void *)call->arguments[0]);
+
+	timing_jumped(call->sp, to);
+	if (to)
+		waits_left(to);
 }
 
 static void on_sigaltstack(struct hooked_call *call)
 {
 	const stack_t *wanted = (const stack_t *)call->arguments[0];
 
-	if (this_thread->top && wanted && sys_range_readable((uintptr_t)wanted, sizeof *wanted)) {
+	if (this_thread->attached && wanted && sys_range_readable((uintptr_t)wanted, sizeof *wanted)) {
 		uintptr_t start = (uintptr_t)wanted->ss_sp;
 
-		this_thread->signal_stack = (struct address_range){
+		this_thread->stack.signals = (struct address_range){
 			start, wanted->ss_flags & SS_DISABLE ? start : start + wanted->ss_size
 		};
 	}
@@ -175,8 +185,8 @@ static const struct hook hooks[] = {
 	{ "dlsym", FOR_TAIL_CALLS, on_caller_lookup },
 	{ "dlvsym", FOR_TAIL_CALLS, on_caller_lookup },
 	{ "dl_iterate_phdr", FOR_TAIL_CALLS, on_caller_lookup },
-	{ "longjmp", IF_TIMING, on_longjmp },
-	{ "__longjmp_chk", IF_TIMING, on_longjmp },
+	{ "longjmp", ALWAYS, on_longjmp },
+	{ "__longjmp_chk", ALWAYS, on_longjmp },
 	{ "_Unwind_ForcedUnwind", ALWAYS, interrupted_prepare_unwinding },
 	{ "_Unwind_RaiseException", ALWAYS, interrupted_prepare_unwinding },
 	{ "_Unwind_Resume", ALWAYS, interrupted_resume_unwinding },
@@ -195,20 +205,43 @@ static const struct hook hooks[] = {
 
 _Static_assert(ARRAY_SIZE(hooks) <= HOOKS_MAX, "too many hooks");
 
-void handlers_start(void)
+static void forget_thread(struct thread *dead)
 {
+	sampler_stop(dead);
+	timing_abandon_all(dead);
+	waits_forget_thread(dead);
+}
+
+static bool sees_thread_ends(void)
+{
+	return hook_is_installed(HOOK_THREAD_END);
+}
+
+bool handlers_start(void)
+{
+	static const struct thread_handlers thread_handlers = { sampler_begin, counters_enter_thread,
+		                                                forget_thread, sees_thread_ends };
+
+	counters_start(sampler_keep_signal);
 	hooks_define(hooks, ARRAY_SIZE(hooks));
-	stub_targets = (struct stub_targets){ .count = arch_count,
-		                              .leave = arch_leave,
-		                              .shortcuts = (uintptr_t)&counter_table.shortcuts -
-		                                           arch_thread_pointer(),
-		                              .unwound = timing_unwound };
+	stub_targets = (struct stub_targets){
+		.count = arch_count,
+		.leave = arch_leave,
+		.shortcuts = (uintptr_t)&counter_table.shortcuts - arch_thread_pointer(),
+		.unwound = timing_unwound,
+		.syscall = { [SYSCALL_BEFORE] = arch_before_syscall,
+		             [SYSCALL_AFTER] = arch_after_syscall,
+		             [SYSCALL_AFTER_ONLY] = arch_after_unseen_syscall,
+		             [SYSCALL_BEFORE_CANCELLABLE] = arch_before_cancellable_syscall },
+		.wants_syscall = syscall_is_watched,
+	};
+	return threads_start(&thread_handlers);
 }
 
 /* Emulators accept MADV_WIPEONFORK and ignore it. */
 static void in_forked_child(void)
 {
-	if (this_thread->top && !process_is_caller() && may(MAY_CALL_KERNEL))
+	if (this_thread->attached && !process_is_caller() && may(MAY_CALL_KERNEL))
 		memory_wipe();
 	on_thread_start(NULL);
 }

@@ -3,8 +3,11 @@
 #ifndef SRC_HANDLERS_H
 #define SRC_HANDLERS_H
 
-/* Tells the lower layers where hooks, stubs and thunks lead. Before any object is patched. */
-void handlers_start(void);
+#include <stdbool.h>
+
+/* Tells the lower layers where hooks, stubs and thunks lead, and what to do for each thread. Before any
+ * object is patched. */
+bool handlers_start(void);
 
 /* Once the C library is ready: asks it to tell of each fork. */
 void handlers_watch_forks(void);

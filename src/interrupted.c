@@ -3,14 +3,31 @@
 #include "src/base/memory.h"
 #include "src/base/sys.h"
 #include "src/objects/objects.h"
-#include "src/measure/thread.h"
+#include "src/store/thread.h"
 #include "src/arch/unwind.h"
 #include "src/arch/patch.h"
+#include "src/unwind/unwind.h"
 
 /* Handlers throw or cancel at once, and every other throw pays for this search. */
 enum {
 	HANDLER_FRAMES_MAX = 10
 };
+
+/* The signal frame that a thread had changed last. */
+struct rewritten_frame {
+	uintptr_t frame;
+	struct registers original, changed;
+};
+
+struct interrupted {
+	struct rewritten_frame rewritten;
+	struct unwinder *spare_unwinder;
+};
+
+static bool has_rewritten_frame(void)
+{
+	return this_thread->interrupted && this_thread->interrupted->rewritten.frame;
+}
 
 /* Returns the stack pointer at the signal's frame, with UNWINDER at the interrupted instruction; or 0. */
 static uintptr_t find_signal_frame(struct unwinder *unwinder)
@@ -78,10 +95,12 @@ visit_signal_frame(void (*visit)(struct rewritten_frame *, struct unwinder *, ui
 {
 	struct thread *thread = this_thread;
 
-	if (!thread->top)
+	if (!thread->attached || (!thread->interrupted &&
+	                          !(thread->interrupted = memory_per_process(sizeof *thread->interrupted))))
 		return;
 	/* A handler that interrupts this finds none, and makes its own. */
-	struct unwinder *unwinder = __atomic_exchange_n(&thread->spare_unwinder, NULL, __ATOMIC_ACQUIRE);
+	struct unwinder *unwinder =
+	        __atomic_exchange_n(&thread->interrupted->spare_unwinder, NULL, __ATOMIC_ACQUIRE);
 
 	if (!unwinder && !(unwinder = memory_per_process(sizeof *unwinder)))
 		return;
@@ -91,9 +110,9 @@ visit_signal_frame(void (*visit)(struct rewritten_frame *, struct unwinder *, ui
 	uintptr_t frame = find_signal_frame(unwinder);
 
 	if (frame)
-		visit(&thread->rewritten, unwinder, frame);
+		visit(&thread->interrupted->rewritten, unwinder, frame);
 	objects_release();
-	PUBLISH(thread->spare_unwinder, unwinder);
+	PUBLISH(thread->interrupted->spare_unwinder, unwinder);
 }
 
 void interrupted_prepare_unwinding(struct hooked_call *call __attribute__((unused)))
@@ -103,12 +122,12 @@ void interrupted_prepare_unwinding(struct hooked_call *call __attribute__((unuse
 
 void interrupted_resume_unwinding(struct hooked_call *call __attribute__((unused)))
 {
-	if (this_thread->rewritten.frame)
+	if (has_rewritten_frame())
 		visit_signal_frame(rewrite);
 }
 
 void interrupted_end_unwinding(struct hooked_call *call __attribute__((unused)))
 {
-	if (this_thread->rewritten.frame)
+	if (has_rewritten_frame())
 		visit_signal_frame(undo);
 }

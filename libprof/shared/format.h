@@ -19,7 +19,7 @@
 #define SP_GIL_FUNCTION "<waiting for the GIL>"
 
 enum {
-	SP_VERSION = 1,
+	SP_VERSION = 2,
 	SP_ALIGN = 8,
 	SP_FILE_MAX = 2000 << 20,
 	SP_BUILD_ID_MAX = 32,
@@ -347,6 +347,12 @@ struct sp_context {
 	sp_ref parent; /* an SP_CONTEXT, or for an outermost function the SP_THREAD */
 	sp_ref function;
 	uint64_t periods; /* CPU time with this node innermost, in units of sample_period_ns */
+};
+
+enum sp_hotspot_flag {
+	/* These samples were in the C or C++ runtime, where they have a hot spot too. The address is in the
+	 * call that the innermost function outside it had made. */
+	SP_HOTSPOT_RUNTIME_CALL = 1 << 0,
 };
 
 /* One thread's samples at one instruction. */

@@ -33,6 +33,17 @@ int arch_code_protection(const struct object *object);
 uintptr_t arch_stub_entry(uintptr_t area, const struct probe *probe);
 uintptr_t arch_stub_resume(uintptr_t area, const struct probe *probe);
 
+/* Probes around system calls. Their stubs are sized, written and patched in by the functions above. */
+struct syscall_plan {
+	struct object *object;
+	struct probe *probes; /* zeroed */
+	size_t count, capacity;
+	size_t missed; /* system calls that are wanted and could not be probed */
+};
+
+/* Adds probes for the system calls in CODE, a segment whose entries are patched already. */
+void arch_plan_syscalls(struct syscall_plan *plan, struct address_range code);
+
 /* Return thunks. The code at THUNK calls data->resume, then data->leave, and returns to
  * data->return_address. */
 extern uint8_t arch_thunk_pool[]; /* to be rounded up to a page */

@@ -16,7 +16,7 @@ uint64_t clock_ns(clockid_t clock)
 	struct timespec time = { 0 };
 
 	/* The vDSO reads the counter too. */
-	if (vdso_gettime && clock != CLOCK_THREAD_CPUTIME_ID && may(MAY_READ_CLOCK))
+	if (vdso_gettime && (clock == CLOCK_MONOTONIC || clock == CLOCK_REALTIME) && may(MAY_READ_CLOCK))
 		vdso_gettime(clock, &time);
 	else if (SYS(clock_gettime, clock, &time) != 0 && clock == CLOCK_MONOTONIC)
 		return stopped.ns;

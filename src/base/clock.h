@@ -28,6 +28,12 @@ struct cpu_time {
 	uint64_t waits, preemptions;
 };
 
+/* The kernel's MAKE_THREAD_CPUCLOCK, for user time or for all CPU time. */
+static inline clockid_t clock_of_thread(int tid, bool user_only)
+{
+	return (clockid_t)(~(unsigned)tid << 3 | (user_only ? 5 : 6));
+}
+
 /* WHO is RUSAGE_SELF or RUSAGE_THREAD. */
 struct cpu_time cpu_time_of(int who);
 

@@ -103,6 +103,12 @@ static inline uint64_t smaller(uint64_t a, uint64_t b)
 	return a < b ? a : b;
 }
 
+/* By how much A exceeds B, if at all. */
+static inline uint64_t excess(uint64_t a, uint64_t b)
+{
+	return a - smaller(a, b);
+}
+
 static inline uint64_t larger(uint64_t a, uint64_t b)
 {
 	return a > b ? a : b;

@@ -5,12 +5,9 @@
 
 #include "libprof/shared/eh-frame.h"
 #include "libprof/shared/format.h"
+#include "src/base/range.h"
 
 #include <link.h>
-
-struct address_range {
-	uintptr_t start, end;
-};
 
 struct symbol_table {
 	const Elf64_Sym *symbols;
@@ -60,17 +57,13 @@ struct object {
 	struct plt plt[3]; /* known where the file has section headers */
 
 	struct probe_set *patches;  /* its entry patches and hooks */
+	struct probe_set *syscalls; /* the probes around its system calls */
 	struct probe_set *bindings; /* a list of PLT stubs, newest first */
 	struct trie *bound;         /* those stubs by target */
 	uint8_t unpatched_reason;   /* enum sp_reason, for functions that have no probe */
 	uint32_t patched_count;
 	void *old_loader; /* belongs to src/faults/ */
 };
-
-static inline bool range_holds(struct address_range range, uintptr_t address)
-{
-	return address - range.start < range.end - range.start;
-}
 
 static inline const struct plt *object_plt_at(const struct object *object, uintptr_t address)
 {

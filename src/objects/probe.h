@@ -15,8 +15,20 @@ enum probe_flag {
 	PROBE_FIRST_ARCH_FLAG = 1 << 5,
 };
 
+/* The probes around a system call. Its instruction stays where it is: filters and cancellation go by its
+ * address. */
+enum syscall_probe {
+	SYSCALL_BEFORE = 1, /* displaces the instructions that lead up to it */
+	SYSCALL_AFTER,      /* displaces those that follow it */
+	SYSCALL_AFTER_ONLY, /* the same, where there was no room before it; `alias` is the call's number */
+	/* From 2.41 on, glibc cancels a thread only while its PC is in the function that makes the call, so a
+	 * stub must not be part of that. This redirects a call of the function instead. */
+	SYSCALL_BEFORE_CANCELLABLE,
+	SYSCALL_PROBES,
+};
+
 struct probe {
-	uintptr_t address; /* of the function */
+	uintptr_t address; /* of the function, or of the first instruction that a system call's probe takes */
 	uint32_t size;
 	union {
 		uint32_t room; /* until it is planned: the distance to the next entry of any kind */
@@ -26,10 +38,11 @@ struct probe {
 	uint16_t moved;      /* bytes displaced, starting `skip` bytes into the function */
 	uint16_t moved_size; /* their size in the stub */
 	uint8_t skip;
-	uint8_t flags;  /* enum probe_flag */
-	uint8_t reason; /* enum sp_reason: why not all calls are counted */
-	uint8_t hook;   /* for hooks_run(), or 0 */
-	uint8_t flow;   /* what src/arch/ knows of the branches around the patch */
+	uint8_t flags;   /* enum probe_flag */
+	uint8_t reason;  /* enum sp_reason: why not all calls are counted */
+	uint8_t hook;    /* for hooks_run(), or 0 */
+	uint8_t flow;    /* what src/arch/ knows of the branches around the patch */
+	uint8_t syscall; /* enum syscall_probe, or 0 */
 	uint8_t original[ARCH_PATCH_MAX];
 	union {
 		uint32_t name; /* until it has a stub: one of its names in .dynstr, or 0 */

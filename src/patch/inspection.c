@@ -2,6 +2,7 @@
 
 #include "src/base/sys.h"
 #include "src/objects/probe.h"
+#include "src/objects/objects.h"
 
 /* A counted function looks after its own return address; another sees that of the one that jumps to it. */
 void inspection_follow(struct inspection *inspection, uintptr_t target)
@@ -52,8 +53,25 @@ uintptr_t inspection_slot_target(const struct object *object, uintptr_t slot)
 
 bool inspection_may_start_function(const struct object *object, uintptr_t address)
 {
-	static struct eh_fde fde;
+	struct eh_fde fde;
 
 	return eh_frame_find(&object->frames, address, &fde) ? fde.start == address
 	                                                     : range_holds(object->code, address);
+}
+
+struct direct_callee inspect_direct_callee(struct object *object, uintptr_t return_address)
+{
+	bool readable = object != &anonymous_object && may(MAY_READ_CODE);
+	uintptr_t target = readable ? arch_call_target(object, return_address) : 0;
+	struct place place = objects_place_at(target);
+
+	/* A program at a fixed address gives out its PLT entry as a function's address. */
+	if (!place.object || LOAD(place.object->state) != OBJECT_OPEN || object_plt_at(place.object, target))
+		return (struct direct_callee){ 0 };
+	const struct probe *probe =
+	        place.stubs ? probe_of_stub(place.stubs, target) : probe_covering(place.object, target);
+
+	if (place.stubs && !probe)
+		return (struct direct_callee){ 0 };
+	return (struct direct_callee){ place.object, place.stubs ? probe->address : target, probe };
 }

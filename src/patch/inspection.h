@@ -27,6 +27,16 @@ struct inspection {
 /* The ARCH_* flags of src/arch/patch.h that hold for the function in [START, END). */
 unsigned inspect_function(struct object *object, uintptr_t start, uintptr_t end);
 
+/* What a call instruction always leads to. */
+struct direct_callee {
+	struct object *object; /* NULL if that is not known */
+	uintptr_t address;
+	const struct probe *probe; /* at that address, or NULL */
+};
+
+/* Of the call in OBJECT before RETURN_ADDRESS. This one needs no lock. */
+struct direct_callee inspect_direct_callee(struct object *object, uintptr_t return_address);
+
 /* Each CPU supplies this: what inspect_function() returns, for one piece of code. */
 unsigned arch_inspect_code(struct inspection *inspection, struct address_range code);
 

@@ -12,6 +12,7 @@
 #include "src/setup/platform.h"
 #include "src/setup/settings.h"
 #include "src/arch/patch.h"
+#include "src/patch/syscalls.h"
 
 enum {
 	DROPPED_GAP = 64 << 10,
@@ -168,9 +169,24 @@ static void write_patches(struct probe_set *set)
 {
 	for (struct probe *probe = set->probes; probe < set->probes + set->count; probe++) {
 		__builtin_prefetch((const void *)ahead_of(set, probe)->address, 1);
-		if (is_wanted(probe))
+		if (is_wanted(probe)) {
 			arch_patch_entry((uintptr_t)set->area, probe);
+			probe->flags |= PROBE_PATCHED;
+		}
 	}
+}
+
+static void patch_syscalls(struct object *object)
+{
+	struct probe_set *set = syscalls_plan(object);
+
+	if (!set || write_stubs(set)) {
+		probe_set_free(set);
+		return;
+	}
+	for_each_run(set, copy_run);
+	write_patches(set);
+	object->syscalls = set;
 }
 
 /* The pages are copied before they are read, so that the originals need not be mapped at all. */
@@ -187,6 +203,9 @@ static enum sp_reason patch_entries(struct probe_set *set, bool counting)
 		drop_unpatched_pages(set);
 	if (!failure)
 		write_patches(set);
+	PUBLISH(set->object->patches, set);
+	if (!failure && syscalls_belong_in(set->object))
+		patch_syscalls(set->object);
 	return code_lock(set->object) ? failure : SP_CODE_IS_LOCKED;
 }
 
@@ -195,8 +214,8 @@ static void record_outcome(struct probe_set *set, enum sp_reason failure)
 	struct object *object = set->object;
 
 	for (struct probe *probe = set->probes; probe < set->probes + set->count; probe++) {
-		if (is_wanted(probe) && !failure)
-			probe->flags |= PROBE_PATCHED;
+		if (failure)
+			probe->flags &= ~PROBE_PATCHED;
 		if (probe->hook)
 			hook_set_installed(probe->hook, probe->flags & PROBE_PATCHED);
 		if (!probe->reason)
@@ -222,7 +241,7 @@ void patch_object(struct object *object)
 	bool counting = chosen && settings.scope != SP_SCOPE_BOUND;
 
 	object->unpatched_reason = reason_without_probe(object);
-	if (!object->code.end || (!counting && !hooks_belong_in(object)))
+	if (!object->code.end || (!counting && !hooks_belong_in(object) && !syscalls_belong_in(object)))
 		return;
 	struct probe_set *set = entries_find(object, counting);
 
@@ -232,8 +251,10 @@ void patch_object(struct object *object)
 	}
 	enum sp_reason failure = reason_against(object);
 
-	if (!failure && set->count)
+	if (!failure && (set->count || syscalls_belong_in(object)))
 		failure = patch_entries(set, counting);
 	record_outcome(set, failure);
 	PUBLISH(object->patches, set);
+	if (syscalls_belong_in(object))
+		syscalls_record_outcome(object, !failure && object->syscalls);
 }

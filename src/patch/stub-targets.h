@@ -3,13 +3,15 @@
 #ifndef SRC_PATCH_STUB_TARGETS_H
 #define SRC_PATCH_STUB_TARGETS_H
 
-#include <stdint.h>
+#include "src/objects/probe.h"
 
 extern struct stub_targets {
 	const void *count;     /* from a stub, to count its call */
 	const void *leave;     /* from a thunk, at the end of a timed call */
 	intptr_t shortcuts;    /* from the thread pointer to the pointer that a stub counts through */
 	void (*unwound)(void); /* an exception is passing a thunk */
+	const void *syscall[SYSCALL_PROBES]; /* from each kind of stub around a system call */
+	bool (*wants_syscall)(long number);
 } stub_targets;
 
 #endif

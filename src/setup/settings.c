@@ -14,24 +14,23 @@ enum {
 	WORDS = 3,
 };
 
-/* A variable whose value is one of three words. A word's index is its enum's value. */
+/* A variable whose value is one of two or three words. A word's index is its enum's value. */
 struct choice {
 	char variable[16];
 	char words[WORDS][12];
-	unsigned usual;
 };
 
 static const struct choice scope_choice = {
 	"SOPROF_SCOPE",
 	{ [SP_SCOPE_BOUND] = "bound", [SP_SCOPE_EXPORTED] = "exported", [SP_SCOPE_ALL] = "all" },
-	SP_SCOPE_EXPORTED,
 };
 
 static const struct choice timing_choice = {
 	"SOPROF_TIMING",
 	{ [SP_TIMING_OFF] = "off", [SP_TIMING_AUTO] = "auto", [SP_TIMING_EVERY] = "every" },
-	SP_TIMING_AUTO,
 };
+
+static const struct choice waits_choice = { "SOPROF_WAITS", { [false] = "off", [true] = "on" } };
 
 struct settings settings;
 
@@ -49,18 +48,20 @@ static const char *value_of(const char *variable)
 	return value && *value ? value : NULL;
 }
 
-static unsigned read_choice(const struct choice *choice)
+static unsigned read_choice(const struct choice *choice, unsigned usual)
 {
 	const char *value = value_of(choice->variable);
+	bool three = choice->words[2][0];
 
 	if (!value)
-		return choice->usual;
+		return usual;
 	for (unsigned i = 0; i < WORDS; i++)
 		if (strcmp(value, choice->words[i]) == 0)
 			return i;
-	COMPLAIN(COMPLAINT_SETTINGS, choice->variable, "=", value, " is not ", choice->words[0], ", ",
-	         choice->words[1], " or ", choice->words[2], "; using ", choice->words[choice->usual]);
-	return choice->usual;
+	COMPLAIN(COMPLAINT_SETTINGS, choice->variable, "=", value, " is not ", choice->words[0],
+	         three ? ", " : " or ", choice->words[1], three ? " or " : "", choice->words[2], "; using ",
+	         choice->words[usual]);
+	return usual;
 }
 
 static unsigned read_rate(void)
@@ -112,8 +113,9 @@ void settings_read(void)
 	unsigned rate = read_rate();
 
 	settings.sample_period_ns = rate ? NS_PER_SECOND / rate : 0;
-	settings.scope = read_choice(&scope_choice);
-	settings.timing = read_choice(&timing_choice);
+	settings.scope = read_choice(&scope_choice, SP_SCOPE_EXPORTED);
+	settings.timing = read_choice(&timing_choice, SP_TIMING_AUTO);
+	settings.waits = read_choice(&waits_choice, settings.timing != SP_TIMING_OFF);
 	settings.libs = read_list("SOPROF_LIBS");
 	settings.functions = read_list("SOPROF_FUNCTIONS");
 	if (settings.functions)

@@ -4,9 +4,12 @@
 
 #include "libprof/shared/format.h"
 
+#include <stdbool.h>
+
 struct settings {
 	enum sp_scope scope;
 	enum sp_timing timing;
+	bool waits;
 	uint64_t sample_period_ns;    /* 0 for no sampling */
 	const char *libs, *functions; /* lasting copies, or NULL */
 };

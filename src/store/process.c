@@ -15,6 +15,7 @@ static struct {
 } * process;
 
 static char command[1024];
+static enum sp_waits waits;
 static void (*add_first_records)(void);
 static struct {
 	uint32_t count, timed;
@@ -29,6 +30,7 @@ static void begin(bool forked)
 		.scope = settings.scope,
 		.timing = settings.timing,
 		.forked = forked,
+		.waits = waits,
 		.rank = run.rank,
 		.pid = (uint32_t)SYS(getpid),
 		.parent_pid = (uint32_t)SYS(getppid),
@@ -68,6 +70,7 @@ bool process_start(void (*on_open)(void))
 	for (int i = 0; i < startup.argc && !text.cut; i++)
 		TEXT_ADD(&text, i ? " " : "", startup.argv[i]);
 	add_first_records = on_open;
+	waits = settings.waits ? SP_WAITS_UNAVAILABLE : SP_WAITS_OFF;
 	begin(false);
 	process->earlier = cpu_time_of(RUSAGE_SELF);
 	return open_profile();
@@ -78,6 +81,13 @@ void process_set_costs(uint32_t count_cost, uint32_t timed_cost)
 	costs.count = count_cost;
 	costs.timed = timed_cost;
 	process_update(false);
+}
+
+void process_set_waits(enum sp_waits state)
+{
+	waits = process->start.waits = state;
+	if (store_header() && !process->finished)
+		store_header()->waits = state;
 }
 
 void process_forked(void)

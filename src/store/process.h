@@ -13,6 +13,9 @@ bool process_start(void (*on_open)(void));
 /* For the header: what a counted and a timed call cost, in its units. */
 void process_set_costs(uint32_t count_cost, uint32_t timed_cost);
 
+/* For the header, also of forked children. */
+void process_set_waits(enum sp_waits state);
+
 /* In a forked child. Does nothing the second time. */
 void process_forked(void);
 

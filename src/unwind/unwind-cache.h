@@ -12,6 +12,7 @@ enum {
 struct simple_rule {
 	uintptr_t pc;
 	struct function *function;
+	struct function *called; /* if the PC is the last byte of a call */
 	int32_t cfa_offset;
 	uint8_t cfa_register, return_register, saved_count;
 	bool outermost;

@@ -5,25 +5,13 @@
 #include "src/objects/objects.h"
 #include "src/patch/thunks.h"
 #include "src/arch/unwind.h"
+#include "src/patch/inspection.h"
 
 enum {
-	STACK_SIZE_MAX = 64 << 20, /* less than the gap that the kernel leaves below the main stack */
-	TLS_DISTANCE_MAX = 16 << 20,
 	ENTRY_FRAME_MAX = 64,
 };
 
 #define BIT(number) (1ULL << (number))
-
-void stack_extent_start(struct stack_extent *stack, uintptr_t here, uintptr_t main_top, uintptr_t tls)
-{
-	uintptr_t top = here;
-
-	if (main_top - here < STACK_SIZE_MAX)
-		top = main_top;
-	else if (tls - here < TLS_DISTANCE_MAX)
-		top = tls;
-	*stack = (struct stack_extent){ round_down(top, startup.page_size), top, false };
-}
 
 static void reach_down_to(struct stack_extent *stack, uintptr_t sp)
 {
@@ -42,6 +30,7 @@ static void begin(struct unwinder *unwinder, struct stack_extent *stack, bool pc
 {
 	unwinder->pc_is_exact = pc_is_exact;
 	unwinder->stack = stack;
+	unwinder->words = NULL;
 	unwinder->checked_page = 1;
 	unwinder->floor = unwinder->registers.value[ARCH_DWARF_SP];
 	reach_down_to(stack, unwinder->floor);
@@ -65,6 +54,42 @@ void unwind_from_call(struct unwinder *unwinder, struct stack_extent *stack, uin
 	unwinder->registers.value[ARCH_DWARF_FP] = fp;
 	unwinder->registers.known = BIT(ARCH_DWARF_SP) | BIT(ARCH_DWARF_FP);
 	begin(unwinder, stack, false);
+}
+
+void unwind_set_link(struct unwinder *unwinder, uintptr_t link)
+{
+	unwinder->registers.value[ARCH_DWARF_LINK] = link;
+	unwinder->registers.known |= link ? BIT(ARCH_DWARF_LINK) : 0;
+}
+
+static void note_word(struct stack_words *words, struct stack_word word)
+{
+	if (word.at && words->count++ < words->capacity)
+		words->at[words->count - 1] = word;
+}
+
+static void note_frame_base(struct stack_words *words, unsigned base)
+{
+	words->irregular |= base != ARCH_DWARF_SP && base != ARCH_DWARF_FP;
+	if (base != ARCH_DWARF_FP)
+		return;
+	words->first_fp_matters |= !words->fp_restored;
+	note_word(words, words->saved_fp);
+	words->saved_fp.at = NULL;
+}
+
+/* Register NUMBER has been read from ADDRESS. */
+static void note_restored(struct stack_words *words, unsigned number, unsigned return_register,
+                          uintptr_t address)
+{
+	struct stack_word word = { (const uintptr_t *)address, *(const uintptr_t *)address };
+
+	if (number == return_register) {
+		note_word(words, word);
+	} else if (number == ARCH_DWARF_FP) {
+		words->saved_fp = word;
+		words->fp_restored = true;
+	}
 }
 
 static bool read_word(void *context, uint64_t address, uint64_t *word)
@@ -112,10 +137,15 @@ static enum unwind_result apply_simple_rule(struct unwinder *unwinder, const str
 		return UNWIND_END;
 	if (!(registers->known & BIT(rule->cfa_register)))
 		return UNWIND_LOST;
+	if (UNLIKELY(unwinder->words))
+		note_frame_base(unwinder->words, rule->cfa_register);
 	for (size_t i = 0; i < rule->saved_count; i++) {
-		if (!read_word(unwinder, cfa + (uint64_t)(8 * rule->words[i]),
-		               &registers->value[rule->saved[i]]))
+		uint64_t address = cfa + (uint64_t)(8 * rule->words[i]);
+
+		if (!read_word(unwinder, address, &registers->value[rule->saved[i]]))
 			return UNWIND_LOST;
+		if (UNLIKELY(unwinder->words))
+			note_restored(unwinder->words, rule->saved[i], rule->return_register, address);
 		registers->known |= BIT(rule->saved[i]);
 	}
 	if (!(registers->known & BIT(rule->return_register)))
@@ -123,6 +153,17 @@ static enum unwind_result apply_simple_rule(struct unwinder *unwinder, const str
 	registers->value[ARCH_DWARF_SP] = cfa;
 	unwinder->pc_is_exact = false;
 	return return_to(unwinder, registers->value[rule->return_register], old_sp);
+}
+
+static bool restore(struct unwinder *unwinder, unsigned number, uint64_t address)
+{
+	if (!read_word(unwinder, address, &unwinder->caller_values[number]))
+		return false;
+	if (unwinder->words) {
+		note_restored(unwinder->words, number, unwinder->fde.return_register, address);
+		unwinder->words->irregular = true;
+	}
+	return true;
 }
 
 static bool recover(struct unwinder *unwinder, const struct eh_machine *machine, unsigned number,
@@ -142,11 +183,11 @@ static bool recover(struct unwinder *unwinder, const struct eh_machine *machine,
 	case EH_AT_OFFSET:
 	case EH_IS_OFFSET:
 		*value = cfa + (uint64_t)(int64_t)row->value[number];
-		return row->kind[number] == EH_IS_OFFSET || read_word(unwinder, *value, value);
+		return row->kind[number] == EH_IS_OFFSET || restore(unwinder, number, *value);
 	case EH_AT_EXPRESSION:
 	case EH_IS_EXPRESSION:
 		return eh_evaluate(unwinder->frames, row->value[number], machine, &cfa, value) &&
-		       (row->kind[number] == EH_IS_EXPRESSION || read_word(unwinder, *value, value));
+		       (row->kind[number] == EH_IS_EXPRESSION || restore(unwinder, number, *value));
 	default:
 		return false;
 	}
@@ -197,7 +238,11 @@ static enum unwind_result step_without_rule(struct unwinder *unwinder, const str
 	if ((uintptr_t)startup.argv - sp <= ENTRY_FRAME_MAX ||
 	    sp - (uintptr_t)startup.argv <= ENTRY_FRAME_MAX)
 		return UNWIND_END;
-	switch (arch_unwind_unaided(&unwinder->registers, at_entry, read_word, unwinder)) {
+	enum arch_unwound unwound = arch_unwind_unaided(&unwinder->registers, at_entry, read_word, unwinder);
+
+	if (unwinder->words && unwound != ARCH_UNWOUND_NOTHING)
+		unwinder->words->guessed = true;
+	switch (unwound) {
 	case ARCH_UNWOUND_SIGNAL:
 		unwinder->pc_is_exact = true;
 		return UNWIND_MORE;
@@ -223,6 +268,15 @@ static enum unwind_result leave_own_code(struct unwinder *unwinder, uintptr_t re
 	return return_to(unwinder, return_address, 0);
 }
 
+static struct function *counted_callee(struct object *object, uintptr_t return_address)
+{
+	struct direct_callee callee = inspect_direct_callee(object, return_address);
+
+	return callee.probe && callee.probe->flags & PROBE_COUNTED
+	               ? function_of_probe(callee.object, callee.probe)
+	               : NULL;
+}
+
 __attribute__((noinline)) static enum unwind_result step_afresh(struct unwinder *unwinder, uintptr_t pc,
                                                                 uint32_t epoch)
 {
@@ -243,6 +297,8 @@ __attribute__((noinline)) static enum unwind_result step_afresh(struct unwinder 
 	if (!unwinder->function)
 		return UNWIND_LOST;
 	unwinder->frames = &object->frames;
+	rule->called = counted_callee(object, pc + 1);
+	unwinder->called = unwinder->pc_is_exact ? NULL : rule->called;
 	if (!eh_frame_find(&object->frames, pc, &unwinder->fde) ||
 	    !eh_walk_start(&unwinder->walk, &object->frames, &unwinder->fde) ||
 	    !eh_walk_to(&unwinder->walk, pc))
@@ -265,6 +321,7 @@ enum unwind_result unwind_step(struct unwinder *unwinder)
 	uint32_t epoch = LOAD(objects_epoch);
 
 	unwinder->thunk = NULL;
+	unwinder->called = NULL;
 	if (thunk) {
 		arch_leave_thunk(registers, registers->pc % ARCH_THUNK_SIZE);
 		return leave_own_code(unwinder, thunk->return_address);
@@ -272,5 +329,6 @@ enum unwind_result unwind_step(struct unwinder *unwinder)
 	if (!unwind_cache_find(pc, epoch, &unwinder->rule))
 		return step_afresh(unwinder, pc, epoch);
 	name_frame(unwinder, unwinder->rule.function, pc);
+	unwinder->called = unwinder->pc_is_exact ? NULL : unwinder->rule.called;
 	return apply_simple_rule(unwinder, &unwinder->rule);
 }

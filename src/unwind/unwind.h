@@ -6,10 +6,21 @@
 
 #include "src/unwind/unwind-cache.h"
 
-/* The part of a thread's stack that is known to be readable. */
-struct stack_extent {
-	uintptr_t low, high;
-	bool complete; /* the page below `low` is not */
+struct stack_word {
+	const uintptr_t *at;
+	uintptr_t value;
+};
+
+/* The words of the stack that a walk has gone by: return addresses, and frame pointers that located a frame.
+ */
+struct stack_words {
+	struct stack_word *at;
+	size_t count, capacity; /* the count goes on past the capacity */
+	bool first_fp_matters;
+	bool irregular;             /* some frame was located by other words as well */
+	bool guessed;               /* some step had no unwind data to go by */
+	struct stack_word saved_fp; /* private: where the frame pointer was read, until that matters */
+	bool fp_restored;
 };
 
 /* Large: keep it off the stack. */
@@ -18,6 +29,8 @@ struct unwinder {
 	struct function *function; /* of the frame that the last step left; NULL if memory is short */
 	uintptr_t function_pc;     /* where in it, at link time */
 	const struct thunk *thunk; /* that frame returns through, or NULL */
+	struct function *called;   /* the counted function that its call instruction names, or NULL */
+	struct stack_words *words; /* may be set once it is started */
 	/* The rest is private. */
 	bool pc_is_exact; /* and not a return address */
 	struct stack_extent *stack;
@@ -35,12 +48,12 @@ enum unwind_result {
 	UNWIND_LOST, /* its caller cannot be found */
 };
 
-/* HERE is on the calling thread's stack. That is the main stack, or one with the thread's TLS at its top. */
-void stack_extent_start(struct stack_extent *stack, uintptr_t here, uintptr_t main_top, uintptr_t tls);
-
 void unwind_from_signal(struct unwinder *unwinder, struct stack_extent *stack, const void *context);
 void unwind_from_call(struct unwinder *unwinder, struct stack_extent *stack, uintptr_t return_address,
                       uintptr_t sp, uintptr_t fp);
+
+/* After that, where the CPU has a register for the return address and the code has not saved it. */
+void unwind_set_link(struct unwinder *unwinder, uintptr_t link);
 
 /* Names the current frame and moves to its caller. */
 enum unwind_result unwind_step(struct unwinder *unwinder);

@@ -10,11 +10,12 @@ enum {
 	ARCH_RELOC_RELATIVE = R_AARCH64_RELATIVE,
 	ARCH_RELOC_TLS_OFFSET = R_AARCH64_TLS_TPREL,
 	ARCH_DWARF_FP = 29,
+	ARCH_DWARF_LINK = 30,
 	ARCH_DWARF_SP = 31,
 	ARCH_DWARF_PC = 32,
 	ARCH_CODE_ALIGN = 4,
 	ARCH_PATCH_MAX = 4,
-	ARCH_STUBS_START = 64,
+	ARCH_STUBS_START = 192,
 	ARCH_SIGNAL_FRAME = 9984, /* with the longest SVE vectors; without any it is about half */
 	ARCH_THUNK_SIZE = 32,
 	ARCH_JUMP_REACH = 0x7ff0000,
@@ -28,6 +29,12 @@ extern unsigned a64_tick_shift __attribute__((visibility("hidden")));
 
 /* Keeps the SVE registers and streaming mode, which the kernel discards. */
 long arch_syscall(long number, long a, long b, long c, long d, long e, long f);
+
+/* Adds in a way that a signal handler cannot split. Only the calling thread may change *SUM. */
+static inline void arch_add_local(uint64_t *sum, uint64_t amount)
+{
+	__atomic_fetch_add(sum, amount, __ATOMIC_RELAXED);
+}
 
 static inline uint64_t arch_ticks(void)
 {

@@ -12,9 +12,10 @@ enum {
 	ARCH_DWARF_FP = 6,
 	ARCH_DWARF_SP = 7,
 	ARCH_DWARF_PC = 16,
+	ARCH_DWARF_LINK = 16, /* it has no such register */
 	ARCH_CODE_ALIGN = 1,
 	ARCH_PATCH_MAX = 5,
-	ARCH_STUBS_START = 64,
+	ARCH_STUBS_START = 128,
 	ARCH_SIGNAL_FRAME = 3632, /* with AVX-512 */
 	ARCH_THUNK_SIZE = 32,
 	ARCH_THUNK_RETURN = 9,
@@ -43,6 +44,12 @@ static inline uintptr_t arch_thread_pointer(void)
 
 	__asm__("mov %%fs:0, %0" : "=r"(pointer));
 	return pointer;
+}
+
+/* Adds in a way that a signal handler cannot split. Only the calling thread may change *SUM. */
+static inline void arch_add_local(uint64_t *sum, uint64_t amount)
+{
+	__asm__ volatile("addq %1, %0" : "+m"(*sum) : "er"(amount) : "cc");
 }
 
 static inline uint64_t arch_ticks(void)

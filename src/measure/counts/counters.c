@@ -6,9 +6,8 @@
 #include "src/measure/counts/tally.h"
 #include "src/objects/objects.h"
 #include "src/store/process.h"
-#include "src/measure/samples/sampler.h"
 #include "src/store/store.h"
-#include "src/measure/thread.h"
+#include "src/store/thread.h"
 
 enum {
 	FIRST_SIZE = 64,
@@ -18,6 +17,7 @@ enum {
 	DROPPED = 1, /* a return address that no call has */
 };
 
+static void (*on_first_call)(void);
 static struct counter no_counters[1];
 static struct shortcut no_shortcuts[SHORTCUT_BYTES / SHORTCUT_SIZE];
 
@@ -29,9 +29,17 @@ static void guard_against_zero(struct shortcut *shortcuts)
 	shortcuts[0].return_address = DROPPED;
 }
 
-void counters_start(void)
+void counters_start(void (*handler)(void))
 {
+	on_first_call = handler;
 	guard_against_zero(no_shortcuts);
+}
+
+void counters_enter_thread(struct thread *thread)
+{
+	if (!thread->counters)
+		thread->counters = memory_per_process(sizeof *thread->counters);
+	counters_use(thread->counters ? thread->counters : &(struct counter_table){ 0 });
 }
 
 void counters_use(const struct counter_table *table)
@@ -75,7 +83,7 @@ static bool may_take_over(const struct shortcut *shortcut, const struct counter 
 
 void counters_promote(const struct counter *counter, uint64_t calls)
 {
-	struct counter_table *table = &this_thread->counters;
+	struct counter_table *table = this_thread->counters;
 
 	if (UNLIKELY(!table->shortcuts)) {
 		if (!(table->shortcuts = memory_per_process(SHORTCUT_BYTES)))
@@ -180,7 +188,7 @@ static bool grow(struct counter_table *table)
 static struct counter *add(struct thread *thread, struct place place, uintptr_t stub,
                            uintptr_t return_address)
 {
-	struct counter_table *table = &thread->counters;
+	struct counter_table *table = thread->counters;
 	const struct probe *probe = probe_of_stub(place.stubs, stub);
 	struct counter *counter = counters_find(table, return_address, probe->tag);
 
@@ -211,16 +219,12 @@ struct counter *counters_add(uintptr_t stub, uintptr_t return_address)
 	struct thread *thread = thread_attach();
 	struct counter *counter = NULL;
 
-	if (thread && thread_record(thread)) {
-		uint64_t overhead = thread->overhead;
-
+	if (thread && thread->counters && thread_record(thread)) {
 		counter = add(thread, objects_place_at(stub), stub, return_address);
-		sampler_keep_signal();
-		lock_release();
-		thread->overhead = overhead + own_time_since(start);
-	} else {
-		lock_release();
+		on_first_call();
+		thread_charge_since(thread, start);
 	}
+	lock_release();
 	if (!counter)
 		store_lose(SP_LOST_CALL_SITES);
 	return counter;
@@ -239,14 +243,19 @@ static void free_dropped(struct counter_table *table)
 	}
 }
 
-void counters_forget(struct counter_table *table, const struct object *object)
+void counters_forget(struct thread *thread, const struct object *object)
 {
+	struct counter_table *table = thread->counters;
+
+	if (!table)
+		return;
 	for (struct counter *counter = table->entries; counter != end_of(table); counter++) {
 		if (!is_live(counter) || !tally_involves(counter->tally, object))
 			continue;
 		if (LOAD(table->shortcuts) && shortcut_for(table, counter)->record == counter->record)
 			PUBLISH(shortcut_for(table, counter)->return_address, DROPPED);
 		PUBLISH(counter->return_address, DROPPED);
+		tally_keep(thread, counter->tally);
 	}
 	free_dropped(table);
 }

@@ -16,14 +16,14 @@
  * cache line, but a signal handler that takes the entry over could move that count to another site. */
 struct shortcut {
 	uintptr_t return_address;
-	struct sp_tally *record;
+	struct sp_calls *record;
 };
 
 /* The search starts at byte hash * 2 & mask, and goes up to the first empty entry. */
 struct counter {
 	uintptr_t return_address;
 	uint32_t tag; /* 0 marks an empty entry */
-	struct sp_tally *record;
+	struct sp_calls *record;
 	struct tally *tally;
 };
 
@@ -39,7 +39,11 @@ struct thread;
 /* A forked child finds the table zeroed, so its first call misses and no stub has to check for a fork. */
 extern __thread struct counter_table counter_table;
 
-void counters_start(void);
+/* ON_FIRST_CALL runs, under the lock, at each thread's first call from each site. */
+void counters_start(void (*on_first_call)(void));
+
+/* Points the stubs at the counters of THREAD, the calling one. */
+void counters_enter_thread(struct thread *thread);
 
 /* Points this thread's stubs at TABLE. */
 void counters_use(const struct counter_table *table);
@@ -56,6 +60,6 @@ struct counter *counters_add(uintptr_t stub, uintptr_t return_address);
 void counters_promote(const struct counter *counter, uint64_t calls);
 
 /* Drops the entries for calls from or into OBJECT, whose addresses another may take. Needs the lock. */
-void counters_forget(struct counter_table *table, const struct object *object);
+void counters_forget(struct thread *thread, const struct object *object);
 
 #endif

@@ -4,7 +4,6 @@
 #include "src/base/sys.h"
 #include "src/patch/hooks.h"
 #include "src/objects/objects.h"
-#include "src/setup/settings.h"
 #include "src/store/store.h"
 #include "src/patch/thunks.h"
 #include "src/patch/unwinders.h"
@@ -46,46 +45,63 @@ static struct site *find_site(struct function *callee, uint64_t place, const str
 	return trie_find(&callee->sites, place, (uintptr_t)timed);
 }
 
-static void inspect(struct function *function, const struct probe *probe)
+/* Decoding a function takes microseconds, so it waits until the answer is needed. */
+static const struct function *inspected(struct function *function)
 {
-	bool first = !function->tag;
+	uintptr_t start = function->object->bias + function->address;
 
-	function->tag = probe->tag;
-	if (!first || settings.timing == SP_TIMING_OFF)
-		return;
-	unsigned found = inspect_function(function->object, probe->address, probe->address + function->size);
+	if (function->inspected)
+		return function;
+	unsigned found = inspect_function(function->object, start, start + function->size);
 
+	function->inspected = true;
 	function->sees_caller = found & ARCH_READS_RETURN_ADDRESS;
 	function->makes_tail_calls = found & ARCH_MAKES_TAIL_CALLS;
-	function->may_sleep = found & (ARCH_MAKES_CALLS | ARCH_MAKES_TAIL_CALLS);
-	if (function->sees_caller)
-		function->record->record.flags |= SP_FUNCTION_SEES_CALLER;
+	function->record->record.flags |= (function->sees_caller ? SP_FUNCTION_SEES_CALLER : 0) |
+	                                  (function->makes_tail_calls ? SP_FUNCTION_TAIL_CALLS : 0);
+	return function;
 }
 
-static enum site_route choose_route(const struct call *call)
+static enum site_route first_route(const struct call *call)
 {
-	const struct function *callee = call->callee;
-
 	if (call->timed)
-		return callee->sees_caller ? SITE_RELEASING : SITE_UNDER_THUNK;
-	if (!thunks_available() || callee->sees_caller ||
-	    !unwinders_allow_thunk(call->object, call->return_address, callee->object))
-		return SITE_UNTIMED;
+		return inspected(call->callee)->sees_caller ? SITE_RELEASING : SITE_UNDER_THUNK;
+	return thunks_available() && call->object != &anonymous_object ? SITE_UNDECIDED : SITE_UNTIMED;
+}
+
+static bool may_have_thunk(const struct site *site)
+{
+	const struct function *callee = inspected(site->callee);
+
 	/* Without its hook, a tail call to dlopen would take the thunk for its caller. */
-	return callee->makes_tail_calls && !hooks_cover_caller_lookups() ? SITE_UNTIMED : SITE_OWN_THUNK;
+	return !callee->sees_caller && (!callee->makes_tail_calls || hooks_cover_caller_lookups()) &&
+	       unwinders_allow_thunk(site->caller->object, site->return_address, callee->object);
+}
+
+static void renew_thunk(struct site *site)
+{
+	PUBLISH(site->thunk, thunk_for(site->thunk, site->return_address, site->resume,
+	                               site->callee->object->bias + site->callee->address));
+}
+
+void site_decide(struct site *site)
+{
+	if (site->route != SITE_UNDECIDED)
+		return;
+	if (may_have_thunk(site))
+		renew_thunk(site);
+	if (!site->thunk)
+		site->record->record.flags |= SP_SITE_UNTIMED;
+	PUBLISH(site->route, site->thunk ? SITE_OWN_THUNK : SITE_UNTIMED);
 }
 
 static struct function *direct_callee(const struct call *call)
 {
-	uintptr_t target =
-	        call->object == &anonymous_object ? 0 : arch_call_target(call->object, call->return_address);
-	struct place place = objects_place_at(target);
+	struct direct_callee callee = inspect_direct_callee(call->object, call->return_address);
 
-	if (place.stubs)
-		return function_of_probe(place.object, probe_of_stub(place.stubs, target));
-	/* A program at a fixed address gives out its PLT entry as a function's address. */
-	return place.object && !object_plt_at(place.object, target) ? function_at(place.object, target)
-	                                                            : NULL;
+	if (callee.probe)
+		return function_of_probe(callee.object, callee.probe);
+	return callee.object ? function_at(callee.object, callee.address) : NULL;
 }
 
 static void mark_as_tail_call(struct site *site)
@@ -99,16 +115,13 @@ static void mark_as_tail_call(struct site *site)
 static void suspect_return_trip(const struct site *site, const struct call *call)
 {
 	struct site *first = find_site(site->via, place_key(call), NULL);
-	const struct function *callee = site->callee;
-	uintptr_t start = callee->object->bias + callee->address;
 
-	if (first && first->route == SITE_UNTIMED &&
-	    inspect_function(callee->object, start, start + callee->size) & ARCH_MAKES_TAIL_CALLS)
+	if (first && !first->thunk && inspected(site->callee)->makes_tail_calls)
 		mark_as_tail_call(first);
 }
 
 /* A tail call leaves no trace of its own. The call instruction shows one if it names another function. An
- * indirect one does not, but the first calls of each site are timed, and their thunk gives them away. */
+ * indirect one does not, but the first calls of such a site are timed, and their thunk gives them away. */
 static void trace_origin(struct site *site, const struct call *call)
 {
 	if (call->timed) {
@@ -120,8 +133,9 @@ static void trace_origin(struct site *site, const struct call *call)
 	struct function *direct = direct_callee(call);
 	const struct tail_route *route = trie_find(&call->callee->tail_routes, place_key(call), 0);
 
-	site->direct = direct == call->callee;
-	if (direct && !site->direct)
+	site->may_hide_tail_calls =
+	        !direct && site->route == SITE_UNDECIDED && inspected(call->callee)->makes_tail_calls;
+	if (direct && direct != call->callee)
 		site->via = direct;
 	else if (!direct && route && route->site->parent && route->site->parent->thinned)
 		site->via = route->site->via;
@@ -163,7 +177,7 @@ static struct site *new_site(const struct call *call)
 	if (!site || !(site->caller = function_at(call->object, call->return_address - 1)))
 		return NULL;
 	site->callee = call->callee;
-	site->route = choose_route(call);
+	site->route = first_route(call);
 	trace_origin(site, call);
 	if (!(site->record = store_add(sizeof *site->record, SP_LOST_CALL_SITES, &site->ref)))
 		return NULL;
@@ -197,14 +211,15 @@ struct site *site_for_call(const struct probe_set *set, const struct probe *prob
 		call.timed = function_at(object_or_anonymous(outer->callee), outer->callee);
 	}
 	call.object = object_or_anonymous(call.return_address);
-	inspect(call.callee, probe);
 
 	struct site *site = find_site(call.callee, place_key(&call), call.timed);
 
 	if (!site && !(site = new_site(&call)))
 		return NULL;
+	/* A library that is loaded again may lie elsewhere. */
+	site->return_address = return_address;
+	site->resume = arch_stub_resume((uintptr_t)set->area, probe);
 	if (site->route == SITE_OWN_THUNK)
-		site->thunk = thunk_for(site->thunk, return_address,
-		                        arch_stub_resume((uintptr_t)set->area, probe), probe->address);
+		renew_thunk(site);
 	return site;
 }

@@ -12,7 +12,6 @@
 #include "src/setup/platform.h"
 #include "src/setup/settings.h"
 #include "src/store/store.h"
-#include "src/measure/times/absence.h"
 #include "src/measure/times/timing.h"
 #include "src/arch/measure.h"
 
@@ -44,7 +43,6 @@ struct sampling {
 	const void *program_stack; /* the alternate stack that the program has set, or NULL */
 	stack_t set_aside;         /* that stack, while the recorder's stands in for it */
 	struct ring_waits ring_waits;
-	struct sample_space space;
 };
 
 static struct kernel_action previous; /* what the program takes to be the signal's action */
@@ -57,21 +55,14 @@ static void take_sample(struct thread *thread, uint64_t periods, ucontext_t *con
 
 	if (!thread_record(thread))
 		return;
-
-	uint64_t waits = thread_update(thread).waits;
-
-	if (!thread->busy && thread->pace.thinned)
-		absence_poll(&thread->pace, start, waits);
-	thread->pace.sampled = start;
-	samples_add(thread, &sampling->space, context, periods);
-	timing_refresh(thread);
+	thread_update(thread);
+	samples_add(thread, context, periods);
 	process_update(!threads_are_several() || sampling->taken++ % UPDATES_APART == 0);
 	process_expect_end(SP_END_UNKNOWN);
 	/* The kernel installs this as the handler returns. */
 	if (context->uc_stack.ss_flags & SS_DISABLE && sampling->signal_stack.ss_sp)
 		context->uc_stack = sampling->signal_stack;
-	if (!thread->busy)
-		thread->overhead += own_time_since(start);
+	timing_sampled(thread, start);
 }
 
 static void on_signal(int signal, siginfo_t *info, void *context)
@@ -178,12 +169,6 @@ static bool arm_timer(const struct sampling *sampling)
 	return sampling->running && SYS(timer_settime, sampling->timer, 0, &times, NULL) == 0;
 }
 
-/* The kernel's MAKE_THREAD_CPUCLOCK(tid, CPUCLOCK_VIRT). */
-static clockid_t user_clock_of(int tid)
-{
-	return (clockid_t)(~(unsigned)tid << 3 | 5);
-}
-
 static bool start_timer(struct thread *thread)
 {
 	struct sampling *sampling = thread->sampling;
@@ -191,7 +176,7 @@ static bool start_timer(struct thread *thread)
 		                  .sigev_signo = SAMPLE_SIGNAL,
 		                  .sigev_notify = SIGEV_THREAD_ID,
 		                  ._sigev_un._tid = thread->tid };
-	clockid_t clock = platform.sample_user_time ? user_clock_of(thread->tid) : CLOCK_THREAD_CPUTIME_ID;
+	clockid_t clock = clock_of_thread(thread->tid, platform.sample_user_time);
 
 	sampling->running = SYS(timer_create, clock, &event, &sampling->timer) == 0;
 	return arm_timer(sampling);

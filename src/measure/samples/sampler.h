@@ -4,7 +4,7 @@
 #ifndef SRC_MEASURE_SAMPLES_SAMPLER_H
 #define SRC_MEASURE_SAMPLES_SAMPLER_H
 
-#include "src/measure/thread.h"
+#include "src/store/thread.h"
 
 #include <signal.h>
 

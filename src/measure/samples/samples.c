@@ -1,27 +1,19 @@
 #include "src/measure/samples/samples.h"
 
-#include "src/base/clock.h"
 #include "src/base/memory.h"
-#include "src/measure/counts/tally.h"
+#include "src/measure/stacks/stacks.h"
 #include "src/objects/objects.h"
 #include "src/store/process.h"
 #include "src/store/store.h"
-#include "src/measure/times/absence.h"
-#include "src/measure/times/ancestry.h"
-#include "src/measure/times/strays.h"
-#include "src/patch/thunks.h"
 
 enum {
-	CONTEXTS_MAX = 1 << 20,
 	FIRST_SHIFT = 23, /* 8 ms a bucket */
-	WATCHED_DEPTH = 64,
 };
 
 /* The low bits of a key's second word, which is otherwise a pointer. */
 enum kind {
-	CONTEXT,
-	CUT_CONTEXT,
 	HOTSPOT,
+	RUNTIME_CALL,
 	TIMELINE,
 };
 
@@ -31,14 +23,6 @@ struct entry {
 	sp_ref ref;
 	uint8_t shift; /* of a timeline */
 };
-
-static unsigned *context_count;
-
-bool samples_start(void)
-{
-	context_count = memory_per_process(sizeof *context_count);
-	return context_count;
-}
 
 static struct entry *find(struct thread *thread, uint64_t first, const void *second, enum kind kind)
 {
@@ -55,47 +39,13 @@ static struct entry *add(struct thread *thread, uint64_t first, const void *seco
 	return trie_add(&thread->samples, &entry->node, first, (uintptr_t)second | kind);
 }
 
-/* NULL if there is no room for it. An outermost context always has room. */
-static struct entry *context_of(struct thread *thread, const struct entry *parent,
-                                const struct function *function, bool cut)
-{
-	enum kind kind = cut ? CUT_CONTEXT : CONTEXT;
-	struct entry *entry = find(thread, (uintptr_t)parent, function, kind);
-
-	if (entry || (parent && LOAD(*context_count) >= CONTEXTS_MAX) ||
-	    !(entry = add(thread, (uintptr_t)parent, function, kind, sizeof(struct sp_context))))
-		return entry;
-	struct sp_context *record = entry->record;
-
-	ADD(*context_count, 1);
-	record->parent = parent ? parent->ref : thread->ref;
-	record->function = function->ref;
-	store_finish(record, SP_CONTEXT, cut ? SP_CONTEXT_CUT : 0);
-	return entry;
-}
-
-static void add_stack(struct thread *thread, struct function *const *stack, size_t depth, bool cut,
-                      uint64_t periods)
-{
-	struct entry *entry = context_of(thread, NULL, stack[--depth], cut);
-
-	while (entry && depth)
-		entry = context_of(thread, entry, stack[--depth], false);
-	if (!entry) {
-		store_lose(SP_LOST_STACKS);
-		entry = context_of(thread, NULL, stack[0], true);
-	}
-	if (entry)
-		((struct sp_context *)entry->record)->periods += periods;
-}
-
 static void add_hotspot(struct thread *thread, const struct function *function, uint64_t address,
-                        uint64_t periods)
+                        enum kind kind, uint64_t periods)
 {
-	struct entry *entry = find(thread, address, function, HOTSPOT);
+	struct entry *entry = find(thread, address, function, kind);
 	bool fresh = !entry;
 
-	if (fresh && !(entry = add(thread, address, function, HOTSPOT, sizeof(struct sp_hotspot))))
+	if (fresh && !(entry = add(thread, address, function, kind, sizeof(struct sp_hotspot))))
 		return;
 	struct sp_hotspot *record = entry->record;
 
@@ -105,7 +55,7 @@ static void add_hotspot(struct thread *thread, const struct function *function, 
 		record->thread = thread->ref;
 		record->function = function->ref;
 		record->address = address;
-		store_finish(record, SP_HOTSPOT, 0);
+		store_finish(record, SP_HOTSPOT, kind == RUNTIME_CALL ? SP_HOTSPOT_RUNTIME_CALL : 0);
 	}
 }
 
@@ -147,84 +97,28 @@ static void add_to_timeline(struct thread *thread, struct object *object, uint64
 	*bucket = (uint32_t)smaller(*bucket + periods, UINT32_MAX);
 }
 
-/* A timed function that left by a tail call has no frame, but its thunk still names it. */
-static struct function *tail_caller(const struct unwinder *unwinder)
+static void add_stack(struct thread *thread, const struct stack *stack, uint64_t periods)
 {
-	const struct function *found = unwinder->function;
-	uintptr_t callee = unwinder->thunk ? unwinder->thunk->callee : 0;
+	struct context *context = stack_context(thread, stack);
 
-	if (!callee || found->object == recorder_object || callee == found->object->bias + found->address)
-		return NULL;
-	struct object *object = objects_place_at(callee).object;
-
-	return object && LOAD(object->state) == OBJECT_OPEN ? function_at(object, callee) : NULL;
+	if (context)
+		context->record->periods += periods;
+	add_hotspot(thread, stack->functions[0], stack->address, HOTSPOT, periods);
+	if (stack->runtime_caller)
+		add_hotspot(thread, stack->runtime_caller, stack->runtime_call, RUNTIME_CALL, periods);
+	add_to_timeline(thread, stack->functions[0]->object, periods);
 }
 
-/* Shows the pacer the untimed calls on the stack, innermost first. */
-struct watch {
-	uint64_t silence, periods;
-	uint64_t inner; /* the time found for the last such call, which its owner must not count as its own */
-};
-
-static void watch_call(struct thread *thread, const struct unwinder *unwinder, struct watch *watch,
-                       struct tally *untimed)
+void samples_add(struct thread *thread, const void *signal_context, uint64_t periods)
 {
-	struct activity *owner = untimed ? untimed->callee : NULL;
-
-	if (unwinder->thunk) {
-		struct function *tail = tail_caller(unwinder);
-
-		owner = activity_find(thread, tail ? tail : unwinder->function);
-		watch->silence = 0;
-	}
-	if (!owner)
-		return;
-	owner->record->children += (int64_t)watch->inner;
-	watch->inner = untimed ? strays_sight(untimed, watch->silence, watch->periods) : 0;
-}
-
-void samples_add(struct thread *thread, struct sample_space *space, const void *signal_context,
-                 uint64_t periods)
-{
-	struct unwinder *unwinder = &space->unwinder;
-	struct watch watch = { .silence = absence_silence(thread), .periods = periods };
-	uint64_t address = 0;
-	enum unwind_result result = UNWIND_MORE;
-	size_t depth = 0;
+	struct stack *stack = stack_of(thread);
 
 	objects_hold();
-	unwind_from_signal(unwinder, &thread->stack, signal_context);
-	for (size_t steps = 0;
-	     result == UNWIND_MORE && steps < SP_STACK_DEPTH_MAX && depth < SP_STACK_DEPTH_MAX; steps++) {
-		result = unwind_step(unwinder);
-		if (!unwinder->function)
-			break;
-		/* All of the recorder is one function, and what it calls is its own time. */
-		if (unwinder->function->object == recorder_object) {
-			depth = 0;
-			watch = (struct watch){ 0 };
-		}
-		if (!depth)
-			address = unwinder->function->object == recorder_object ? 0 : unwinder->function_pc;
-		space->stack[depth++] = unwinder->function;
-		bool watching = result == UNWIND_MORE && thread->pace.thinned && depth <= WATCHED_DEPTH;
-		struct tally *untimed = watching ? ancestry_untimed_call(thread, unwinder) : NULL;
-		struct function *called = untimed ? untimed->site->callee : tail_caller(unwinder);
-
-		if (watching && watch.periods && !thread->busy)
-			watch_call(thread, unwinder, &watch, untimed);
-		if (called && called != unwinder->function && depth < SP_STACK_DEPTH_MAX)
-			space->stack[depth++] = called;
-	}
-	if (depth) {
-		/* The recorder starts work on the program before it knows the loader that called it. */
-		bool cut = result != UNWIND_END && space->stack[0]->object != recorder_object;
-
-		add_stack(thread, space->stack, depth, cut, periods);
-		add_hotspot(thread, space->stack[0], address, periods);
-		add_to_timeline(thread, space->stack[0]->object, periods);
-	} else {
+	if (stack)
+		unwind_from_signal(&stack->unwinder, &thread->stack, signal_context);
+	if (stack && stack_walk(stack, STACK_WHOLE))
+		add_stack(thread, stack, periods);
+	else
 		store_lose(SP_LOST_SAMPLES);
-	}
 	objects_release();
 }

@@ -2,7 +2,7 @@
 
 #include "src/base/clock.h"
 #include "src/base/memory.h"
-#include "src/measure/counts/tally.h"
+#include "src/measure/times/timed-tally.h"
 #include "src/objects/objects.h"
 #include "src/patch/bind.h"
 #include "src/store/process.h"
@@ -22,9 +22,12 @@ struct fixture {
 	struct counter counters[2];
 	struct site site;
 	struct tally tally;
+	struct timed_tally timed;
 	struct activity activity;
-	struct sp_tally tally_record;
+	struct sp_timed_calls timed_record;
+	struct sp_calls tally_record;
 	struct sp_durations durations_record;
+	struct counter_table table;
 	struct thread thread;
 };
 
@@ -50,11 +53,6 @@ static uint64_t ticks_per_call(uintptr_t target, size_t calls)
 	return ((clock_ticks_in_order() - start) << COST_FRACTION_BITS) / calls;
 }
 
-static uint64_t excess(uint64_t value, uint64_t base)
-{
-	return value - smaller(base, value);
-}
-
 static void measure(struct fixture *fixture, uintptr_t stub)
 {
 	static uint64_t plain[ROUNDS], counted[ROUNDS], timed[ROUNDS], inside[ROUNDS];
@@ -65,10 +63,9 @@ static void measure(struct fixture *fixture, uintptr_t stub)
 		counted[i] = ticks_per_call(stub, PLAIN_CALLS);
 		fixture->tally_record.countdown = 0;
 		fixture->tally.accounted = fixture->tally_record.calls;
-		fixture->tally.pace = (struct site_pace){ .period = 1 };
-		fixture->tally_record.total = 0;
+		fixture->timed_record.total = 0;
 		timed[i] = ticks_per_call(stub, TIMED_CALLS);
-		inside[i] = (uint64_t)fixture->tally_record.total / TIMED_CALLS;
+		inside[i] = (uint64_t)fixture->timed_record.total / TIMED_CALLS;
 	}
 	probe_costs.count = excess(median(counted), median(plain));
 	probe_costs.timed = excess(median(timed), median(plain)) >> COST_FRACTION_BITS;
@@ -86,30 +83,32 @@ void calibrate_once(void)
 	const struct probe *probe = bind_new_probe(recorder_object, (uintptr_t)arch_empty_function);
 	struct thread *thread = this_thread;
 
-	if (fixture && probe) {
+	if (fixture && probe && timing_begin_thread(&fixture->thread)) {
 		uintptr_t area = (uintptr_t)recorder_object->bindings->area,
 		          from = (uintptr_t)arch_repeated_call_return;
 
 		fixture->site.route = SITE_OWN_THUNK;
-		fixture->activity.record = &fixture->durations_record;
+		fixture->site.thunk = thunk_for(0, from, arch_stub_resume(area, probe), probe->address);
+		/* It seems long, so that every call is timed. */
+		fixture->activity =
+		        (struct activity){ .record = &fixture->durations_record, .ticks = 1ULL << 62 };
+		fixture->timed = (struct timed_tally){ .record = &fixture->timed_record,
+			                               .callee = &fixture->activity };
 		fixture->tally = (struct tally){ .record = &fixture->tally_record,
-			                         .callee = &fixture->activity,
 			                         .site = &fixture->site,
-			                         .thunk = thunk_for(0, from, arch_stub_resume(area, probe),
-			                                            probe->address) };
+			                         .timed = &fixture->timed };
 		fixture->counters[0] =
 		        (struct counter){ from, probe->tag, &fixture->tally_record, &fixture->tally };
 		fixture->tally_record.tag = probe->tag;
-		fixture->thread.counters.entries = fixture->counters;
-		timing_start_thread(&fixture->thread);
+		fixture->table.entries = fixture->counters;
+		fixture->thread.counters = &fixture->table;
 		this_thread = &fixture->thread;
-		counters_use(&fixture->thread.counters);
+		counters_use(&fixture->table);
 		if (settings.timing == SP_TIMING_AUTO)
 			counters_promote(fixture->counters, 0);
 		measure(fixture, arch_stub_entry(area, probe));
-		counters_use(&thread->counters);
+		counters_enter_thread(thread);
 		this_thread = thread;
 	}
 	process_set_costs((uint32_t)probe_costs.count, (uint32_t)(probe_costs.timed << COST_FRACTION_BITS));
-	pace_start();
 }

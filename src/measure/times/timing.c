@@ -1,21 +1,35 @@
 #include "src/measure/times/timing.h"
 
-#include "src/base/clock.h"
-#include "src/measure/counts/tally.h"
-#include "src/setup/settings.h"
-#include "src/measure/times/absence.h"
-#include "src/measure/times/ancestry.h"
+#include "src/base/lock.h"
+#include "src/base/memory.h"
 #include "src/measure/times/calibrate.h"
-#include "src/measure/times/strays.h"
+#include "src/measure/times/pace.h"
 #include "src/patch/thunks.h"
+#include "src/setup/settings.h"
 
 enum {
-	HOT_CALLS = 512,
-	UNTIMED_STRIDE = 8192, /* how often calls that are not timed still pay for their counting */
-	REFUSED_STRIDE = 64,
+	FRAMES_MAX = 4096,
+	SHORTCUT_CALLS = 32, /* earn a site its shortcut */
 	TAIL_CHAIN_MAX = 8,
 	REFRESHED_FRAMES = 64,
-	GUESSED_CALLS = 2, /* most sites have no more, and unwinding would take longer than they do */
+};
+
+/* A timed call in progress. */
+struct frame {
+	uintptr_t sp;      /* the caller's stack pointer once the call has returned */
+	uint64_t start;    /* the clock */
+	uint64_t overhead; /* the thread's, at the start */
+	const struct tally *tally;
+	uint32_t weight;
+	bool recursive;
+};
+
+struct call_stack {
+	struct frame *top;   /* frames[0] stands below all others */
+	uintptr_t busy;      /* where on the stack the timing code runs, so that a signal handler keeps out */
+	uint64_t last_event; /* the clock at the latest start or end of a timed call */
+	struct pace pace;
+	struct frame frames[FRAMES_MAX];
 };
 
 #define COLD static __attribute__((noinline, cold))
@@ -31,419 +45,316 @@ static inline uint64_t read_clock(void)
 	return is_paced() ? clock_ticks_in_order() : clock_ticks();
 }
 
-void timing_start_thread(struct thread *thread)
+bool timing_begin_thread(struct thread *thread)
 {
-	thread->frames[0].sp = UINTPTR_MAX;
-	thread->last_frame = &thread->frames[FRAMES_MAX - 1];
-	pace_start_thread(&thread->pace);
-	thread->top = thread->frames;
-}
+	struct call_stack *calls = memory_per_process(sizeof *calls);
 
-static inline void note_duration(struct sp_durations *record, int64_t duration, uint64_t weight)
-{
-	uint64_t ticks = duration > 0 ? (uint64_t)duration : 0;
-
-	record->buckets[smaller(60 - (unsigned)__builtin_clzll(ticks | 8), SP_DURATION_BUCKETS - 1)] +=
-	        weight;
-	if (UNLIKELY(ticks < record->shortest))
-		record->shortest = ticks;
-	if (UNLIKELY(ticks > record->longest))
-		record->longest = ticks;
-}
-
-static inline void account(const struct frame *frame, int64_t duration, uint64_t weight)
-{
-	struct sp_tally *record = frame->tally->record;
-	int64_t time = duration * (int64_t)weight;
-
-	if (frame->recursive)
-		record->recursive += time;
-	else
-		record->total += time;
-	record->weight += weight;
-	if (frame->owner)
-		frame->owner->record->children += time;
-	note_duration(frame->callee->record, duration, weight);
+	if (!calls)
+		return false;
+	calls->frames[0].sp = UINTPTR_MAX;
+	calls->top = calls->frames;
+	pace_begin(&calls->pace);
+	PUBLISH(thread->calls, calls);
+	return true;
 }
 
 /* The innermost timed call, or NULL. It is read once, because a handler that wrongly took the thread for
  * free (see claim) may change it at any moment: that may spoil a figure, but every frame stays fit to use. */
-static inline struct frame *innermost(struct thread *thread)
+static inline struct frame *innermost(struct call_stack *calls)
 {
-	struct frame *top = __atomic_load_n(&thread->top, __ATOMIC_RELAXED);
+	struct frame *top = __atomic_load_n(&calls->top, __ATOMIC_RELAXED);
 
-	return top == thread->frames ? NULL : top;
+	return top == calls->frames ? NULL : top;
 }
 
-static inline void pop(struct thread *thread, struct frame *frame)
+/* The thread's calls if it is free to time; it is then busy until the caller says otherwise. A handler that
+ * leaves by a jump leaves the mark behind, which shows once the stack is back above it. A handler on a stack
+ * that the recorder was not told of looks the same. */
+static inline struct call_stack *claim(struct thread *thread, uintptr_t sp)
 {
-	thread->top = frame - 1;
-	frame->callee->depth--;
-	if (!frame->recursive)
-		frame->tally->record->open_since = 0;
+	struct call_stack *calls = thread->calls;
+
+	if (UNLIKELY(!calls || (calls->busy && !stack_has_left(&thread->stack, sp, calls->busy))))
+		return NULL;
+	calls->busy = sp;
+	SIGNAL_FENCE();
+	return calls;
+}
+
+static inline void release(struct call_stack *calls)
+{
+	SIGNAL_FENCE();
+	calls->busy = 0;
 }
 
 /* Twice the error of one measurement. Without fences a callee overlaps the recorder's work, and with cold
  * caches that work takes longer than it did in calibration. */
-static inline uint64_t uncertainty(const struct thread *thread)
+static inline uint64_t uncertainty(void)
 {
-	return !is_paced()                      ? probe_costs.inside
-	       : pace_stays_warm(&thread->pace) ? probe_costs.inside / 12
-	                                        : probe_costs.inside / 2;
+	return is_paced() ? probe_costs.inside / 2 : probe_costs.inside;
 }
 
-/* The stack is back at SP, so a released call above that may have lasted until now. */
-static inline void end_released_call(struct thread *thread, uintptr_t sp)
+static inline void close_frame(struct thread *thread, struct frame *frame, uint64_t now)
 {
-	struct released_call *call = &thread->released;
-
-	if (UNLIKELY(call->record) && call->sp <= sp) {
-		call->record->doubt += clock_ticks() - call->since;
-		call->record = NULL;
-	}
-}
-
-COLD void check_ancestry(struct thread *thread, struct frame *frame)
-{
-	const struct thunk *thunk = thunk_at(frame->tally->thunk);
-
-	if (!thunk)
-		return;
-	struct ancestry ancestry =
-	        ancestry_of(thread, frame->tally, thunk->return_address, frame->sp, frame->fp);
-
-	frame->owner = ancestry.owner;
-	frame->recursive |= ancestry.recursive;
-}
-
-/* The stack of a call that has not RETURNED just now may be gone. */
-static void close_top(struct thread *thread, uint64_t now, bool returned)
-{
-	struct frame *frame = innermost(thread);
-
-	if (UNLIKELY(!frame))
-		return;
-	struct tally *tally = frame->tally;
+	struct call_stack *calls = thread->calls;
+	const struct timed_tally *timed = frame->tally->timed;
+	const struct tally *parent = frame[-1].tally;
 	int64_t elapsed = (int64_t)(now - frame->start - probe_costs.inside);
-	uint64_t weight = frame->weight;
 	/* Counting is charged in lumps, of which a short call can hold no more than its own length. */
 	uint64_t removed = smaller(thread->overhead - frame->overhead, elapsed > 0 ? (uint64_t)elapsed : 0);
-	int64_t duration = elapsed - (int64_t)removed;
+	struct timed_call call = { elapsed - (int64_t)removed, removed + uncertainty(), frame->weight,
+		                   frame->recursive, parent ? parent->timed->callee : NULL };
 
-	pop(thread, frame);
-	end_released_call(thread, frame->sp);
-	if (returned && frame->ancestry_guessed && duration > (int64_t)pace_limits.lapse)
-		check_ancestry(thread, frame);
-	if (is_paced() && (weight = pace_observe(thread, frame, duration, now)) < frame->weight)
-		account(frame, pace_mean(&tally->pace), frame->weight - weight);
-	account(frame, duration, weight);
-	tally->record->timed++;
-	if (!frame->recursive)
-		tally->record->removed += weight * (removed + uncertainty(thread));
+	calls->top = frame - 1;
+	timed->callee->depth--;
+	if (!call.recursive)
+		timed->record->open_since = 0;
+	timed_tally_add(timed, &call);
 	thread->overhead += probe_costs.timed;
 }
 
-/* The call ended unseen, some time after the thread's last event; or a coroutine has been left in it. */
-static void abandon_top(struct thread *thread, uint64_t now)
+/* The call ended unseen, some time after END; or a coroutine has been left in it. */
+COLD void abandon_frame(struct thread *thread, struct frame *frame, uint64_t end)
 {
-	const struct frame *frame = innermost(thread);
-
-	if (!frame)
-		return;
-	frame->tally->record->abandoned++;
-	if (!frame->recursive)
-		frame->tally->record->doubt += now - smaller(thread->last_event, now);
-	close_top(thread, larger(thread->last_event, frame->start), false);
+	frame->tally->timed->record->abandoned++;
+	frame->weight = 0;
+	close_frame(thread, frame, larger(end, frame->start));
 }
 
-/* Whether the code at SP comes after the code that ran at EARLIER, and not in its middle. A signal handler's
- * alternate stack may lie above what it interrupts, even inside the thread's own stack. */
-static bool is_past(const struct thread *thread, uintptr_t sp, uintptr_t earlier)
+static bool has_room(struct call_stack *calls, uintptr_t sp)
 {
-	if (range_holds(thread->signal_stack, sp) && !range_holds(thread->signal_stack, earlier))
-		return false;
-	return earlier <= sp && (sp <= thread->stack.high || earlier > thread->stack.high);
+	const struct frame *top = calls->top;
+	bool chain_is_long = top - calls->frames >= TAIL_CHAIN_MAX && top[1 - TAIL_CHAIN_MAX].sp == sp;
+
+	return top < &calls->frames[FRAMES_MAX - 1] && !chain_is_long;
 }
 
-/* The same where a handler may have been left by a jump. */
-static bool has_left(const struct thread *thread, uintptr_t sp, uintptr_t earlier)
+static inline uint64_t push(struct thread *thread, const struct tally *tally, uintptr_t sp, uint32_t weight)
 {
-	return is_past(thread, sp, earlier) ||
-	       (range_holds(thread->signal_stack, earlier) && !range_holds(thread->signal_stack, sp));
-}
+	struct call_stack *calls = thread->calls;
+	struct frame *frame = __atomic_load_n(&calls->top, __ATOMIC_RELAXED);
+	bool recursive = tally->timed->callee->depth++;
 
-/* Whether the thread is free to time; if so, it is busy until the caller says otherwise. A handler that
- * leaves by a jump leaves the mark behind, which shows once the stack is back above it. A handler
- * on a stack that the recorder was not told of looks the same. */
-static bool claim(struct thread *thread, uintptr_t sp)
-{
-	if (!thread->top || (thread->busy && !has_left(thread, sp, thread->busy)))
-		return false;
-	thread->busy = sp;
-	SIGNAL_FENCE();
-	return true;
-}
-
-static inline void release(struct thread *thread)
-{
-	SIGNAL_FENCE();
-	thread->busy = 0;
-}
-
-static void push(struct thread *thread, struct counter *counter, uintptr_t sp, uintptr_t fp)
-{
-	struct tally *tally = counter->tally;
-	struct frame *frame = __atomic_load_n(&thread->top, __ATOMIC_RELAXED);
-	struct ancestry ancestry = { frame->callee, false };
-	uint64_t weight = 1;
-	bool guessed = false;
-
-	frame += frame != thread->last_frame;
-	counter->record->countdown = 0;
-	end_released_call(thread, sp);
-	if (is_paced()) {
-		uint64_t arrival = clock_ticks();
-
-		if (UNLIKELY(arrival - thread->last_event > pace_limits.lapse))
-			absence_note_gap(thread, arrival, false);
-		weight = counter->record->calls - tally->accounted;
-		tally->accounted += weight;
-		weight = smaller(larger(weight, 1), 2 * PACE_PERIOD_MAX);
-		if (thread->pace.thinned && thread->top->sp != sp) {
-			guessed = tally->record->timed < GUESSED_CALLS && tally->thunk;
-			ancestry = guessed ? ancestry_guess(thread, tally)
-			                   : ancestry_of(thread, tally, counter->return_address, sp, fp);
-		}
-		if (weight > 1 && tally->accounted > HOT_CALLS)
-			counters_promote(counter, weight);
-		thread->overhead += weight * probe_costs.count >> COST_FRACTION_BITS;
-		weight = pace_enter(thread, counter, weight);
-	}
-	bool recursive = tally->callee->depth++ || ancestry.recursive;
-
-	*frame = (struct frame){ sp,
-		                 0,
-		                 thread->overhead,
-		                 tally,
-		                 tally->callee,
-		                 ancestry.owner,
-		                 (uint32_t)weight,
-		                 recursive,
-		                 guessed,
-		                 fp };
+	frame += frame != &calls->frames[FRAMES_MAX - 1];
+	*frame = (struct frame){ sp, 0, thread->overhead, tally, weight, recursive };
 	uint64_t now = read_clock();
 
-	frame->start = now;
+	calls->last_event = frame->start = now;
 	if (!recursive)
-		tally->record->open_since = now;
-	thread->last_event = now;
+		tally->timed->record->open_since = now;
 	SIGNAL_FENCE();
-	thread->top = frame;
+	calls->top = frame;
+	return now;
 }
 
-static bool chain_is_long(const struct thread *thread, uintptr_t sp)
+/* Returns the clock at the call's start, or 0 if it cannot be timed. */
+static inline uint64_t start_call(struct thread *thread, struct tally *tally, uintptr_t sp, uint32_t weight)
 {
-	return thread->top - thread->frames >= TAIL_CHAIN_MAX && thread->top[1 - TAIL_CHAIN_MAX].sp == sp;
-}
-
-static uintptr_t let_pass(struct thread *thread, struct counter *counter, int32_t calls)
-{
-	uint64_t passed = counter->record->calls - counter->tally->accounted;
-
-	counter->tally->accounted += passed;
-	counter->record->countdown = calls;
-	thread->overhead += passed * probe_costs.count >> COST_FRACTION_BITS;
-	return 0;
-}
-
-static uintptr_t never_time(struct thread *thread, struct counter *counter)
-{
-	uint64_t calls = counter->record->calls;
-
-	if (calls > HOT_CALLS && claim(thread, (uintptr_t)&calls)) {
-		counters_promote(counter, UNTIMED_STRIDE);
-		release(thread);
-	}
-	return let_pass(thread, counter, calls > HOT_CALLS ? UNTIMED_STRIDE : HOT_CALLS);
-}
-
-COLD uintptr_t enter_carefully(struct counter *counter, uintptr_t *return_address, uintptr_t sp, uintptr_t fp)
-{
-	struct thread *thread = this_thread;
-	struct tally *tally = counter->tally;
+	struct call_stack *calls = thread->calls;
 	bool tail_call = tally->site->route == SITE_UNDER_THUNK;
 
-	if (tally->site->route == SITE_RELEASING) {
-		timing_release(return_address, sp);
-		return let_pass(thread, counter, 0);
+	if (UNLIKELY(!tally->timed)) {
+		uint64_t start = clock_ticks();
+		bool prepared = timed_tally_prepare(thread, tally);
+
+		thread_charge_since(thread, start);
+		if (!prepared)
+			return 0;
 	}
-	if ((!tally->thunk && !tail_call) || !may(MAY_TIME))
-		return never_time(thread, counter);
-	if (!claim(thread, sp))
-		return let_pass(thread, counter, 0);
-	while (is_past(thread, sp - tail_call, thread->top->sp))
-		abandon_top(thread, clock_ticks());
-	if (thread->top == thread->last_frame || chain_is_long(thread, sp)) {
-		release(thread);
-		return let_pass(thread, counter, REFUSED_STRIDE);
-	}
-	push(thread, counter, sp, fp);
-	release(thread);
-	return tally->thunk;
+	for (struct frame *frame; (frame = innermost(calls)) && UNLIKELY(frame->sp <= sp - tail_call) &&
+	                          stack_is_past(&thread->stack, sp - tail_call, frame->sp);)
+		abandon_frame(thread, frame, calls->last_event);
+	return has_room(calls, sp) && (tail_call || tally->site->thunk) ? push(thread, tally, sp, weight) : 0;
 }
 
-uintptr_t timing_enter(struct counter *counter, uintptr_t *return_address, uintptr_t sp, uintptr_t fp)
+/* Returns the calls that have passed untimed since last time. */
+static inline uint64_t account(struct thread *thread, struct counter *counter)
+{
+	uint64_t calls = counter->record->calls, passed = excess(calls, counter->tally->accounted + 1);
+
+	counter->tally->accounted = calls;
+	if (passed) {
+		thread->overhead += passed * probe_costs.count >> COST_FRACTION_BITS;
+		if (calls > SHORTCUT_CALLS)
+			counters_promote(counter, passed);
+	}
+	return passed;
+}
+
+static inline bool time_if_chosen(struct thread *thread, struct counter *counter, uintptr_t sp)
+{
+	struct tally *tally = counter->tally;
+	struct pace *pace = &thread->calls->pace;
+	uint64_t passed = account(thread, counter);
+
+	if (UNLIKELY(tally->site->route == SITE_UNTIMED || !may(MAY_TIME))) {
+		counter->record->countdown = pace_rest(tally);
+		return false;
+	}
+	if (!is_paced()) {
+		counter->record->countdown = 0;
+		return start_call(thread, tally, sp, 0);
+	}
+	uint64_t arrival = clock_ticks();
+	struct choice choice = pace_choose(pace, tally, activity_of(thread, tally), passed, arrival);
+	uint64_t start = choice.timed ? start_call(thread, tally, sp, choice.weight) : 0;
+
+	counter->record->countdown = choice.timed && !start ? SHORTCUT_CALLS : choice.countdown;
+	if (start)
+		pace->credit -= (int64_t)(start - arrival + probe_costs.timed);
+	if (UNLIKELY(!tally->site->thinned) && counter->record->countdown)
+		site_thin(tally->site);
+	return start;
+}
+
+COLD void begin_thread(struct thread *thread)
+{
+	uint64_t start = clock_ticks();
+
+	if (!thread->attached || !lock_try())
+		return;
+	calibrate_once();
+	if (!thread->calls)
+		timing_begin_thread(thread);
+	thread_charge_since(thread, start);
+	lock_release();
+}
+
+uintptr_t timing_enter(struct counter *counter, uintptr_t *return_address, uintptr_t sp)
 {
 	struct thread *thread = this_thread;
-	uintptr_t thunk = counter->tally->thunk;
+	const struct site *site = counter->tally->site;
 
-	if (UNLIKELY(!thunk || !may(MAY_TIME) || thread->busy || thread->top->sp <= sp ||
-	             thread->top == thread->last_frame))
-		return enter_carefully(counter, return_address, sp, fp);
-	thread->busy = sp;
-	SIGNAL_FENCE();
-	push(thread, counter, sp, fp);
-	release(thread);
-	return thunk;
+	if (UNLIKELY(!thread->calls))
+		begin_thread(thread);
+	if (UNLIKELY(site->route == SITE_RELEASING))
+		timing_release(return_address, sp);
+	struct call_stack *calls = site->route != SITE_RELEASING ? claim(thread, sp) : NULL;
+
+	if (UNLIKELY(!calls)) {
+		counter->record->countdown = 0;
+		return 0;
+	}
+	bool timed = time_if_chosen(thread, counter, sp);
+
+	release(calls);
+	return timed ? site->thunk : 0;
 }
 
-static bool has_frame(const struct thread *thread, uintptr_t sp)
+static bool has_frame(const struct call_stack *calls, uintptr_t sp)
 {
-	for (const struct frame *frame = thread->top; frame > thread->frames; frame--)
+	for (const struct frame *frame = calls->top; frame > calls->frames; frame--)
 		if (frame->sp == sp)
 			return true;
 	return false;
 }
 
 /* Ends a call and those that it made by tail calls. */
-static void close_chain(struct thread *thread, uintptr_t sp, uint64_t now, bool returned)
+static inline void close_chain(struct thread *thread, uintptr_t sp, uint64_t now)
 {
 	uint64_t overhead = thread->overhead, later = 0;
 
-	while (thread->top->sp == sp) {
-		close_top(thread, now, returned);
+	for (struct frame *frame; (frame = innermost(thread->calls)) && frame->sp == sp;) {
+		close_frame(thread, frame, now);
 		/* Of an inner call's cost, only the half that went before its start lies within the outer
 		 * ones. */
 		thread->overhead = overhead += probe_costs.timed / 2;
 		later += probe_costs.timed / 2;
 	}
 	thread->overhead += later;
-	thread->last_event = now;
-}
-
-COLD void leave_carefully(struct thread *thread, uintptr_t sp, uint64_t now)
-{
-	if (!claim(thread, sp))
-		return;
-	if (has_frame(thread, sp)) {
-		while (innermost(thread) && thread->top->sp != sp)
-			abandon_top(thread, now);
-		close_chain(thread, sp, now, true);
-	}
-	release(thread);
+	thread->calls->last_event = now;
 }
 
 void timing_leave(uintptr_t sp)
 {
-	if (!may(MAY_TIME))
-		return;
 	uint64_t now = read_clock();
 	struct thread *thread = this_thread;
-	const struct frame *top = thread->top;
+	struct call_stack *calls = may(MAY_TIME) ? claim(thread, sp) : NULL;
 
-	if (UNLIKELY(!top || top->sp != sp || top[-1].sp == sp || thread->busy)) {
-		leave_carefully(thread, sp, now);
+	if (UNLIKELY(!calls))
 		return;
+	if (LIKELY(has_frame(calls, sp))) {
+		for (struct frame *frame; (frame = innermost(calls)) && UNLIKELY(frame->sp != sp);)
+			abandon_frame(thread, frame, calls->last_event);
+		close_chain(thread, sp, now);
 	}
-	thread->busy = sp;
-	SIGNAL_FENCE();
-	if (is_paced() && UNLIKELY(now - thread->last_event > pace_limits.gap))
-		absence_note_gap(thread, now, true);
-	close_top(thread, now, true);
-	thread->last_event = now;
-	release(thread);
+	release(calls);
 }
 
 void timing_unwound(void)
 {
-	struct thread *thread = this_thread;
+	struct call_stack *calls = claim(this_thread, (uintptr_t)__builtin_frame_address(0));
 
-	if (!claim(thread, (uintptr_t)__builtin_frame_address(0)))
+	if (!calls)
 		return;
-	const struct frame *frame = innermost(thread);
-
-	if (frame)
-		close_chain(thread, frame->sp, clock_ticks(), false);
-	release(thread);
+	close_chain(this_thread, calls->top->sp, clock_ticks());
+	release(calls);
 }
 
 void timing_jumped(uintptr_t from, uintptr_t to)
 {
 	struct thread *thread = this_thread;
+	struct call_stack *calls = claim(thread, to ? to : from);
 
-	if (!thread->top || (thread->top == thread->frames && !thread->busy) ||
-	    !claim(thread, to ? to : from))
+	if (!calls)
 		return;
-	thread->last_event = clock_ticks();
-	while (to && innermost(thread) && has_left(thread, to, thread->top->sp))
-		close_top(thread, thread->last_event, false);
-	release(thread);
+	if (innermost(calls))
+		calls->last_event = clock_ticks();
+	for (struct frame *frame;
+	     to && (frame = innermost(calls)) && stack_has_left(&thread->stack, to, frame->sp);)
+		close_frame(thread, frame, calls->last_event);
+	release(calls);
 }
 
 void timing_release(uintptr_t *return_address, uintptr_t sp)
 {
 	const struct thunk *thunk = thunk_at(arch_plain_address(*return_address));
-	struct thread *thread = this_thread;
 
 	if (!thunk)
 		return;
 	*return_address = thunk->return_address;
-	if (!claim(thread, sp))
-		return;
-	uint64_t now = clock_ticks();
-	struct sp_tally *outermost = NULL;
+	struct call_stack *calls = claim(this_thread, sp);
 
-	for (const struct frame *frame; (frame = innermost(thread)) && frame->sp == sp;) {
-		outermost = frame->recursive ? outermost : frame->tally->record;
-		frame->tally->record->abandoned++;
-		close_top(thread, now, false);
-	}
-	if (outermost) {
-		end_released_call(thread, UINTPTR_MAX);
-		thread->released = (struct released_call){ outermost, sp, now };
-	}
-	release(thread);
+	if (!calls)
+		return;
+	for (struct frame *frame; (frame = innermost(calls)) && frame->sp == sp;)
+		abandon_frame(this_thread, frame, clock_ticks());
+	release(calls);
 }
 
-void timing_refresh(struct thread *thread)
+bool timing_in_progress(const struct thread *thread)
 {
-	if (thread->busy)
-		return;
-	for (const struct frame *frame = thread->frames + 1;
-	     frame <= thread->top && frame <= thread->frames + REFRESHED_FRAMES; frame++)
-		if (!frame->recursive && frame->weight == 1)
-			frame->tally->record->open_since =
-			        smaller(frame->start + (thread->overhead - frame->overhead), clock_ticks());
+	return thread->calls && innermost(thread->calls);
 }
 
-void timing_end_thread(struct thread *thread)
+void timing_sampled(struct thread *thread, uint64_t start)
 {
-	end_released_call(thread, UINTPTR_MAX);
-	strays_finish(thread);
+	const struct call_stack *calls = thread->calls;
+
+	if (!calls || calls->busy)
+		return;
+	thread_charge_since(thread, start);
+	for (const struct frame *frame = calls->frames + 1;
+	     frame <= calls->top && frame <= calls->frames + REFRESHED_FRAMES; frame++)
+		if (!frame->recursive)
+			frame->tally->timed->record->open_since =
+			        smaller(frame->start + (thread->overhead - frame->overhead), start);
 }
 
 void timing_close_all(struct thread *thread)
 {
 	uint64_t now = clock_ticks();
 
-	while (!thread->busy && thread->top > thread->frames)
-		close_top(thread, now, false);
+	for (struct frame *frame;
+	     thread->calls && !thread->calls->busy && (frame = innermost(thread->calls));)
+		close_frame(thread, frame, now);
 }
 
 void timing_abandon_all(struct thread *thread)
 {
-	thread->busy = 0;
-	thread->released.record = NULL;
-	while (thread->top > thread->frames)
-		abandon_top(thread, thread->last_event);
+	if (!thread->calls)
+		return;
+	thread->calls->busy = 0;
+	for (struct frame *frame; (frame = innermost(thread->calls));)
+		abandon_frame(thread, frame, thread->calls->last_event);
 }

@@ -95,7 +95,6 @@
 	mov	x0, x14
 	add	x1, sp, SAVED + FRAME_RETURN_AT
 	add	x2, sp, SAVED + STUB_FRAME
-	mov	x3, x29
 	bl	timing_enter
 	mov	x16, x0
 	restore

@@ -5,6 +5,7 @@
 #include "src/base/sys.h"
 #include "src/patch/thunks.h"
 #include "src/patch/stub-targets.h"
+#include "src/arch/aarch64/patch/syscall-stub.h"
 
 enum {
 	COUNT_PATH_AT = 0,
@@ -24,8 +25,7 @@ _Static_assert(THUNK_POOL_BYTES == THUNK_POOL_SIZE && offsetof(struct thunk, ret
 
 extern const char arch_run_hook[];
 
-/* The recorder's own code may lie beyond a branch's reach. */
-static void write_path(uint8_t *path, const void *target)
+void write_path(uint8_t *path, const void *target)
 {
 	uint8_t *literal = path + 4 * A64_SIZE;
 	uint32_t *at =
@@ -40,6 +40,7 @@ void arch_write_stub_area(uint8_t *area)
 {
 	write_path(area + COUNT_PATH_AT, stub_targets.count);
 	write_path(area + HOOK_PATH_AT, arch_run_hook);
+	syscall_write_area(area);
 }
 
 /* The offsets of a stub's parts. */
@@ -59,6 +60,8 @@ static struct layout layout_of(const struct probe *probe)
 
 size_t arch_stub_size(const struct probe *probe)
 {
+	if (probe->syscall)
+		return syscall_stub_size(probe);
 	return layout_of(probe).moved +
 	       (probe->flags & PROBE_BINDING ? BOUND_JUMP_LENGTH * A64_SIZE : probe->moved_size);
 }
@@ -83,7 +86,7 @@ static void write_bound_jump(uint32_t *start, const struct probe *probe)
 	put(at, A64_BR | A64_IP1 << 5);
 }
 
-void arch_write_stub(uint8_t *area, const struct probe *probe)
+static void write_entry_stub(uint8_t *area, const struct probe *probe)
 {
 	uint32_t *detour = (uint32_t *)(area + probe->stub), *at = detour;
 
@@ -114,8 +117,20 @@ void arch_write_stub(uint8_t *area, const struct probe *probe)
 		write_moved(at, probe);
 }
 
+void arch_write_stub(uint8_t *area, const struct probe *probe)
+{
+	if (probe->syscall)
+		syscall_write_stub(area, probe);
+	else
+		write_entry_stub(area, probe);
+}
+
 void arch_patch_entry(uintptr_t area, struct probe *probe)
 {
+	if (probe->syscall) {
+		syscall_patch(area, probe);
+		return;
+	}
 	uintptr_t site = patch_site(probe);
 
 	patch_loops(probe, area + probe->stub + layout_of(probe).moved);
@@ -148,6 +163,10 @@ bool arch_leave_stub(struct registers *registers, uintptr_t area, const struct p
 	uint64_t *sp = &registers->value[ARCH_DWARF_SP];
 	bool has_frame = true, is_in_x30 = false;
 
+	if (probe ? probe->syscall : registers->pc - area >= SYSCALL_PATHS_AT) {
+		syscall_leave_stub(registers, area, probe);
+		return false;
+	}
 	if (probe) {
 		struct layout layout = layout_of(probe);
 		size_t offset = registers->pc - area - probe->stub, pushed;

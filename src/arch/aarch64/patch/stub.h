@@ -49,6 +49,12 @@ enum {
 	LOOPS_MAX = 255
 };
 
+/* In the start of an area. */
+enum {
+	PATH_SIZE = 32,
+	SYSCALL_PATHS_AT = 2 * PATH_SIZE,
+};
+
 static inline uintptr_t patch_site(const struct probe *probe)
 {
 	return probe->address + probe->skip;
@@ -64,6 +70,9 @@ struct a64_instruction decode_original(const struct probe *probe, uintptr_t at);
 
 /* Makes room in the stub for one more branch from PROBE's function to its patch. False if there is none. */
 bool plan_loop(struct probe *probe, const struct a64_instruction *branch);
+
+/* Writes PATH_SIZE bytes that save x14 and x15 and go to TARGET, which may lie beyond a branch's reach. */
+void write_path(uint8_t *path, const void *target);
 
 /* Writes the last two parts of PROBE's stub at MOVED. */
 void write_moved(uint32_t *moved, const struct probe *probe);

@@ -49,20 +49,21 @@
 	jmp	.Lback
 
 .Ldue:
-	cmpb	$0, arch_times_every_call(%rip)
-	jne	arch_enter_every
-	label	arch_enter_in_c
 	save	%rsi, %rdi, %r8, %r9, %r10, %r11
 	mov	%rax, %rdi
 	lea	STUB_FRAME + 64(%rsp), %rsi
 	lea	8(%rsi), %rdx
-	mov	%rbp, %rcx
 	call	timing_enter
 	restore	%r11, %r10, %r9, %r8, %rdi, %rsi
 	test	%rax, %rax
 	jz	.Lback
 
-	go_through_thunk
+	/* The thunk's call takes the place of the program's, so calls and returns stay paired. */
+	mov	%rax, STUB_FRAME + 16(%rsp)
+	restore	%rdx, %rcx, %rcx, %rax
+	lea	RED_ZONE + 8(%rsp), %rsp
+	.cfi_def_cfa_offset 0
+	notrack jmp *-8(%rsp)
 	end	arch_count
 
 /* From a thunk, as if called by the program. Assembly functions may return a result in the flags. */
@@ -72,15 +73,17 @@
 	save	%rax
 	lahf
 	seto	%al
-	save	%rax, %rcx, %rdx, %rsi, %rdi
-	cmpb	$0, arch_times_every_call(%rip)
-	jne	arch_leave_every
-	label	arch_leave_in_c
-	save	%r8, %r9, %r10, %r11
+	save	%rax, %rcx, %rdx, %rsi, %rdi, %r8, %r9, %r10, %r11
 	lea	RED_ZONE + 88(%rsp), %rdi
 	call	timing_leave
 	restore	%r11, %r10, %r9, %r8
-	return_to_program
+	restore	%rdi, %rsi, %rdx, %rcx, %rax
+	add	$127, %al
+	sahf
+	restore	%rax
+	lea	RED_ZONE(%rsp), %rsp
+	.cfi_adjust_cfa_offset -RED_ZONE
+	ret
 	end	arch_leave
 
 	function arch_call_repeatedly

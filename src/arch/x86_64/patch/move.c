@@ -129,7 +129,7 @@ static enum sp_reason plan_flags(struct probe *probe, uintptr_t limit)
 	return SP_EXACT;
 }
 
-static bool is_padding(uintptr_t at, uintptr_t needed, uintptr_t limit)
+bool is_padding(uintptr_t at, uintptr_t needed, uintptr_t limit)
 {
 	struct x86_instruction instruction;
 
@@ -139,13 +139,13 @@ static bool is_padding(uintptr_t at, uintptr_t needed, uintptr_t limit)
 	return true;
 }
 
-static enum sp_reason plan_displacement(struct probe *probe, uintptr_t limit)
+enum sp_reason plan_displacement(struct probe *probe, size_t least, uintptr_t limit)
 {
 	uintptr_t site = patch_site(probe), at = site, end = smaller(probe->address + probe->size, limit);
 	struct x86_instruction instruction = { 0 };
 	bool straight = true, anchored = false;
 
-	while (at < site + JUMP_SIZE && at < end && x86_falls_through(&instruction)) {
+	while (at < site + least && at < end && x86_falls_through(&instruction)) {
 		/* A call in the middle would return into the patch. */
 		if (is_call(&instruction))
 			return SP_IMMOVABLE_INSTRUCTION;
@@ -156,7 +156,7 @@ static enum sp_reason plan_displacement(struct probe *probe, uintptr_t limit)
 			return SP_IMMOVABLE_INSTRUCTION;
 		straight &= instruction.flow == X86_NEXT;
 		anchored |= x86_is_rip_relative(&instruction);
-		probe->flow |= 1U << (at - site);
+		probe->flow |= at - site < JUMP_SIZE ? 1U << (at - site) : 0;
 		probe->moved_size += moved_size(&instruction);
 		at += instruction.length;
 	}
@@ -228,7 +228,7 @@ void arch_plan_entry(struct probe *probe, uintptr_t limit)
 	    __builtin_memcmp((const void *)probe->address, endbr64, ENDBR_SIZE) == 0)
 		probe->skip = ENDBR_SIZE;
 	enum sp_reason reason =
-	        plan_common_prologue(probe, limit) ? SP_EXACT : plan_displacement(probe, limit);
+	        plan_common_prologue(probe, limit) ? SP_EXACT : plan_displacement(probe, JUMP_SIZE, limit);
 
 	if (!reason)
 		reason = plan_flags(probe, limit);

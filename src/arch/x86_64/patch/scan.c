@@ -134,6 +134,35 @@ bool scan_for_switch(struct address_range code, struct address_range segment, bo
 	return jumps && loads;
 }
 
+static inline __m128i syscall_opcodes(uintptr_t at)
+{
+	return _mm_and_si128(equals(_mm_loadu_si128((const __m128i *)at), 0xff, 0x0f),
+	                     equals(_mm_loadu_si128((const __m128i *)(at + 1)), 0xff, 0x05));
+}
+
+uintptr_t scan_for_syscall(struct address_range code)
+{
+	uintptr_t at = code.start;
+
+	for (; at + BLOCK < code.end; at += BLOCK) {
+		__m128i found = _mm_setzero_si128();
+
+		__builtin_prefetch((const void *)(at + SCAN_MAX));
+#pragma GCC unroll 4
+		for (size_t i = 0; i < BLOCK; i += VECTOR)
+			found = _mm_or_si128(found, syscall_opcodes(at + i));
+		if (UNLIKELY(bits_of(found)))
+			break;
+	}
+	for (; at + VECTOR < code.end; at += VECTOR)
+		if (bits_of(syscall_opcodes(at)))
+			return at + (unsigned)__builtin_ctzll(bits_of(syscall_opcodes(at)));
+	for (; at + 1 < code.end; at++)
+		if (((const uint8_t *)at)[0] == 0x0f && ((const uint8_t *)at)[1] == 0x05)
+			return at;
+	return code.end;
+}
+
 #ifdef __clang__
 #pragma clang attribute pop
 #endif

@@ -25,4 +25,7 @@ void scan_short_jumps(struct scan *scan, struct address_range targets);
 /* Whether CODE, of any size, may both load a table's address and jump through a register or a table. */
 bool scan_for_switch(struct address_range code, struct address_range segment, bool position_independent);
 
+/* The first place in CODE that has the bytes of a `syscall`, or CODE's end. */
+uintptr_t scan_for_syscall(struct address_range code);
+
 #endif

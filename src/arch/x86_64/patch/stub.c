@@ -1,12 +1,12 @@
 /* Writes stubs and thunks, and finds the way out of them for the unwinder. */
 #include "src/arch/x86_64/patch/stub.h"
 
-#include "src/base/clock.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"
 #include "src/setup/settings.h"
 #include "src/patch/thunks.h"
 #include "src/patch/stub-targets.h"
+#include "src/arch/x86_64/patch/syscall-stub.h"
 
 /* clang-format off */
 #define SAVE	0x48, 0x83, 0xc4, 0x80,		/* add $-128, %rsp */ \
@@ -59,9 +59,6 @@ enum {
 
 extern const char arch_run_hook[];
 
-/* Selects every.S. */
-bool arch_times_every_call;
-
 uint8_t *write_jump(uint8_t *at, uintptr_t target)
 {
 	at[0] = 0xe9;
@@ -76,8 +73,7 @@ static void write_indirect(uint8_t *at, uint8_t operation, const void *pointer)
 	store_i32(at + 2, (int32_t)((uintptr_t)pointer - (uintptr_t)at - INDIRECT_SIZE));
 }
 
-/* POINTER will hold TARGET, in case that is out of reach. */
-static void write_jump_to_recorder(uint8_t *at, const void *target, const void *pointer)
+void write_jump_to_recorder(uint8_t *at, const void *target, const void *pointer)
 {
 	if (larger((uintptr_t)at, (uintptr_t)target) - smaller((uintptr_t)at, (uintptr_t)target) <
 	    ARCH_JUMP_REACH)
@@ -96,6 +92,7 @@ void arch_write_stub_area(uint8_t *area)
 {
 	write_far_jump(area + SLOW_PATH_AT, stub_targets.count);
 	write_far_jump(area + HOOK_PATH_AT, arch_run_hook);
+	syscall_write_area(area);
 }
 
 /* The offsets of a stub's parts. The hook's part ends in a short jump over the detour. */
@@ -114,6 +111,8 @@ static struct layout layout_of(const struct probe *probe)
 
 size_t arch_stub_size(const struct probe *probe)
 {
+	if (probe->syscall)
+		return syscall_stub_size(probe);
 	return round_up(layout_of(probe).moved +
 	                        (probe->flags & PROBE_BINDING ? INDIRECT_SIZE : probe->moved_size),
 	                16);
@@ -136,7 +135,7 @@ static void skip_shortcut(uint8_t *count)
 	count[SAVE_SIZE + 1] = (uint8_t) - (DETOUR_SIZE + SAVE_SIZE + 2);
 }
 
-void arch_write_stub(uint8_t *area, const struct probe *probe)
+static void write_entry_stub(uint8_t *area, const struct probe *probe)
 {
 	struct layout layout = layout_of(probe);
 	uint8_t *stub = area + probe->stub, *count = stub + layout.count;
@@ -163,8 +162,20 @@ void arch_write_stub(uint8_t *area, const struct probe *probe)
 		write_moved(stub + layout.moved, probe);
 }
 
+void arch_write_stub(uint8_t *area, const struct probe *probe)
+{
+	if (probe->syscall)
+		syscall_write_stub(area, probe);
+	else
+		write_entry_stub(area, probe);
+}
+
 void arch_patch_entry(uintptr_t area, struct probe *probe)
 {
+	if (probe->syscall) {
+		syscall_patch(area, probe);
+		return;
+	}
 	write_jump((uint8_t *)patch_site(probe), arch_stub_entry(area, probe));
 }
 
@@ -191,7 +202,6 @@ void arch_write_thunk(uint8_t *thunk, struct thunk *data)
 	static const uint8_t fence[FENCE_SIZE] = { 0x0f, 0xae, 0xe8 }, nop[FENCE_SIZE] = { 0x0f, 0x1f, 0x00 };
 	const uint8_t *separator = settings.timing == SP_TIMING_AUTO ? fence : nop;
 
-	arch_times_every_call = settings.timing == SP_TIMING_EVERY && clock_is_counter;
 	__builtin_memcpy(thunk, separator, FENCE_SIZE);
 	write_indirect(thunk + FENCE_SIZE, CALL_RIP, &data->resume);
 	__builtin_memcpy(thunk + ARCH_THUNK_RETURN, separator, FENCE_SIZE);
@@ -224,6 +234,10 @@ bool arch_leave_stub(struct registers *registers, uintptr_t area, const struct p
 	uint64_t *sp = &registers->value[ARCH_DWARF_SP];
 	size_t pushed = STUB_FRAME;
 
+	if (probe && probe->syscall) {
+		syscall_leave_stub(registers, area, probe);
+		return false;
+	}
 	if (probe) {
 		struct layout layout = layout_of(probe);
 		size_t offset = registers->pc - area - probe->stub;

@@ -23,6 +23,7 @@
 
 enum {
 	JUMP_SIZE = 5,
+	FAR_JUMP_SIZE = 6,
 	ENDBR_SIZE = 4,
 };
 
@@ -99,6 +100,12 @@ enum flags_fate {
 
 enum flags_fate flags_fate(uintptr_t at, uintptr_t limit);
 
+/* Whether the bytes from AT to NEEDED are whole padding instructions, or begin one that ends by LIMIT. */
+bool is_padding(uintptr_t at, uintptr_t needed, uintptr_t limit);
+
+/* Plans to displace whole instructions of LEAST bytes or more. Other code begins at LIMIT. */
+enum sp_reason plan_displacement(struct probe *probe, size_t least, uintptr_t limit);
+
 /* Writes PROBE's displaced instructions at TO, with the jump back. */
 void write_moved(uint8_t *to, const struct probe *probe);
 
@@ -110,6 +117,9 @@ uintptr_t moved_origin(const struct probe *probe, size_t offset, size_t *pushed)
 bool plan_copy(struct probe *probe);
 
 uint8_t *write_jump(uint8_t *at, uintptr_t target);
+
+/* Takes FAR_JUMP_SIZE bytes. POINTER holds TARGET, in case that is out of reach. */
+void write_jump_to_recorder(uint8_t *at, const void *target, const void *pointer);
 
 #endif
 #endif

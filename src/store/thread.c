@@ -1,16 +1,10 @@
-#include "src/measure/thread.h"
+#include "src/store/thread.h"
 
-#include "src/base/clock.h"
 #include "src/base/lock.h"
 #include "src/base/memory.h"
 #include "src/base/startup.h"
-#include "src/base/string.h"
-#include "src/patch/hooks.h"
 #include "src/store/process.h"
-#include "src/measure/samples/sampler.h"
 #include "src/store/store.h"
-#include "src/measure/times/strays.h"
-#include "src/measure/times/timing.h"
 
 #include <linux/prctl.h>
 
@@ -23,6 +17,11 @@ enum {
 	CANDIDATES = 4,
 };
 
+enum {
+	OWN_WORK_MAX_NS = 200000,
+	TLS_DISTANCE_MAX = 16 << 20,
+};
+
 static struct thread unattached;
 
 __thread struct thread *this_thread = &unattached;
@@ -33,15 +32,26 @@ static struct {
 	unsigned kept, kept_busy;
 } * threads;
 
-bool threads_start(void)
+static const struct thread_handlers *handlers;
+
+bool threads_start(const struct thread_handlers *given)
 {
+	handlers = given;
 	threads = memory_per_process(sizeof *threads);
 	return threads;
 }
 
-uint64_t own_time_since(uint64_t start)
+uint64_t thread_charge_since(struct thread *thread, uint64_t start)
 {
-	return smaller(clock_ticks() - start, pace_limits.gap);
+	uint64_t ticks = smaller(clock_ticks() - start, clock_ticks_from_ns(OWN_WORK_MAX_NS));
+
+	thread->overhead += ticks;
+	return ticks;
+}
+
+static struct sp_thread_states *states_of(const struct thread *thread)
+{
+	return (struct sp_thread_states *)thread->record;
 }
 
 static void enqueue(struct thread *thread)
@@ -74,8 +84,7 @@ static struct thread *take_over_dead_thread(long pid)
 			enqueue(thread);
 			continue;
 		}
-		sampler_stop(thread);
-		timing_abandon_all(thread);
+		handlers->forget(thread);
 		if (keep(thread) || !thread->record)
 			continue;
 		thread->earlier = (struct cpu_time){ .user_ns = thread->record->user_ns,
@@ -93,10 +102,21 @@ static struct thread *new_thread(void)
 
 	if (!thread)
 		return NULL;
-	timing_start_thread(thread);
 	thread->next = threads->all;
 	threads->all = thread;
 	return thread;
+}
+
+/* HERE is on the main stack, or on one with the thread's TLS at its top. */
+static struct stack_extent stack_around(uintptr_t here, uintptr_t main_top, uintptr_t tls)
+{
+	uintptr_t top = here;
+
+	if (main_top - here < STACK_SIZE_MAX)
+		top = main_top;
+	else if (tls - here < TLS_DISTANCE_MAX)
+		top = tls;
+	return (struct stack_extent){ .low = round_down(top, startup.page_size), .high = top };
 }
 
 static void begin(struct thread *thread, int tid, bool is_main)
@@ -106,7 +126,6 @@ static void begin(struct thread *thread, int tid, bool is_main)
 
 	thread->tid = tid;
 	thread->ended = false;
-	thread->signal_stack = (struct address_range){ 0 };
 	if (!main_stack_top) {
 		struct cpu_time before_exec = cpu_time_of(RUSAGE_THREAD);
 
@@ -114,22 +133,24 @@ static void begin(struct thread *thread, int tid, bool is_main)
 		thread->earlier = (struct cpu_time){ .user_ns = -before_exec.user_ns,
 			                             .system_ns = -before_exec.system_ns };
 	}
-	stack_extent_start(&thread->stack, here, main_stack_top, (uintptr_t)&this_thread);
+	thread->stack = stack_around(here, main_stack_top, (uintptr_t)&this_thread);
+	thread_states_begin(&thread->states, states_of(thread), is_main && !process_is_forked());
 	if (is_main)
 		threads->main = thread;
-	else if (!hook_is_installed(HOOK_THREAD_END))
+	else if (!handlers->sees_ends())
 		enqueue(thread);
 	/* Only a forked child's first thread waits with its record. */
 	if (store_header() || !is_main)
 		thread_record(thread);
 	if (thread->record)
 		thread->record->tid = (uint32_t)tid;
-	sampler_begin(thread);
+	thread->attached = true;
+	handlers->begin(thread);
 }
 
 struct thread *thread_attach(void)
 {
-	if (this_thread->top)
+	if (this_thread->attached)
 		return this_thread;
 	process_forked();
 	long pid = SYS(getpid), tid = SYS(gettid);
@@ -143,7 +164,7 @@ struct thread *thread_attach(void)
 			return NULL;
 		begin(thread, (int)tid, is_main);
 	}
-	counters_use(&thread->counters);
+	handlers->enter(thread);
 	return this_thread = thread;
 }
 
@@ -152,57 +173,67 @@ bool thread_record(struct thread *thread)
 	if (thread->record)
 		return true;
 	process_open_profile();
-	struct sp_thread *record = store_add(sizeof *record, SP_LOST_RECORDS, &thread->ref);
+	struct sp_thread *record = store_add(sizeof(struct sp_thread_states), SP_LOST_RECORDS, &thread->ref);
 
 	if (!record)
 		return false;
 	record->tid = (uint32_t)thread->tid;
 	record->threads = 1;
-	record->start_ns = thread == threads->main ? 0 : process_age_ns();
+	record->start_ns = thread->states.taken_ns;
 	SYS(prctl, PR_GET_NAME, record->name);
 	store_finish(record, SP_THREAD, 0);
 	thread->record = record;
 	return true;
 }
 
-struct cpu_time thread_update(struct thread *thread)
+static struct cpu_time update(struct thread *thread, bool final)
 {
 	struct cpu_time now = cpu_time_of(RUSAGE_THREAD);
 
-	if (thread->record && may(MAY_CALL_KERNEL)) {
-		thread->record->user_ns = now.user_ns + thread->earlier.user_ns;
-		thread->record->system_ns = now.system_ns + thread->earlier.system_ns;
-		SYS(prctl, PR_GET_NAME, thread->record->name);
+	if (!thread->record || !may(MAY_CALL_KERNEL))
+		return now;
+	thread->record->user_ns = now.user_ns + thread->earlier.user_ns;
+	thread->record->system_ns = now.system_ns + thread->earlier.system_ns;
+	if (final || thread_states_are_due(&thread->states)) {
+		uint64_t signals = sys_block_signals();
+
+		/* A child of vfork has the thread's memory, but figures of its own. */
+		if (process_is_caller()) {
+			thread_states_take(&thread->states, states_of(thread), thread->tid, now.waits);
+			SYS(prctl, PR_GET_NAME, thread->record->name);
+		}
+		sys_restore_signals(signals);
 	}
 	return now;
+}
+
+struct cpu_time thread_update(struct thread *thread)
+{
+	return update(thread, false);
 }
 
 void thread_end(void)
 {
 	struct thread *thread = this_thread;
 
-	sampler_leave_program_stack(thread);
-	if (!thread->top || !thread->record || thread->ended || thread == threads->main || !lock_try())
+	if (!thread->attached || !thread->record || thread->ended || thread == threads->main || !lock_try())
 		return;
+	update(thread, true);
 	thread->ended = true;
-	timing_end_thread(thread);
-	thread_update(thread);
-	thread->record->end_ns = process_age_ns();
+	thread->states.due_ns = UINT64_MAX;
+	thread->record->end_ns = may(MAY_CALL_KERNEL) ? thread->states.taken_ns : process_age_ns();
 	enqueue(thread);
 	lock_release();
 }
 
-void threads_finish(void)
+void threads_take_states(void)
 {
-	for (struct thread *thread = threads->all; thread; thread = thread->next)
-		if (thread != this_thread && !thread->ended)
-			strays_leave_behind(thread);
-	if (!this_thread->top)
-		return;
-	timing_end_thread(this_thread);
-	timing_close_all(this_thread);
-	thread_update(this_thread);
-	sampler_stop(this_thread);
+	for (struct thread *thread = threads->all; thread; thread = thread->next) {
+		if (thread == this_thread && !thread->ended)
+			update(thread, true);
+		else if (thread->record && !thread->ended)
+			thread_states_take(&thread->states, states_of(thread), thread->tid, SLEEPS_UNKNOWN);
+	}
 }
 
 bool threads_are_several(void)

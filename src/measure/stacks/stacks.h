@@ -1,0 +1,48 @@
+/* src/measure/stacks/stacks.h: takes a thread's stack, for a sample or a wait, and finds its node in the
+ * thread's calling-context tree. The thread is the calling one, and has signals blocked. */
+#ifndef SRC_MEASURE_STACKS_STACKS_H
+#define SRC_MEASURE_STACKS_STACKS_H
+
+#include "src/store/thread.h"
+#include "src/unwind/unwind.h"
+
+struct context {
+	struct trie node;
+	struct sp_context *record;
+	sp_ref ref;
+};
+
+/* Working room, so that a signal handler needs little stack. */
+struct stack {
+	struct unwinder unwinder;
+	size_t depth;
+	bool cut;         /* the walk did not reach the thread's start */
+	uint64_t address; /* in the innermost function, at link time */
+	/* If that is the runtime's: the innermost frame outside it, or NULL, and the call that it has made.
+	 */
+	struct function *runtime_caller;
+	uint64_t runtime_call;
+	struct function *functions[SP_STACK_DEPTH_MAX]; /* innermost first */
+};
+
+enum stack_reach {
+	STACK_WHOLE,
+	STACK_TO_OWNER, /* as far as stack_owner() needs */
+};
+
+bool stacks_start(void);
+
+/* THREAD's own room; NULL if memory is short. */
+struct stack *stack_of(struct thread *thread);
+
+/* Fills STACK from its unwinder, which has been started. False if not even one function could be named.
+ * Between objects_hold() and objects_release(). */
+bool stack_walk(struct stack *stack, enum stack_reach reach);
+
+/* The innermost function outside the C and C++ runtime; without one, the outermost. */
+struct function *stack_owner(const struct stack *stack);
+
+/* NULL if memory is short. */
+struct context *stack_context(struct thread *thread, const struct stack *stack);
+
+#endif

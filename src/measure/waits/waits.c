@@ -1,0 +1,344 @@
+#include "src/measure/waits/waits.h"
+
+#include "src/base/clock.h"
+#include "src/base/lock.h"
+#include "src/base/memory.h"
+#include "src/measure/waits/checks.h"
+#include "src/measure/waits/io.h"
+#include "src/objects/objects.h"
+#include "src/store/process.h"
+#include "src/store/store.h"
+
+enum {
+	NESTING_MAX = 4,
+	ALWAYS_CHECKED = 2, /* the first calls with each stack */
+	CHECK_RAMP = 4,     /* later, one call is checked in this part of their number so far */
+	CHECK_PERIOD_MAX = 256,
+	NEEDED = MAY_CALL_KERNEL | MAY_READ_CLOCK | MAY_USE_THREAD,
+};
+
+/* One thread's system calls of one kind with one stack. */
+struct wait {
+	struct trie node; /* by context and kind */
+	struct sp_wait *record;
+	int32_t countdown; /* to the next call that is checked */
+	bool sleeps;       /* a check has shown one that did */
+};
+
+/* A system call in progress. A signal handler's calls lie above the one that it has interrupted. */
+struct open_call {
+	uintptr_t sp;
+	uint64_t start;            /* 0 until the rest is filled in */
+	uint64_t paused;           /* ticks in which handlers waited, which are theirs */
+	struct known_stack *stack; /* NULL for a call that seldom blocks */
+	struct wait *wait;
+	struct syscall_rule rule;
+	bool checked;
+	uintptr_t arguments[3];
+};
+
+struct waiting {
+	unsigned depth;
+	bool begun;
+	struct checks checks;
+	struct open_call calls[NESTING_MAX];
+	struct stack_cache cache;
+};
+
+#define COLD static __attribute__((noinline, cold))
+
+bool waits_start(void)
+{
+	return files_start();
+}
+
+/* A forked child opens and closes files on its way to exec, and should not make a profile for that. */
+COLD struct waiting *begin(struct syscall_rule rule)
+{
+	if ((!store_header() && rule.kind == SP_WAIT_OTHER) || !lock_try())
+		return NULL;
+	struct thread *thread = thread_attach();
+
+	if (thread && !thread->waiting && thread_record(thread))
+		thread->waiting = memory_per_process(sizeof *thread->waiting);
+	struct waiting *waiting = thread ? thread->waiting : NULL;
+
+	if (waiting && !waiting->begun) {
+		checks_begin(&waiting->checks, thread);
+		waiting->begun = true;
+	}
+	lock_release();
+	return waiting;
+}
+
+COLD struct known_stack *unwind(struct waiting *waiting, const struct syscall_frame *frame,
+                                enum stack_reach reach)
+{
+	struct thread *thread = this_thread;
+	uint64_t start = clock_ticks(), signals = sys_block_signals();
+	struct known_stack *stack =
+	        signals == SYS_SIGNALS_UNCHANGED
+	                ? NULL
+	                : stack_cache_add(&waiting->cache, thread, frame, reach, waiting->depth > 1);
+
+	sys_restore_signals(signals);
+	waiting->checks.credit -= (int64_t)thread_charge_since(thread, start);
+	if (!stack)
+		store_lose(SP_LOST_WAITS);
+	return stack;
+}
+
+/* Where stacks vary so much that unwinding would cost more than its budget, only calls that PROVED_LONG get
+ * all of theirs. Unwinding may run up a debt, so that checks give way first. */
+static struct known_stack *find_stack(struct waiting *waiting, const struct syscall_frame *frame,
+                                      bool proved_long)
+{
+	bool affordable = waiting->checks.credit > -(int64_t)check_limits.overdue / 4;
+	enum stack_reach reach = affordable || proved_long ? STACK_WHOLE : STACK_TO_OWNER;
+	struct known_stack *stack = stack_cache_find(&waiting->cache, frame, reach);
+
+	return LIKELY(stack) ? stack : unwind(waiting, frame, reach);
+}
+
+COLD struct wait *add_wait(const struct context *context, enum sp_wait_kind kind)
+{
+	struct thread *thread = this_thread;
+	struct wait *wait = trie_find(&thread->waits, (uintptr_t)context, kind);
+	sp_ref ref;
+
+	if (wait || !(wait = memory_per_process(sizeof *wait)))
+		return wait;
+	if (!(wait->record = store_add(sizeof *wait->record, SP_LOST_WAITS, &ref)))
+		return NULL;
+	wait->record->context = context->ref;
+	store_finish(wait->record, SP_WAIT, kind);
+	return trie_add(&thread->waits, &wait->node, (uintptr_t)context, kind);
+}
+
+static struct wait *wait_of(struct known_stack *stack, enum sp_wait_kind kind)
+{
+	struct wait *wait = stack ? stack->wait : NULL;
+
+	if (stack && UNLIKELY(!wait || wait->node.key[1] != kind))
+		stack->wait = wait = add_wait(stack->context, kind);
+	return wait;
+}
+
+/* A reading right before the call leaves no doubt about the one after it. */
+COLD bool prepare_check(struct waiting *waiting, struct wait *wait)
+{
+	uint64_t calls = wait->record->brief.calls + wait->record->lengthy.calls;
+	uint64_t period = smaller(calls / CHECK_RAMP, CHECK_PERIOD_MAX);
+
+	wait->countdown = (int32_t)(sp_checksum_step(calls, clock_ticks()) % (2 * period + 1));
+	if (waiting->checks.credit < 0 && calls >= ALWAYS_CHECKED)
+		return false;
+	checks_read(&waiting->checks, this_thread);
+	return true;
+}
+
+COLD void check(struct waiting *waiting, const struct open_call *call, struct sp_syscalls *sums,
+                uint64_t ticks)
+{
+	struct wait *wait = call->wait;
+
+	wait->sleeps |= checks_judge(&waiting->checks, this_thread, sums, ticks, wait->sleeps) != 0;
+	if (ticks >= check_limits.lengthy && call->rule.kind == SP_WAIT_LOCK &&
+	    call->arguments[0] > INT32_MAX / 2048)
+		wait->record->address = call->arguments[0];
+}
+
+/* Long calls come first: they may use the credit that brief ones may not. */
+static void add_call(struct waiting *waiting, const struct open_call *call, uint64_t now, uint64_t ticks)
+{
+	struct checks *checks = &waiting->checks;
+	struct sp_wait *record = call->wait->record;
+	bool lengthy = ticks >= check_limits.lengthy;
+	struct sp_syscalls *sums = lengthy ? &record->lengthy : &record->brief;
+
+	arch_add_local(&sums->calls, 1);
+	arch_add_local(&sums->ticks, ticks);
+	if (UNLIKELY(call->checked || ticks >= check_limits.overdue ||
+	             ((lengthy || call->rule.watch == SELDOM_BLOCKS) &&
+	              checks->credit > (lengthy ? -(int64_t)check_limits.lengthy : 0)))) {
+		check(waiting, call, sums, ticks);
+	} else if (UNLIKELY(now - checks->latest.ticks >= check_limits.overdue)) {
+		checks_read(checks, this_thread);
+	} else if (call->wait->sleeps) {
+		checks->other_calls++;
+		checks->other_ticks += ticks;
+	}
+}
+
+/* The innermost call, at DEPTH, ends: the one that its handler interrupted is in progress again. */
+static void pop(struct waiting *waiting, unsigned depth, uint64_t ticks)
+{
+	struct open_call *outer = depth > 1 ? &waiting->calls[depth - 2] : NULL;
+
+	if (UNLIKELY(outer) && outer->start) {
+		outer->paused += ticks;
+		if (outer->wait)
+			outer->wait->record->open_since = outer->start + outer->paused;
+	}
+	waiting->calls[depth - 1].start = 0;
+	SIGNAL_FENCE();
+	waiting->depth = depth - 1;
+}
+
+/* Ends the calls that the code at SP is no longer inside. They lasted until about now. */
+COLD void close_left_calls(struct waiting *waiting, uintptr_t sp)
+{
+	for (unsigned depth; (depth = LOAD(waiting->depth)) - 1 < NESTING_MAX;) {
+		struct open_call *call = &waiting->calls[depth - 1];
+		uint64_t now = clock_ticks(),
+		         ticks = call->start ? excess(now, call->start + call->paused) : 0;
+
+		if (sp != UINTPTR_MAX && !stack_has_left(&this_thread->stack, sp, call->sp))
+			return;
+		if (call->start && call->wait) {
+			call->wait->record->open_since = 0;
+			add_call(waiting, call, now, ticks);
+		}
+		pop(waiting, depth, ticks);
+	}
+}
+
+/* Returns the depth for a new call, or 0 if there is no room. */
+COLD unsigned nest(struct waiting *waiting, uintptr_t sp)
+{
+	close_left_calls(waiting, sp);
+	/* So many are the remains of coroutines that a handler has switched away from. */
+	if (waiting->depth >= NESTING_MAX)
+		close_left_calls(waiting, UINTPTR_MAX);
+	unsigned depth = LOAD(waiting->depth);
+	const struct open_call *outer = depth - 1 < NESTING_MAX ? &waiting->calls[depth - 1] : NULL;
+
+	if (outer && outer->start && outer->wait)
+		outer->wait->record->open_since = 0;
+	return depth < NESTING_MAX ? depth + 1 : 0;
+}
+
+static void open_call(struct waiting *waiting, const struct syscall_frame *frame, struct syscall_rule rule)
+{
+	unsigned depth = LIKELY(!waiting->depth) ? 1 : nest(waiting, frame->sp);
+
+	if (UNLIKELY(!depth))
+		return;
+	struct open_call *call = &waiting->calls[depth - 1];
+
+	/* A handler before the second line uses the same place, and leaves its own stack pointer there. */
+	call->sp = frame->sp;
+	SIGNAL_FENCE();
+	waiting->depth = depth;
+	SIGNAL_FENCE();
+	call->sp = frame->sp;
+	call->rule = rule;
+	call->paused = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(call->arguments); i++)
+		call->arguments[i] = frame->arguments[i];
+	call->stack = rule.watch >= MAY_BLOCK ? find_stack(waiting, frame, false) : NULL;
+	struct wait *wait = call->wait = wait_of(call->stack, rule.kind);
+
+	call->checked = wait && UNLIKELY(--wait->countdown < 0) && prepare_check(waiting, wait);
+	uint64_t now = clock_ticks();
+
+	SIGNAL_FENCE();
+	call->start = now;
+	if (wait)
+		wait->record->open_since = now;
+}
+
+void waits_before_syscall(const struct syscall_frame *frame)
+{
+	if ((unsigned long)frame->value >= SYS_NUMBERS || !may(NEEDED))
+		return;
+	struct syscall_rule rule = syscall_rules[frame->value];
+
+	if (rule.watch == UNWATCHED ||
+	    (rule.watch == BLOCKS_BY_COMMAND && !syscall_command_blocks(frame->value, frame->arguments[1])))
+		return;
+	struct waiting *waiting = this_thread->waiting;
+
+	if (LIKELY(waiting && waiting->begun) || (waiting = begin(rule)))
+		open_call(waiting, frame, rule);
+}
+
+/* The call has turned out to deserve a stack, or all of it. */
+COLD void take_stack_late(struct waiting *waiting, struct open_call *call, const struct syscall_frame *frame,
+                          bool lengthy)
+{
+	call->stack = find_stack(waiting, frame, lengthy);
+	call->wait = wait_of(call->stack, call->rule.kind);
+}
+
+static void close_call(struct waiting *waiting, unsigned depth, const struct syscall_frame *frame)
+{
+	struct open_call *call = &waiting->calls[depth - 1];
+	uint64_t now = clock_ticks(), ticks = excess(now, call->start + call->paused);
+	struct finished_syscall finished = { call->rule.effect, call->arguments, frame->value, ticks };
+
+	/* From here on a handler must not show it as open again. */
+	call->start = 0;
+	SIGNAL_FENCE();
+	if (call->wait)
+		call->wait->record->open_since = 0;
+	if (UNLIKELY(call->stack ? !call->stack->whole && ticks >= check_limits.lengthy
+	                         : call->rule.watch == SELDOM_BLOCKS && ticks >= check_limits.notable))
+		take_stack_late(waiting, call, frame, ticks >= check_limits.lengthy);
+	if (call->wait)
+		add_call(waiting, call, now, ticks);
+	if (finished.effect >= READS_0 && call->stack)
+		io_count(this_thread, call->stack, &finished);
+	else if (finished.effect)
+		io_track_descriptors(&finished);
+	pop(waiting, depth, ticks);
+}
+
+void waits_after_syscall(const struct syscall_frame *frame)
+{
+	struct waiting *waiting = may(MAY_USE_THREAD) ? this_thread->waiting : NULL;
+	unsigned depth = waiting ? LOAD(waiting->depth) : 0;
+
+	if (depth - 1 >= NESTING_MAX)
+		return;
+	if (UNLIKELY(waiting->calls[depth - 1].sp != frame->sp)) {
+		close_left_calls(waiting, frame->sp - 1);
+		depth = LOAD(waiting->depth);
+	}
+	if (depth - 1 < NESTING_MAX && waiting->calls[depth - 1].sp == frame->sp &&
+	    waiting->calls[depth - 1].start)
+		close_call(waiting, depth, frame);
+}
+
+/* Its length is not known, but what it did is. */
+void waits_after_unseen_syscall(const struct syscall_frame *frame)
+{
+	struct syscall_frame before = *frame;
+
+	before.value = probe_of_stub(objects_place_at(frame->stub).stubs, frame->stub)->alias;
+	waits_before_syscall(&before);
+	waits_after_syscall(frame);
+}
+
+void waits_left(uintptr_t sp)
+{
+	struct waiting *waiting = may(NEEDED) ? this_thread->waiting : NULL;
+
+	if (waiting && waiting->depth)
+		close_left_calls(waiting, sp);
+}
+
+void waits_forget_thread(struct thread *thread)
+{
+	struct waiting *waiting = thread->waiting;
+
+	if (!waiting)
+		return;
+	for (struct open_call *call = waiting->calls; call < waiting->calls + NESTING_MAX; call++) {
+		if (call->start && call->wait)
+			call->wait->record->open_since = 0;
+		call->start = 0;
+	}
+	waiting->depth = 0;
+	waiting->begun = false;
+}
