@@ -60,14 +60,20 @@ def recorder() -> Path:
 class Apt:
     """Has package lists of its own in FOLDER, so the machine needs no second architecture."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, release: str) -> None:
+        self.folder, self.sources = folder, []
+        if release:
+            mirror = workloads.debian_mirror()
+            if not mirror:
+                raise unittest.SkipTest(f"needs a Debian mirror, for the packages of {release}")
+            (folder / "sources.list").write_text(f"deb {mirror[0]} {release} main\n")
+            self.sources = [f"Dir::Etc::SourceList={folder}/sources.list", "Dir::Etc::SourceParts=/dev/null"]
         (folder / "lists/partial").mkdir(parents=True)
         (folder / "archives/partial").mkdir(parents=True)
 
     def run(self, program: str, *words: str) -> str:
         settings = ["APT::Architecture=arm64", "APT::Architectures=arm64", f"Dir::State::Lists={self.folder}/lists",
-                    f"Dir::Cache={self.folder}", "Dir::State::Status=/dev/null", "Debug::NoLocking=1"]
+                    f"Dir::Cache={self.folder}", "Dir::State::Status=/dev/null", "Debug::NoLocking=1", *self.sources]
         done = support.run([program, *(f"-o{setting}" for setting in settings), *words], cwd=self.folder,
                            status=None, timeout=900)
         if done.returncode != 0 and "update" not in words:
@@ -84,10 +90,11 @@ class Apt:
 
 
 @contextlib.contextmanager
-def arm64_apt() -> Iterator[Apt]:
+def arm64_apt(release: str = "") -> Iterator[Apt]:
+    """For a RELEASE of Debian, by default this machine's."""
     support.need("apt-get", "dpkg-deb")
     with support.scratch_folder() as scratch:
-        apt = Apt(Path(scratch))
+        apt = Apt(Path(scratch), release)
         apt.run("apt-get", "-qq", "update")
         yield apt
 
