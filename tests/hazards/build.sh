@@ -66,8 +66,8 @@ program() {
 	compile main "$@" -Wl,-rpath,"\$ORIGIN" -L.
 }
 
-# need_sound_dlmopen: before glibc 2.32 dlmopen crashes in the loader under any auditor.
+# need_sound_dlmopen: before glibc 2.32 dlmopen crashes in the loader under any auditor. Red Hat's 2.28 is mended.
 need_sound_dlmopen() {
 	minor=$(echo __GLIBC_MINOR__ | ${CC:-cc} -E -P -include features.h - | tail -n 1)
-	[ "$minor" -gt 31 ] || skip "glibc 2.$minor crashes in dlmopen under any auditor"
+	[ "$minor" -gt 31 ] || [ "$minor" = 28 ] || skip "glibc 2.$minor crashes in dlmopen under any auditor"
 }
