@@ -18,7 +18,7 @@ enum wait_cause wait_cause_of(const struct profile *p, const struct prof_context
                               const struct prof_wait *wait, uint64_t threads);
 
 /* Whether a wait of BLOCKED_NS is idle, in a thread other than the main one that lived for LIFE_NS.
- * MAIN_WAITS says that the main thread spent most of its life waiting for events or threads. */
+ * MAIN_WAITS says that the main thread spent most of its life in waits too. */
 bool wait_is_idle(enum wait_cause cause, uint64_t blocked_ns, uint64_t life_ns, bool main_waits);
 
 #endif

@@ -43,6 +43,19 @@ static unsigned traits_of(const struct prof_function *f, bool recurs)
 	       (recurs || f->cycle != PROF_NONE ? CALLS_MAY_NEST : 0);
 }
 
+/* Narrowing an estimate to MOST_NS lowers it, but not below the time that was measured to be blocked. */
+static struct prof_time within(struct prof_time time, const struct stack_time *stacks, uint64_t most_ns)
+{
+	uint64_t least_ns = u64_min(u64_min(u64_round(stacks->blocked_ns), time.ns), most_ns);
+
+	time = prof_time_within(time, most_ns);
+	if (time.ns < least_ns) {
+		time.ns = least_ns;
+		time.error_ns = most_ns - least_ns;
+	}
+	return time;
+}
+
 struct prof_time wall_total(const struct prof_function *f, const struct call_times *times)
 {
 	struct prof_time time = estimate_time(&times->total);
@@ -50,7 +63,7 @@ struct prof_time wall_total(const struct prof_function *f, const struct call_tim
 	if (times->has_stacks && !estimate_is_complete(&times->total))
 		time = time_from_stacks(&times->stack_total, time, times->total.timed_ns,
 		                        traits_of(f, times->recursive_ns >= 1));
-	return prof_time_within(time, times->life_ns);
+	return within(time, &times->stack_total, times->life_ns);
 }
 
 struct prof_time wall_of_arc(const struct profile *p, const struct prof_arc *arc, const struct arc_sums *sums)
@@ -80,7 +93,7 @@ struct prof_time wall_self(const struct prof_function *f, const struct call_time
 	        time_from_stacks(&times->stack_self, self_of_timed_calls(times, estimate_time(&times->total)),
 	                         0, traits_of(f, false));
 
-	self = prof_time_within(self, u64_sum(total.ns, total.error_ns));
+	self = within(self, &times->stack_self, u64_sum(total.ns, total.error_ns));
 	self.error_ns += u64_sub(self.ns, total.ns);
 	self.ns = u64_min(self.ns, total.ns);
 	return self;
@@ -252,17 +265,11 @@ static void sum_libraries(struct profile *p)
 	}
 	for (uint32_t i = 0; i < p->library_count; i++) {
 		struct prof_time *sum = &p->libraries[i].wall_self;
-		struct prof_time sampled = time_from_stacks(&stacks[i], *sum, 0, STACKS_MAY_MISS);
+		struct prof_time sampled = time_from_stacks(&stacks[i], (struct prof_time){ 0 }, 0, 0);
+		uint64_t distance = u64_max(u64_sub(sum->ns, sampled.ns), u64_sub(sampled.ns, sum->ns));
 
-		if (from_stacks[i] && sampled.error_ns < sum->error_ns)
-			*sum = sampled;
-		*sum = prof_time_within(*sum, p->thread_time_ns);
-	}
-	/* No function takes longer than its library. */
-	for (uint32_t i = 0; i < p->function_count; i++) {
-		struct prof_time *sum = &p->libraries[p->functions[i].library].wall_self;
-
-		sum->ns = u64_max(sum->ns, p->functions[i].wall_self.ns);
+		if (from_stacks[i] && sampled.known)
+			sum->error_ns = u64_min(sum->error_ns, u64_sum(sampled.error_ns, distance));
 		sum->error_ns = u64_min(sum->error_ns, u64_sub(p->thread_time_ns, sum->ns));
 	}
 }
@@ -270,9 +277,12 @@ static void sum_libraries(struct profile *p)
 /* After reconciling. */
 static void limit_totals(struct profile *p)
 {
-	for (uint32_t i = 0; i < p->function_count; i++)
-		p->functions[i].wall_total = prof_time_within(p->functions[i].wall_total,
-		                                              p->store->function_sums[i].times.life_ns);
+	for (uint32_t i = 0; i < p->function_count; i++) {
+		const struct call_times *times = &p->store->function_sums[i].times;
+
+		p->functions[i].wall_total =
+		        within(p->functions[i].wall_total, &times->stack_total, times->life_ns);
+	}
 	for (uint32_t i = 0; i < p->arc_count; i++) {
 		struct prof_time *wall = &p->arcs[i].wall;
 		const struct prof_time *whole = &p->functions[p->arcs[i].callee].wall_total;
@@ -281,7 +291,7 @@ static void limit_totals(struct profile *p)
 			*wall = prof_time_within(*wall, p->thread_time_ns);
 			continue;
 		}
-		*wall = prof_time_within(*wall, u64_sum(whole->ns, whole->error_ns));
+		*wall = within(*wall, &p->store->arc_sums[i].stacks, u64_sum(whole->ns, whole->error_ns));
 		wall->error_ns += u64_sub(wall->ns, whole->ns);
 		wall->ns = u64_min(wall->ns, whole->ns);
 	}

@@ -46,7 +46,7 @@ static struct thread_samples *count_samples(const struct merge *m)
 		const struct sp_hotspot *before = recording_find(m->before, list->refs[i], SP_HOTSPOT);
 		uint32_t thread = merge_thread(m, now->thread);
 
-		if (thread != PROF_NONE && !now->record.flags)
+		if (thread != PROF_NONE && !(now->record.flags & SP_HOTSPOT_RUNTIME_CALL))
 			threads[thread - m->process->first_thread].samples +=
 			        (double)u64_sub(now->samples, before ? before->samples : 0);
 	}

@@ -133,7 +133,7 @@ static void add_hotspot(struct merge *m, sp_ref ref)
 	uint32_t hotspot = prof_add_hotspot(p, function, now->address);
 	uint64_t cpu_ns = periods_to_ns(m, now->periods, before->periods);
 
-	if (now->record.flags) {
+	if (now->record.flags & SP_HOTSPOT_RUNTIME_CALL) {
 		p->has_runtime_calls = true;
 		u64_add(&p->hotspots[hotspot].runtime_ns, cpu_ns);
 		return;

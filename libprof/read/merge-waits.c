@@ -233,7 +233,7 @@ static void find_idle_waits(struct merge *m, const struct prof_states *states)
 
 		causes[i] = wait_cause_of(m->p, m->nodes, w->node, &judged[i].wait, threads);
 		w->wait.on_mutex = causes[i] == CAUSE_MUTEX;
-		if (is_main_thread(m->now, w->thread) && causes[i] != CAUSE_OWN) {
+		if (is_main_thread(m->now, w->thread)) {
 			u64_add(&main_waited_ns, judged[i].wait.blocked_ns);
 			main_life_ns = states[w->thread].life_ns;
 		}
