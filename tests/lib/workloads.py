@@ -20,7 +20,9 @@ from typing import Callable, Iterator
 import support
 
 CACHE = Path(os.environ.get("WORKLOADS", Path.home() / ".cache/soprof-workloads"))
-ROOT_PACKAGES = {"bullseye": "g++,libc6-dev,ossim-core", "trixie": "g++,libc6-dev"}
+FOR_HAZARDS = "g++,libc6-dev,gdb-minimal,strace,libjemalloc2"
+ROOT_PACKAGES = {"bullseye": f"{FOR_HAZARDS},libtcmalloc-minimal4,ossim-core",
+                 "trixie": f"{FOR_HAZARDS},libtcmalloc-minimal4t64"}
 RUNTIME = re.compile(r"/lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+)\.so")
 
 
