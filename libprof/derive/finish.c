@@ -150,6 +150,7 @@ void prof_finish(struct profile *p, const struct prof_options *options)
 	cycles_finish(p);
 	sum_libraries(p);
 	names_finish(p);
+	titles_finish(p);
 	warnings_finish(p);
 	languages_finish(p);
 	empty_explain(p, options);

@@ -41,9 +41,11 @@ static void name_foreign(struct profile *p, struct prof_function *f)
 	f->scope = pool_intern(&p->store->pool, f->symbol, dot ? (size_t)(dot - f->symbol) : 0);
 }
 
+/* To be under the code that starts every program says nothing. */
 static bool is_landmark(const struct prof_function *f)
 {
-	return f->symbol && !(f->flags & (SP_FUNCTION_PLT | SP_FUNCTION_UNBOUNDED));
+	return f->symbol && strncmp(f->symbol, "__libc_start_", strlen("__libc_start_")) != 0 &&
+	       strcmp(f->symbol, "_start") != 0 && !(f->flags & (SP_FUNCTION_PLT | SP_FUNCTION_UNBOUNDED));
 }
 
 /* For each nameless function, the nearest named caller under which it used the most CPU time. */

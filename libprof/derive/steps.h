@@ -31,6 +31,9 @@ void names_finish(struct profile *p);
 struct prof_name names_of_symbol(struct profile *p, const char *symbol);
 void merged_names_find(struct profile *p, struct prof_function *f);
 
+/* Gives each process a title. */
+void titles_finish(struct profile *p);
+
 /* Warns of figures that cannot be trusted. */
 void warnings_finish(struct profile *p);
 

@@ -197,6 +197,13 @@ Elf *elf_file_debug(struct elf_file *file)
 	return file->debug.elf;
 }
 
+bool elf_file_has_debug_data(struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	return elf_section_named(elf_file_debug(file) ?: file->main.elf, ".debug_info", &header);
+}
+
 uint32_t elf_file_add_library(const struct elf_file *file, struct profile *p)
 {
 	struct prof_library library = library_of(file);

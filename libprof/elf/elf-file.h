@@ -49,6 +49,9 @@ const struct elf_function *elf_file_functions(struct elf_file *file, size_t *cou
 /* Whether it has more names than the exported ones. */
 bool elf_file_has_symbol_table(struct elf_file *file);
 
+/* Whether it has DWARF, in itself or in a debug file. */
+bool elf_file_has_debug_data(struct elf_file *file);
+
 /* Adds the file to P as a library whose calls are counted, and returns it. */
 uint32_t elf_file_add_library(const struct elf_file *file, struct profile *p);
 

@@ -286,6 +286,7 @@ struct prof_thread {
 struct prof_process {
 	const char *path; /* of its profile */
 	const char *command, *host, *job;
+	const char *title; /* its own, or the command cut down to what tells it from others of its program */
 	uint32_t pid, parent_pid;
 	int32_t rank; /* or SP_NO_RANK */
 	bool forked;

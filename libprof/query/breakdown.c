@@ -1,7 +1,9 @@
 #include "libprof/query/breakdown.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "libprof/util/index-map.h"
 #include "libprof/util/memory.h"
 #include "libprof/util/numbers.h"
 
@@ -147,7 +149,7 @@ static struct task process_task(const struct profile *profile, uint32_t index)
 		.index = index,
 		.pid = process->pid,
 		.rank = process->rank,
-		.name = process->command,
+		.name = process->title,
 		.ending = process->ending,
 		.lifetime_ns = process->elapsed_ns,
 		.user_ns = process->user_ns,
@@ -174,4 +176,31 @@ struct tasks tasks_ranked(const struct profile *profile, enum task_kind kind)
 	}
 	qsort_r(tasks.at, tasks.count, sizeof *tasks.at, compare_tasks, (void *)profile);
 	return tasks;
+}
+
+static int compare_titles(const void *left, const void *right)
+{
+	const struct title *a = left, *b = right;
+
+	return descending(a->weight, b->weight) ?: strcmp(a->text, b->text);
+}
+
+struct titles titles_ranked(const struct profile *profile)
+{
+	struct titles titles = { .at = prof_alloc(profile->process_count, sizeof *titles.at) };
+	struct index_map known = { 0 };
+
+	for (uint32_t i = 0; i < profile->process_count; i++) {
+		struct task task = process_task(profile, i);
+		uint32_t index = index_map_intern(&known, (uintptr_t)task.name, 0, titles.count);
+
+		titles.count += index == titles.count;
+		titles.at[index].text = task.name;
+		titles.at[index].processes++;
+		titles.at[index].weight += task_weight(profile, &task);
+		titles.weight += task_weight(profile, &task);
+	}
+	index_map_free(&known);
+	qsort(titles.at, titles.count, sizeof *titles.at, compare_titles);
+	return titles;
 }

@@ -32,6 +32,21 @@ struct tasks tasks_ranked(const struct profile *profile, enum task_kind kind);
 /* Its CPU time. The kernel's figure serves where nothing was sampled. */
 uint64_t task_weight(const struct profile *profile, const struct task *task);
 
+/* The processes that have one title. */
+struct title {
+	const char *text;
+	uint32_t processes;
+	uint64_t weight;
+};
+
+struct titles {
+	struct title *at; /* the heaviest first; to free() */
+	uint32_t count;
+	uint64_t weight; /* of all */
+};
+
+struct titles titles_ranked(const struct profile *profile);
+
 struct part {
 	uint32_t task; /* an index into the profile's threads or processes */
 	uint32_t function;

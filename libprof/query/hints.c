@@ -24,7 +24,6 @@ enum {
 	TINY_TRANSFER_BYTES = 256,
 	QUICK_TRANSFER_NS = 50 * 1000, /* a slower one waits for its peer, and a buffer would not help */
 	TRANSFERS_PERCENT = 1,
-	RUNTIME_PERCENT = 30,
 };
 
 static void add_hint(struct hints *hints, struct hint hint)
@@ -54,8 +53,8 @@ static bool mostly_waits(const struct prof_function *function)
 	       percent_of(function->waiting_self.ns, function->wall_self.ns) >= BLOCKED_PERCENT;
 }
 
-/* Of the functions that block. On a crowded machine all wait for a core, but still get a part of one. */
-static uint32_t longest_waiter(const struct selection *selection)
+/* On a crowded machine all functions wait for a core, but still get a part of one. */
+uint32_t longest_waiter(const struct selection *selection)
 {
 	uint32_t count;
 	AUTO_FREE uint32_t *functions = selection_ranked_by(selection, SORT_WAITING, mostly_waits, &count);
@@ -89,20 +88,6 @@ bool waiting_is_the_answer(const struct selection *selection)
 	return selection->basis == SORT_CPU_SELF && !selection->sort_chosen && waiter != PROF_NONE &&
 	       profile->cpu_ns < profile->elapsed_ns / 4 &&
 	       profile->functions[waiter].waiting_self.ns > profile->elapsed_ns / 2;
-}
-
-static void hint_at_waiting(struct hints *hints, const struct selection *selection)
-{
-	const struct profile *profile = selection->profile;
-	uint32_t waiter = longest_waiter(selection);
-	const struct prof_function *function = waiter == PROF_NONE ? NULL : &profile->functions[waiter];
-	uint64_t scale = u64_max(u64_min(profile->elapsed_ns, profile->cpu_ns), 1);
-
-	if (function && percent_of(function->waiting_self.ns, scale) >= NOTABLE_PERCENT)
-		add_hint(hints,
-		         (struct hint){ HINT_MOSTLY_WAITS, waiter, PROF_NONE,
-		                        .ns = u64_min(function->waiting_self.ns, function->wall_self.ns),
-		                        .whole_ns = function->wall_self.ns });
 }
 
 /* The nearest function above NODE that is not the runtime's, or PROF_NONE. */
@@ -223,26 +208,6 @@ static void hint_at_tiny_transfers(struct hints *hints, const struct selection *
 		add_hint(hints, worst);
 }
 
-/* For a table in which the runtime has rows of its own. */
-static void hint_at_runtime(struct hints *hints, const struct selection *selection)
-{
-	const struct profile *profile = selection->profile;
-	struct hint most = { HINT_RUNTIME, PROF_NONE, PROF_NONE, .other = PROF_NONE };
-
-	for (uint32_t i = 0; selection->share == SORT_CPU_SELF && i < profile->function_count; i++) {
-		uint64_t ns =
-		        u64_sub(profile->functions[i].cpu_charged_ns, profile->functions[i].cpu_self_ns);
-
-		u64_add(&most.whole_ns, ns);
-		if (ns > most.ns && selection_admits(selection, i)) {
-			most.function = i;
-			most.ns = ns;
-		}
-	}
-	if (most.ns >= NOTABLE_NS && percent_of(most.whole_ns, profile->cpu_ns) >= RUNTIME_PERCENT)
-		add_hint(hints, most);
-}
-
 static void hint_at_lone_thread(struct hints *hints, const struct profile *profile)
 {
 	for (uint32_t i = 0; i < profile->thread_count; i++) {
@@ -321,13 +286,9 @@ struct hints hints_find(const struct selection *selection)
 {
 	struct hints hints = { 0 };
 
-	if (!selection->profile->has_waits)
-		hint_at_waiting(&hints, selection);
 	hint_at_locks(&hints, selection);
 	hint_at_spinning(&hints, selection);
 	hint_at_tiny_transfers(&hints, selection);
-	if (!hints.count)
-		hint_at_runtime(&hints, selection);
 	hint_at_lone_thread(&hints, selection->profile);
 	hint_at_tiny_calls(&hints, selection);
 	hint_at_own_cost(&hints, selection->profile);

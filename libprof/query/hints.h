@@ -6,7 +6,6 @@
 #include "libprof/query/waits.h"
 
 enum hint_kind {
-	HINT_MOSTLY_WAITS,   /* `function` is off the CPU for `ns` of its `whole_ns` */
 	HINT_CONTENDED_LOCK, /* `function`, called by `other`, waited `count` times and `ns` in all for a lock
 	                      */
 	HINT_HUNG_ON_LOCKS, /* `count` threads, the first in `function`, were waiting for locks when last seen
@@ -14,7 +13,6 @@ enum hint_kind {
 	HINT_SPINNING, /* `function` spends `ns` of all CPU time, `whole_ns`, in `other`, which only waits */
 	HINT_TINY_READS, /* `function` makes `count` calls for `bytes` in all at `path`, which take `ns` */
 	HINT_TINY_WRITES,
-	HINT_RUNTIME, /* the runtime has `whole_ns` of CPU time, and `ns` of that is charged to `function` */
 	HINT_LONE_THREAD, /* `thread` has `ns` of all CPU time, `whole_ns`, and `count` others have little */
 	HINT_TINY_CALLS,  /* other libraries call `function` `count` times, for under `ns` each */
 	HINT_OWN_COST,    /* soprof took `ns` of all CPU time, `whole_ns` */
@@ -41,6 +39,10 @@ bool machine_was_crowded(const struct profile *profile);
 
 /* Whether a wait belongs in an overview. */
 bool wait_is_notable(const struct profile *profile, const struct wait_row *row);
+
+/* For a profile without waits: of the functions that were hardly ever on a CPU, the one that was off it for
+ * longest; or PROF_NONE. */
+uint32_t longest_waiter(const struct selection *selection);
 
 /* Whether the run spent most of its time blocked in one function, and little on a CPU. */
 bool waiting_is_the_answer(const struct selection *selection);

@@ -139,6 +139,22 @@ uint32_t pattern_mark(const struct profile *profile, const char *pattern, bool *
 	return count;
 }
 
+const char *pattern_for(const struct profile *profile, uint32_t function)
+{
+	const struct prof_function *f = &profile->functions[function];
+	const char *name = f->symbol ? prof_own_name(f).short_name : f->id, *best = name;
+	AUTO_FREE bool *matches = prof_alloc(profile->function_count, sizeof *matches);
+	uint32_t namesakes = mark(profile, is_equal, name, matches);
+	struct prof_error ignored;
+
+	for (const char *tail = name; f->symbol && (tail = strstr(tail, "::"));) {
+		tail += strlen("::");
+		if (!strchr(tail, '>') && mark(profile, is_equal, tail, matches) == namesakes)
+			best = tail;
+	}
+	return pattern_check(best, &ignored) ? best : f->id;
+}
+
 char *pattern_suggest(const struct profile *profile, const char *pattern)
 {
 	struct guesses guesses = { .typed = pattern };

@@ -19,6 +19,9 @@ bool pattern_check(const char *pattern, struct prof_error *err);
 /* Sets MATCHES[i] for each function i that PATTERN matches, leaves the rest alone and returns how many. */
 uint32_t pattern_mark(const struct profile *profile, const char *pattern, bool *matches);
 
+/* A short pattern that matches FUNCTION, and no other unless it has the same short name. */
+const char *pattern_for(const struct profile *profile, uint32_t function);
+
 /* For a PATTERN that matches nothing: "; did you mean ...?" or "", to free(). */
 char *pattern_suggest(const struct profile *profile, const char *pattern);
 

@@ -100,7 +100,7 @@ class Blocked(support.TestCase):
         with subprocess.Popen([program], env=settings, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
             child.stdout.readline()
             text = support.report("--window=0.3", self.tmp / "out").stdout
-        self.assertIn("stuck", reading.row(reading.section(text, "Flat profile"), "stuck"))
+        self.assertIn("stuck", reading.row(reading.section(text, "Waiting"), "stuck"))
 
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ class Split(support.TestCase):
         self.assertEqual(heavy["name"], f"libsplit.so+{heavy['address']} (under split_heavy)")
 
         text = self.text()
-        self.assertTrue(section(text, "Flat profile")[2].endswith(heavy["name"]), text)
+        self.assertTrue(section(text, "Top functions")[1].endswith(heavy["name"]), text)
         self.assertIn("--debug-dir", text)
 
     def test_with_a_separate_debug_file(self):
@@ -79,7 +79,7 @@ class Split(support.TestCase):
         self.assertEqual(self.hidden(profile, "hidden_heavy")["symbol"], "hidden_heavy")
 
         text = self.text(self.debug)
-        leaders = [line.split()[-1] for line in section(text, "Flat profile")[2:5]]
+        leaders = [line.split()[-1] for line in section(text, "Top functions")[1:4]]
         with support.comparing_times():
             self.assertEqual(leaders, ["hidden_heavy", "split_child", "hidden_light"])
         self.assertNotIn("no debug data", text)
@@ -93,14 +93,14 @@ class Split(support.TestCase):
     def test_first_screen_has_the_answer(self):
         for columns in 80, 140:
             screen = reading.COLOUR.sub("", reading.on_terminal(columns, self.out, self.debug)).splitlines()[:23]
-            self.assertIn("libsplit.so", " ".join(section("\n".join(screen), "CPU time by library")[2:3]))
-            self.assert_ms(nanoseconds(next(word for word in row(screen, "hidden_heavy") if word.endswith("ms"))), 600)
+            self.assertIn("The CPU time is in libsplit.so (", "\n".join(screen))
+            self.assert_ms(nanoseconds(row(section("\n".join(screen), "Top functions"), "hidden_heavy")[1]), 600)
 
     def test_the_sleep_stands_out(self):
         self.assert_longer(nanoseconds(row(section(self.text("--waiting"), "Waiting"), "split_nap")[0]), 480 * MS)
         focused = self.text("--focus=split_nap")
         with support.comparing_times():
-            self.assertIn("split_nap mostly waits", focused)
+            self.assertIn("split_nap is blocked for", focused)
 
     def test_threads(self):
         profile = self.json("--threads", self.debug)

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 #include "libprof/util/numbers.h"
 
@@ -90,4 +91,15 @@ struct figure show_amount(uint64_t count, const char *noun)
 		ending = "ies";
 	}
 	return show_text("%s %.*s%s", show_count(count).text, stem, noun, ending);
+}
+
+struct figure show_date(uint64_t unix_ns)
+{
+	time_t seconds = unix_ns / 1000000000;
+	struct figure figure = { "" };
+	struct tm date;
+
+	if (unix_ns && localtime_r(&seconds, &date))
+		strftime(figure.text, sizeof figure.text, "%F %T", &date);
+	return figure;
 }

@@ -23,6 +23,9 @@ struct figure show_duration(uint64_t ns);
 /* "512 bytes", "48 KiB", "3.2 MiB". */
 struct figure show_size(uint64_t bytes);
 
+/* "2025-03-09 14:05:31" in local time; "" for 0. */
+struct figure show_date(uint64_t unix_ns);
+
 /* Every digit: "1,234,567". */
 struct figure show_count(uint64_t count);
 

@@ -13,7 +13,8 @@ struct option_row {
 	enum action action;   /* that it asks for */
 	/* Stores VALUE, which is NULL if none was given, or fails with what was expected. May be NULL. */
 	bool (*take)(struct options *options, const char *value, struct prof_error *err);
-	size_t flag; /* the offset in struct options of a bool that it sets, or 0 */
+	bool narrows; /* it chooses the data or finds its names, so a suggested command repeats it */
+	size_t flag;  /* the offset in struct options of a bool that it sets, or 0 */
 };
 
 extern const struct option_row option_rows[];

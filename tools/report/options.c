@@ -130,7 +130,7 @@ static bool read_words(struct options *options, int argc, char **argv, struct pr
 	bool ok = true;
 
 	while (ok && !only_informs(options->action)) {
-		const char *word = argv[optind];
+		int first = optind;
 		int code = getopt_long(argc, argv, tables.letters, tables.names, NULL);
 
 		if (code == -1)
@@ -140,12 +140,20 @@ static bool read_words(struct options *options, int argc, char **argv, struct pr
 		else if (code == '?' && optopt == '?') /* sprof's -? */
 			options->action = ACTION_HELP;
 		else if (code == '?' || code == ':')
-			ok = explain_refusal(code, word, err);
+			ok = explain_refusal(code, argv[first], err);
 		else
 			ok = take_option(options, row_for(code), optarg, err);
+		if (ok && (code == OPERAND || (code >= FIRST_ROW && row_for(code)->narrows))) {
+			for (int i = first; i < optind; i++)
+				strings_append(&options->subject, argv[i]);
+		}
 	}
-	for (int i = optind; i < argc; i++)
+	if (optind < argc)
+		strings_append(&options->subject, "--");
+	for (int i = optind; i < argc; i++) {
 		strings_append(&options->operands, argv[i]);
+		strings_append(&options->subject, argv[i]);
+	}
 	free(tables.names);
 	free(tables.letters);
 	return ok;
@@ -427,7 +435,7 @@ void options_free(struct options *options)
 		options->load.threads.at, options->load.pids.at,
 		options->load.ranks.at,   options->load.search.debug_dirs.at,
 		options->callers_of.at,   options->callees_of.at,
-		options->annotated.at,
+		options->annotated.at,    options->subject.at,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(arrays); i++)

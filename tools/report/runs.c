@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "libprof/read/pack.h"
@@ -12,17 +11,6 @@
 #include "tools/print/progress.h"
 #include "tools/print/units.h"
 #include "tools/views/json/json.h"
-
-static struct figure show_date(uint64_t unix_ns)
-{
-	time_t seconds = unix_ns / 1000000000;
-	struct figure figure = { "" };
-	struct tm date;
-
-	if (unix_ns && localtime_r(&seconds, &date))
-		strftime(figure.text, sizeof figure.text, "%F %T", &date);
-	return figure;
-}
 
 /* A run's path is there to be copied, so it is never cut: each run takes two lines. */
 static void show_run(struct page *page, const struct prof_run *run, bool newest)

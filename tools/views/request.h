@@ -47,6 +47,7 @@ struct options {
 	struct prof_strings operands;
 	struct prof_strings profiles; /* the operands less load.library */
 	char *implied_profile;        /* a name that was tried for lack of one, or NULL */
+	struct prof_strings subject;  /* the words that another command needs to be about the same data */
 	struct prof_options load;
 	bool library_is_folder; /* load.library is also the name of one */
 	struct selection_rules rules;

@@ -65,16 +65,15 @@ static struct figure show_weight(const struct picture *picture, uint64_t weight)
 }
 
 /* A library has one colour, and the runtime is grey. */
-static const char *colour_of(const struct profile *profile, uint32_t function)
+static const char *colour_of(const struct profile *profile, const struct prof_function *function)
 {
 	static const char *const colours[] = { "#f6a55f", "#f3cf63", "#ee8c7e", "#b9d277",
 		                               "#e6a8cf", "#8fcdbb", "#d9b38c" };
-	uint32_t library = function == PROF_NONE ? PROF_NONE : profile->functions[function].library;
 
-	if (library == PROF_NONE ||
-	    profile->libraries[library].flags & (SP_LIBRARY_RUNTIME | SP_LIBRARY_RECORDER))
+	if (!function ||
+	    profile->libraries[function->library].flags & (SP_LIBRARY_RUNTIME | SP_LIBRARY_RECORDER))
 		return "#d0d0d0";
-	return colours[library % ARRAY_SIZE(colours)];
+	return colours[function->library % ARRAY_SIZE(colours)];
 }
 
 static void write_frame(const struct picture *picture, const struct flame_frame *frame)
@@ -93,7 +92,7 @@ static void write_frame(const struct picture *picture, const struct flame_frame 
 	fputs("<g><title>", out);
 	write_text(out, tip, SIZE_MAX);
 	fprintf(out, "</title><rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" fill=\"%s\"/>", x, y,
-	        width, ROW - 1, colour_of(picture->profile, frame->function));
+	        width, ROW - 1, colour_of(picture->profile, function));
 	if (letters >= FEWEST_LETTERS) {
 		fprintf(out, "<text x=\"%.2f\" y=\"%u\">", x + PADDING, y + FONT);
 		write_text(out, function ? function->short_name : "all", letters);

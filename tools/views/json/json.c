@@ -242,6 +242,7 @@ static void json_process(struct json *json, const struct profile *profile, const
 	json_uint(json, "pid", process->pid);
 	json_uint(json, "parent_pid", process->parent_pid);
 	json_string(json, "command", unless_empty(process->command));
+	json_string(json, "title", process->title);
 	json_string(json, "host", unless_empty(process->host));
 	json_string(json, "job", unless_empty(process->job));
 	json_rank(json, "rank", process->rank);

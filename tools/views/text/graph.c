@@ -9,8 +9,6 @@
 #include "libprof/util/memory.h"
 
 enum {
-	OVERVIEW_ENTRIES = 3,
-	OVERVIEW_ARCS = 4, /* above an entry, and below it */
 	NARROW_COLUMNS = 100,
 	FEW_CALLS = 100000,
 };
@@ -70,7 +68,7 @@ static void put_name(struct graph *graph, uint32_t index, bool is_entry, const c
 	struct text *text = graph->text;
 	uint32_t cycle = text->profile->functions[index].cycle;
 	AUTO_FREE char *label = function_label(text, index);
-	bool tagged = cycle != PROF_NONE && !text->overview;
+	bool tagged = cycle != PROF_NONE;
 	struct figure tag = tagged ? show_text(" <cycle %u>", cycle + 1) : (struct figure){ "" };
 	struct figure number =
 	        graph->index_of[index] ? show_text(" [%u]", graph->index_of[index]) : (struct figure){ "" };
@@ -120,20 +118,10 @@ static void add_arcs(struct graph *graph, struct prof_indexes arcs, bool callers
 			order[count++] = order[i];
 	}
 
-	bool brief = text->overview && !text->options->all_rows && count > OVERVIEW_ARCS;
-	uint32_t shown = brief ? OVERVIEW_ARCS - 1 : count;
-	for (uint32_t i = 0; i < shown + brief; i++) {
-		uint32_t place = callers ? shown + brief - 1 - i : i;
+	for (uint32_t i = 0; i < count; i++) {
+		const struct prof_arc *arc = &text->profile->arcs[order[callers ? count - 1 - i : i]];
 
-		if (place < shown) {
-			const struct prof_arc *arc = &text->profile->arcs[order[place]];
-			add_arc(graph, arc, callers ? arc->caller : arc->callee);
-			continue;
-		}
-		table_row(graph->table, STYLE_FAINT);
-		table_indent(graph->table, arc_indent(graph));
-		table_cell(graph->table, NAME, "(%u more %s)", count - shown,
-		           callers ? "callers" : "callees");
+		add_arc(graph, arc, callers ? arc->caller : arc->callee);
 	}
 }
 
@@ -165,9 +153,6 @@ static void add_main_line(struct graph *graph, const struct prof_function *figur
 
 	add_figures(graph, figures, STYLE_BOLD);
 	table_cell(graph->table, INDEX, "[%u]", number);
-	/* The overview has just given the shares, and on a narrow page names need the room more. */
-	if (graph->text->overview && is_narrow(graph))
-		return;
 	if (selection->basis != SORT_WALL_SELF || figures->wall_total.known)
 		table_figure(graph->table, SHARE,
 		             show_share(total_weight(selection, figures), selection->whole));
@@ -226,25 +211,24 @@ static void add_cycle_entry(struct graph *graph, uint32_t index, uint32_t number
 	}
 }
 
-/* The overview shows where the hottest functions are called from; the full graph runs from the top down. A
- * cycle's entry comes before that of its first member. Returns how many functions were left out. */
+/* The graph runs from the top down. A cycle's entry comes before that of its first member. Returns how many
+ * functions were left out. */
 static size_t choose_entries(struct graph *graph)
 {
 	const struct text *text = graph->text;
 	const struct profile *profile = text->profile;
 	uint32_t count;
-	AUTO_FREE uint32_t *functions = functions_ranked_by(
-	        text, text->overview ? text->selection->basis : total_key(text->selection),
-	        function_is_active, &count);
+	AUTO_FREE uint32_t *functions =
+	        functions_ranked_by(text, total_key(text->selection), function_is_active, &count);
 	AUTO_FREE bool *cycle_seen = prof_alloc(profile->cycle_count, sizeof *cycle_seen);
-	size_t shown = rows_to_show(text, count, OVERVIEW_ENTRIES);
+	size_t shown = rows_to_show(text, count, 0);
 
 	graph->entries = prof_alloc(shown + profile->cycle_count, sizeof *graph->entries);
 	graph->index_of = prof_alloc(profile->function_count, sizeof *graph->index_of);
 	for (size_t i = 0; i < shown; i++) {
 		uint32_t cycle = profile->functions[functions[i]].cycle;
 
-		if (cycle != PROF_NONE && !cycle_seen[cycle] && !text->overview) {
+		if (cycle != PROF_NONE && !cycle_seen[cycle]) {
 			graph->entries[graph->entry_count++] = (struct entry){ PROF_NONE, cycle };
 			cycle_seen[cycle] = true;
 		}
@@ -301,15 +285,14 @@ bool show_graph(struct text *text)
 		else
 			add_cycle_entry(&graph, graph.entries[i].cycle, i + 1);
 	}
-	if (graph.entry_count || !text->overview)
-		page_heading(&text->page, "Call graph: callers above each function, callees below");
+	page_heading(&text->page, "Call graph: callers above each function, callees below");
 	table_finish(graph.table, &text->page);
 	if (graph.entry_count && text->profile->cpu_ns && !text->profile->has_stacks)
 		page_paragraph(&text->page, STYLE_FAINT, "",
 		               "This file has no stacks: time is shared out among callers by their calls, as "
 		               "in gprof.");
 	show_rest(text, left_out, "entry", "-q");
-	if (graph.entry_count && !text->overview)
+	if (graph.entry_count)
 		show_index(&graph);
 	free(graph.entries);
 	free(graph.index_of);

@@ -199,10 +199,11 @@ bool show_header(struct text *text)
 	if (profile->process_count) {
 		AUTO_FREE char *tasks = describe_tasks(profile);
 
-		page_paragraph(&text->page, STYLE_PLAIN, "", "%s%s%s, %s",
-		               profile->windowed       ? "A window of "
+		page_paragraph(&text->page, STYLE_PLAIN, "", "%s, %s%s%s, %s",
+		               show_date(profile->start_unix_ns).text,
+		               profile->windowed       ? "a window of "
 		               : end_is_known(profile) ? ""
-		                                       : "At least ",
+		                                       : "at least ",
 		               show_duration(elapsed_ns(profile)).text, profile->windowed ? "" : " elapsed",
 		               tasks);
 	}

@@ -38,10 +38,6 @@ static char *describe_hint(struct text *text, const struct hint *hint)
 	AUTO_FREE char *label = hint->function == PROF_NONE ? NULL : function_label(text, hint->function);
 
 	switch (hint->kind) {
-	case HINT_MOSTLY_WAITS:
-		return prof_format("%s mostly waits: it is off the CPU for %s of its %s. Unless its thread "
-		                   "is just idle, look for I/O, a lock or a sleep.",
-		                   label, show_duration(hint->ns).text, show_duration(hint->whole_ns).text);
 	case HINT_CONTENDED_LOCK:
 		return describe_contention(text, hint, label);
 	case HINT_HUNG_ON_LOCKS:
@@ -57,11 +53,6 @@ static char *describe_hint(struct text *text, const struct hint *hint)
 		                   short_path(hint->path), show_amount(hint->count, "call").text,
 		                   show_amount(hint->bytes / hint->count, "byte").text,
 		                   show_duration(hint->ns).text);
-	case HINT_RUNTIME:
-		return prof_format("%s of the CPU time is in the C and C++ runtime, and %s asks for the "
-		                   "most, %s. --sort=charged counts it as its callers'.",
-		                   show_share(hint->whole_ns, profile->cpu_ns).text, label,
-		                   show_share(hint->ns, profile->cpu_ns).text);
 	case HINT_LONE_THREAD:
 		return prof_format("One thread does nearly all the work: %s (%u) has %s of the CPU time, and "
 		                   "the other %s have little to do. See --threads.",

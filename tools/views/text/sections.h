@@ -63,6 +63,13 @@ bool show_coverage(struct text *text);
 bool show_hints(struct text *text);
 bool show_diff(struct text *text);
 
+/* The first screen, and its parts. */
+struct answer;
+void show_overview(struct text *text);
+void show_answer(struct text *text, const struct answer *answer);
+void show_library_shares(struct text *text);
+void show_next_command(struct text *text, const struct answer *answer);
+
 void show_warning(struct text *text, const char *lead, const char *sentence);
 
 /* Says how much blocked time has no stack, if that is notable. */

@@ -60,10 +60,7 @@ static void add_task(struct text *text, struct table *table, const struct task *
 		table_cell(table, TID, "%u", task->tid);
 	else if (task->threads > 1)
 		table_figure(table, THREADS, show_count(task->threads));
-	table_cell(table, NAME, "%s",
-	           task->ending  ? short_command(task->name)
-	           : *task->name ? task->name
-	                         : "(no name)");
+	table_cell(table, NAME, "%s", *task->name ? task->name : "(no name)");
 	if (task->ending)
 		table_note(table, "(%s)", task->ending);
 	else if (task->threads > 1)

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "libprof/query/annotation.h"
-#include "libprof/query/hints.h"
 #include "libprof/util/memory.h"
 #include "tools/views/text/sections.h"
 
@@ -56,29 +55,6 @@ static void show_key(struct text *text)
 			page_paragraph(&text->page, STYLE_FAINT, show_text("%5s ", key[i].sign).text, "%s",
 			               key[i].meaning);
 	}
-}
-
-static void show_overview(struct text *text)
-{
-	const struct selection_rules *rules = &text->options->rules;
-	/* Whoever sorts or trims the table of functions is after that table. */
-	bool table_only = rules->top || rules->sort != SORT_DEFAULT || rules->min_percent > 0 ||
-	                  text->options->action == ACTION_WATCH;
-	bool waiting_first = !table_only && waiting_is_the_answer(text->selection);
-
-	show_libraries(text);
-	if (waiting_first)
-		show_waiting(text);
-	show_flat(text);
-	if (table_only)
-		return;
-	if (!waiting_first)
-		show_waiting(text);
-	if (text->profile->ranks > 1)
-		show_ranks(text);
-	if (text->report->library)
-		show_graph(text);
-	show_hints(text);
 }
 
 static bool show_sections(struct text *text)
@@ -161,8 +137,7 @@ bool write_text(const struct report *report, FILE *out, struct prof_error *err)
 	if (ok && text.overview && options->action == ACTION_REPORT && !text.profile->empty) {
 		page_gap(&text.page);
 		page_paragraph(&text.page, STYLE_FAINT,
-		               "More: ", "%s, --tree, --threads, -o profile.html, --help",
-		               report->library ? "--callers FUNCTION" : "soprof-report LIBRARY, -q");
+		               "More: ", "-p, -q, --tree, --waiting, --threads, -o profile.html, --help");
 	}
 	free(text.namesakes);
 	free(text.has_twin);

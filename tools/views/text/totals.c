@@ -8,10 +8,6 @@
 #include "libprof/util/numbers.h"
 
 enum {
-	OVERVIEW_LIBRARIES = 4
-};
-
-enum {
 	BAR,
 	SHARE,
 	CPU_CHARGED,
@@ -57,8 +53,7 @@ static void add_totals(struct text *text, struct table *table, const struct prof
 		table_figure(table, BLOCKED, show_duration(sum->blocked_self_ns));
 	table_figure(table, CPU_SELF, cpu_cell(text, sum->cpu_self_ns));
 	table_figure(table, CPU_TOTAL, cpu_cell(text, sum->cpu_total_ns));
-	if (!text->overview || text->selection->basis == SORT_WALL_SELF)
-		table_figure(table, WALL_SELF, wall_cell(text, sum->wall_self));
+	table_figure(table, WALL_SELF, wall_cell(text, sum->wall_self));
 	table_figure(table, CALLS, calls_cell(text, sum->counted, sum->calls));
 	table_cell(table, NAME, "%s", name);
 }
@@ -80,9 +75,7 @@ bool show_libraries(struct text *text)
 	uint32_t count;
 	AUTO_FREE uint32_t *order = libraries_ranked(text->selection, &count);
 	struct table *table = totals_table(text, "from outside", "library");
-	/* One more row takes no more room than the line that would stand for it. */
-	size_t limit =
-	        rows_to_show(text, count, count == OVERVIEW_LIBRARIES + 1 ? count : OVERVIEW_LIBRARIES);
+	size_t limit = rows_to_show(text, count, 0);
 	size_t shown = 0;
 
 	page_heading(&text->page, "%s by library", basis_words(text));
@@ -90,10 +83,7 @@ bool show_libraries(struct text *text)
 		const struct prof_library *library = &text->profile->libraries[order[i]];
 		struct prof_function sum = library_sum(library);
 
-		/* The overview has no room for libraries that stacks only pass through. */
-		bool idle =
-		        text->overview && !library->calls && !library->cpu_self_ns && !text->report->library;
-		if (idle || !is_large_enough(text, library_weight(text->selection, library)))
+		if (!is_large_enough(text, library_weight(text->selection, library)))
 			continue;
 		/* A library's row holds the calls that were counted, and makes no claim about the rest. */
 		if (sum.calls)

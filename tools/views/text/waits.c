@@ -4,14 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libprof/query/hints.h"
 #include "libprof/query/waits.h"
 #include "libprof/util/memory.h"
 #include "libprof/util/numbers.h"
 
 enum {
-	OVERVIEW_WAITERS = 3,
-	NOTABLE_WAIT_PERCENT = 10, /* of the run's duration */
+	OVERVIEW_WAITERS = 6,
 	CALLERS_SHOWN = 3,
 	IDLE_SHOWN = 5,
 	FUNCTIONS_FOR_A_FILE = 3,
@@ -40,14 +38,7 @@ static bool show_time_off_cpu(struct text *text)
 	const struct profile *profile = text->profile;
 	uint32_t count;
 	AUTO_FREE uint32_t *functions = functions_ranked_by(text, SORT_WAITING, function_waits, &count);
-	size_t shown = rows_to_show(text, count, OVERVIEW_WAITERS);
-
-	while (text->overview && shown > 0 &&
-	       percent_of(profile->functions[functions[shown - 1]].waiting_self.ns, profile->elapsed_ns) <
-	               NOTABLE_WAIT_PERCENT)
-		shown--;
-	if (text->overview && shown == 0)
-		return true;
+	size_t shown = rows_to_show(text, count, 0);
 
 	struct table *table = table_new(columns, ARRAY_SIZE(columns));
 	page_heading(&text->page, "Waiting: wall time off the CPU (I/O, locks, sleep, or no core free)");
@@ -63,8 +54,6 @@ static bool show_time_off_cpu(struct text *text)
 		name_cell(text, table, WAITER, functions[i]);
 	}
 	table_finish(table, &text->page);
-	if (text->overview)
-		return true;
 	if (!profile->sample_period_ns || profile->timing == SP_TIMING_OFF)
 		show_nothing(text,
 		             "This is wall time less CPU time, so it needs both timed calls and samples.");
@@ -164,15 +153,12 @@ static void explain_at_least(struct text *text, const struct wait_rows *rows)
 		               "soprof command that moment is known.");
 }
 
-static void show_notable_waits(struct text *text, const struct wait_rows *rows, uint32_t callers)
+static void show_top_waits(struct text *text, const struct wait_rows *rows, uint32_t callers)
 {
 	size_t shown = 0;
 
-	while (shown < rows->count && shown < OVERVIEW_WAITERS &&
-	       wait_is_notable(text->profile, &rows->at[shown]))
+	while (shown < rows_to_show(text, rows->count, OVERVIEW_WAITERS) && !rows->at[shown].idle)
 		shown++;
-	if (!shown)
-		return;
 	show_wait_heading(text);
 	show_wait_table(text, rows->at, shown, callers);
 	show_rest(text, rows->count - shown, "wait", "--waiting");
@@ -225,7 +211,7 @@ bool show_waiting(struct text *text)
 	struct wait_rows rows = waits_ranked(text->selection, callers);
 
 	if (text->overview)
-		show_notable_waits(text, &rows, callers);
+		show_top_waits(text, &rows, callers);
 	else
 		show_all_waits(text, &rows, callers);
 	free(rows.at);
