@@ -18,13 +18,9 @@ static uint64_t upper_end(struct prof_time time)
 	return u64_sum(time.ns, time.error_ns);
 }
 
-/* Whether a function that took TIMED could have got so many samples by chance. If not, its long calls went
- * untimed. */
-static bool explains_samples(const struct stack_time *s, struct prof_time timed)
+bool stacks_missed(const struct stack_time *stacks, struct prof_time timed)
 {
-	double most = (double)upper_end(timed);
-
-	return s->ns <= most + DEVIATIONS * sqrt(most * s->sample_ns) + s->sample_ns;
+	return u64_sub(timed.ns, timed.error_ns) > upper_end(sampled_time(stacks));
 }
 
 static struct prof_time choose(const struct stack_time *s, struct prof_time timed, unsigned traits)
@@ -33,15 +29,20 @@ static struct prof_time choose(const struct stack_time *s, struct prof_time time
 
 	if (!timed.known)
 		return sampled;
-	if (traits == STACKS_MAY_MISS && u64_sub(timed.ns, timed.error_ns) > upper_end(sampled))
+	if (traits == STACKS_MAY_MISS && stacks_missed(s, timed))
 		return timed;
+	/* Timed calls serve a function that is too small for samples, unless the few that it has hint at long
+	 * calls that went untimed. */
 	if (sampled.error_ns < sampled.ns / 2 || upper_end(timed) > upper_end(sampled) ||
-	    !explains_samples(s, timed))
+	    sampled.ns > upper_end(timed))
 		return sampled;
-
-	/* Too small for samples, but the few that it has must lie within its error. */
-	timed.error_ns = u64_max(timed.error_ns, traits & CALLS_MAY_NEST ? timed.ns : 0);
-	timed.error_ns = u64_max(timed.error_ns, u64_sub(sampled.ns, timed.ns));
+	if (traits & CALLS_MAY_NEST)
+		timed.error_ns = u64_max(timed.error_ns, timed.ns);
+	/* Cold calls make a rough estimate too high, and thousands of those would add up. Its bound holds. */
+	if (prof_time_is_bound(timed) && sampled.ns < timed.ns) {
+		timed.error_ns += timed.ns - sampled.ns;
+		timed.ns = sampled.ns;
+	}
 	return timed;
 }
 

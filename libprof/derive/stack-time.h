@@ -10,6 +10,9 @@ enum stack_trait {
 	CALLS_MAY_NEST = 1 << 1, /* it recurs, so an estimate from some of its calls may count time twice */
 };
 
+/* Whether timed calls show more time than the stacks can have lost by chance. */
+bool stacks_missed(const struct stack_time *stacks, struct prof_time timed);
+
 /* For calls that were not all timed. TIMED is the estimate from those that were, and may be unknown; LEAST_NS
  * is what these are known to have taken. TRAITS is enum stack_trait. */
 struct prof_time time_from_stacks(const struct stack_time *stacks, struct prof_time timed, double least_ns,

@@ -73,14 +73,15 @@ static uint64_t sum_of(const uint64_t *ns, size_t count)
 
 void waits_fit(uint64_t *ns, const uint64_t *wake_ups, size_t count, uint64_t blocked_ns)
 {
-	/* A short wait cannot give its whole part, so the others give more in the next pass. */
+	/* No wait gives more than half of what it has in one pass: the excess may be an error of the
+	 * estimates too. */
 	for (int pass = 0; pass < FITTING_PASSES; pass++) {
 		uint64_t excess = u64_sub(sum_of(ns, count), blocked_ns), all = 0;
 
 		for (size_t i = 0; i < count; i++)
-			u64_add(&all, ns[i] ? wake_ups[i] : 0);
+			u64_add(&all, wake_ups[i]);
 		for (size_t i = 0; i < count; i++)
-			ns[i] = u64_sub(ns[i], u64_share(excess, wake_ups[i], all));
+			ns[i] -= u64_min(u64_share(excess, wake_ups[i], all), ns[i] / 2);
 	}
 
 	uint64_t sum = sum_of(ns, count), left = blocked_ns;

@@ -89,9 +89,10 @@ struct prof_time wall_self(const struct prof_function *f, const struct call_time
 	if (self_is_from_timed_calls(times))
 		return self_of_timed_calls(times, total);
 
+	bool missed = stacks_missed(&times->stack_total, total);
 	struct prof_time self =
 	        time_from_stacks(&times->stack_self, self_of_timed_calls(times, estimate_time(&times->total)),
-	                         0, traits_of(f, false));
+	                         0, traits_of(f, false) & ~(missed ? 0 : STACKS_MAY_MISS));
 
 	self = within(self, &times->stack_self, u64_sum(total.ns, total.error_ns));
 	self.error_ns += u64_sub(self.ns, total.ns);
@@ -124,17 +125,13 @@ static struct prof_time sum_of_callees(const struct profile *p, const struct pro
 	return sum;
 }
 
-/* A change beyond a time's own error shows that the error was too small. Not so for a time from stacks: it is
- * corrected for when its thread had a core, and its samples are as good as before. */
-static void move_time(const struct profile *p, struct prof_time *time, uint64_t ns)
+/* A change beyond a time's own error shows that the error was too small. */
+static void move_time(struct prof_time *time, uint64_t ns)
 {
 	uint64_t change = ns > time->ns ? ns - time->ns : time->ns - ns;
 
 	time->estimated |= change > time->error_ns && change > time->ns / 100;
-	if (!p->states.known || time->error_ns >= time->ns / 2)
-		time->error_ns = u64_max(time->error_ns, change);
-	else if (ns < time->ns)
-		time->error_ns = u64_share(time->error_ns, ns, time->ns);
+	time->error_ns = u64_max(time->error_ns, change);
 	time->ns = ns;
 }
 
@@ -148,12 +145,12 @@ static void raise_to_callees(struct profile *p, struct prof_function *f)
 
 	if (!rise)
 		return;
-	move_time(p, &f->wall_total, old_ns + rise);
+	move_time(&f->wall_total, old_ns + rise);
 	for (uint32_t i = 0; i < f->callers.count; i++) {
 		struct prof_time *wall = &p->arcs[f->callers.at[i]].wall;
 
 		if (wall->ns)
-			move_time(p, wall, u64_sum(wall->ns, u64_share(rise, wall->ns, old_ns)));
+			move_time(wall, u64_sum(wall->ns, u64_share(rise, wall->ns, old_ns)));
 	}
 }
 
@@ -161,8 +158,8 @@ static void lower_arc(struct profile *p, struct prof_arc *arc, uint64_t cut)
 {
 	struct prof_time *total = &p->functions[arc->callee].wall_total;
 
-	move_time(p, &arc->wall, arc->wall.ns - cut);
-	move_time(p, total, u64_sub(total->ns, cut));
+	move_time(&arc->wall, arc->wall.ns - cut);
+	move_time(total, u64_sub(total->ns, cut));
 }
 
 static void lower_callees(struct profile *p, const struct prof_function *f)
@@ -187,14 +184,97 @@ static void lower_callees(struct profile *p, const struct prof_function *f)
 	}
 }
 
+static bool is_measured(const struct profile *p, const struct prof_arc *arc)
+{
+	return estimate_is_complete(&p->store->arc_sums[arc - p->arcs].time);
+}
+
+/* Stacks agree with each other, so a time from them is too low only where few samples met callees that were
+ * timed. */
+static void raise_to_timed_callees(struct profile *p, struct prof_function *f)
+{
+	uint64_t least_ns = 0, old_ns = f->wall_total.ns;
+
+	for (uint32_t i = 0; i < f->callees.count; i++) {
+		const struct prof_arc *arc = &p->arcs[f->callees.at[i]];
+
+		if (adds_up(p, arc))
+			u64_add(&least_ns,
+			        u64_sub(arc->wall.ns, is_measured(p, arc) ? 0 : arc->wall.error_ns));
+	}
+	f->wall_total.ns = u64_max(old_ns, least_ns);
+	for (uint32_t i = 0; f->wall_total.ns > old_ns && i < f->callers.count; i++) {
+		struct prof_arc *arc = &p->arcs[f->callers.at[i]];
+
+		if (arc->calls && !is_measured(p, arc))
+			u64_add(&arc->wall.ns,
+			        u64_share(f->wall_total.ns - old_ns, old_ns ? arc->wall.ns : arc->calls,
+			                  old_ns ?: f->calls));
+	}
+}
+
+/* What mostly differs is when the thread had a core, and the samples are as good as before: errors shrink
+ * too. */
+static void shrink(struct prof_time *time, uint64_t cut_ns)
+{
+	uint64_t ns = u64_sub(time->ns, cut_ns);
+
+	time->error_ns =
+	        time->error_ns < time->ns / 2 ? u64_share(time->error_ns, ns, time->ns) : time->error_ns;
+	time->ns = ns;
+}
+
+/* The part of ARC's time that was not measured; with BEYOND_STACKS, only what its stacks do not bear out. */
+static uint64_t unmeasured_ns(const struct profile *p, const struct prof_arc *arc, bool beyond_stacks)
+{
+	const struct arc_sums *sums = &p->store->arc_sums[arc - p->arcs];
+	double firm_ns = fmax(sums->time.timed_ns, beyond_stacks ? sums->stacks.ns : sums->stacks.blocked_ns);
+
+	return adds_up(p, arc) && !is_measured(p, arc) ? u64_sub(arc->wall.ns, u64_round(firm_ns)) : 0;
+}
+
+/* Only the estimated part of the callees' time gives way. */
+static void shrink_callees(struct profile *p, const struct prof_function *f, bool beyond_stacks)
+{
+	uint64_t excess = u64_sub(sum_of_callees(p, f).ns, f->wall_total.ns), all = 0;
+
+	for (uint32_t i = 0; excess && i < f->callees.count; i++)
+		u64_add(&all, unmeasured_ns(p, &p->arcs[f->callees.at[i]], beyond_stacks));
+	for (uint32_t i = 0; all && i < f->callees.count; i++) {
+		struct prof_arc *arc = &p->arcs[f->callees.at[i]];
+		const struct call_times *times = &p->store->function_sums[arc->callee].times;
+		struct prof_time *total = &p->functions[arc->callee].wall_total;
+		uint64_t cut = u64_share(u64_min(excess, all), unmeasured_ns(p, arc, beyond_stacks), all);
+
+		shrink(&arc->wall, cut);
+		shrink(total,
+		       u64_min(cut, u64_sub(total->ns, u64_round(fmax(times->total.timed_ns,
+		                                                      times->stack_total.blocked_ns)))));
+	}
+}
+
 static void reconcile(struct profile *p, const uint32_t *callees_first)
 {
-	for (uint32_t i = 0; i < p->function_count; i++)
-		if (holds_its_callees(p, callees_first[i]))
+	for (uint32_t i = 0; i < p->function_count; i++) {
+		const struct call_times *times = &p->store->function_sums[callees_first[i]].times;
+
+		if (!holds_its_callees(p, callees_first[i]))
+			continue;
+		if (!times->has_stacks)
 			raise_to_callees(p, &p->functions[callees_first[i]]);
-	for (uint32_t i = p->function_count; i-- > 0;)
-		if (holds_its_callees(p, callees_first[i]))
+		else if (!estimate_is_complete(&times->total))
+			raise_to_timed_callees(p, &p->functions[callees_first[i]]);
+	}
+	for (uint32_t i = p->function_count; i-- > 0;) {
+		if (!holds_its_callees(p, callees_first[i]))
+			continue;
+		if (p->store->function_sums[callees_first[i]].times.has_stacks) {
+			shrink_callees(p, &p->functions[callees_first[i]], true);
+			shrink_callees(p, &p->functions[callees_first[i]], false);
+		} else {
 			lower_callees(p, &p->functions[callees_first[i]]);
+		}
+	}
 }
 
 static void set_self_time(struct profile *p, uint32_t function)
@@ -337,7 +417,10 @@ static void set_waiting_times(struct profile *p)
 
 	for (uint32_t i = 0; i < p->function_count; i++) {
 		struct prof_function *f = &p->functions[i];
-		uint64_t cpu_ns = u64_sub(f->cpu_total_ns, p->store->function_sums[i].cpu_recorder_ns);
+		const struct function_sums *sums = &p->store->function_sums[i];
+		/* Format 1 takes all of soprof's time out of wall times. */
+		uint64_t cpu_ns =
+		        u64_sub(f->cpu_total_ns, sums->times.has_stacks ? 0 : sums->cpu_recorder_ns);
 
 		f->waiting = waiting_of(p, f->wall_total, cpu_ns);
 		/* Stacks miss a function that has left by a tail call, though its time runs on. */

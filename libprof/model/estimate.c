@@ -68,6 +68,10 @@ struct estimate estimate_of_calls(uint64_t calls, const struct sp_timed_calls *t
 	/* A timed call runs with cold predictors and cannot overlap its caller: that is as much as its probes
 	 * cost. */
 	e.doubt_ns = running_ns * preempted + (double)timed->removed / fmax((double)timed->timed, 1) * scale;
+	/* One call that met an interrupt and has a large weight lifts the weighted mean far above the plain
+	 * one. */
+	e.doubt_ns +=
+	        fmax(running_ns - fmax((double)timed->total, 0) / fmax((double)timed->timed, 1) * scale, 0);
 	return e;
 }
 

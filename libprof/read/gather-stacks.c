@@ -1,4 +1,5 @@
-/* The wall time of each thread's counted functions and arcs, by its stacks. soprof's own time is left out. */
+/* The wall time of each thread's counted functions and arcs, by its stacks. Like a measured total, one from
+ * stacks holds the time that soprof took under the function; a self time does not. */
 #include <math.h>
 
 #include "libprof/read/gathering.h"
@@ -20,10 +21,8 @@ static void add_times(struct times *sum, const struct times *part)
 	sum->no_core_ns += part->no_core_ns;
 }
 
-static struct times own_times(const struct merge *m, const struct prof_context *node)
+static struct times own_times(const struct prof_context *node)
 {
-	if (prof_in_recorder(m->p, node->function))
-		return (struct times){ 0 };
 	return (struct times){ (double)node->self_ns, (double)node->blocked_self_ns,
 		               (double)node->no_core_self_ns };
 }
@@ -82,7 +81,7 @@ static struct times *sum_subtrees(const struct merge *m)
 	struct times *totals = prof_alloc(m->tree.count, sizeof *totals);
 
 	for (uint32_t i = m->tree.count; i-- > 0;) {
-		struct times own = own_times(m, &m->nodes[i]);
+		struct times own = own_times(&m->nodes[i]);
 
 		add_times(&totals[i], &own);
 		if (m->nodes[i].parent != PROF_NONE)
@@ -114,10 +113,10 @@ static void sum_self_times(struct gathering *g, const uint32_t *cells, struct ti
 	for (uint32_t i = 0; i < m->tree.count; i++) {
 		const struct prof_context *node = &m->nodes[i];
 		uint32_t above = node->parent == PROF_NONE ? PROF_NONE : owners[node->parent];
-		struct times own = own_times(m, node);
+		struct times own = own_times(node);
 
 		owners[i] = cells[i] == PROF_NONE ? above : cells[i];
-		if (owners[i] != PROF_NONE)
+		if (owners[i] != PROF_NONE && !prof_in_recorder(m->p, node->function))
 			add_times(&selves[owners[i]], &own);
 		if (cells[i] == PROF_NONE || above == PROF_NONE ||
 		    !prof_context_total(node, PROF_MEASURE_WALL))
