@@ -6,6 +6,7 @@
 #include "src/base/startup.h"
 #include "src/base/string.h"
 #include "src/base/text.h"
+#include "src/code-changes.h"
 #include "src/measure/counts/sites.h"
 #include "src/setup/debugger.h"
 #include "src/glibc/workarounds.h"
@@ -281,6 +282,9 @@ EXPORT unsigned la_objclose(uintptr_t *cookie)
 		object->due_at_exit = false;
 	} else if (object->state == OBJECT_OPEN) {
 		closing_count++;
+		lock_take();
+		code_changes_check(object);
+		lock_release();
 		objects_close(object);
 	}
 	return 0;

@@ -1,6 +1,7 @@
 #include "src/exit.h"
 
 #include "src/base/lock.h"
+#include "src/code-changes.h"
 #include "src/gmon-exit.h"
 #include "src/store/thread.h"
 #include "src/objects/chosen.h"
@@ -30,6 +31,7 @@ void exit_finish(int status)
 	timing_close_all(this_thread);
 	sampler_stop(this_thread);
 	threads_take_states();
+	code_changes_check_all();
 	exit_begin();
 	process_end(status);
 	/* Where the C library is counted, so is the call of _exit, once this has returned. Without that hook,

@@ -5,6 +5,7 @@
 #include "src/base/lock.h"
 #include "src/base/memory.h"
 #include "src/base/sys.h"
+#include "src/code-changes.h"
 #include "src/exit.h"
 #include "src/interrupted.h"
 #include "src/measure/samples/sampler.h"
@@ -54,6 +55,7 @@ static bool expect_end(enum sp_end end)
 		return false;
 	if (lock_try()) {
 		threads_take_states();
+		code_changes_check_all();
 		lock_release();
 	}
 	process_update(true);
@@ -153,6 +155,12 @@ static void on_syscall(struct hooked_call *call)
 		{ SYS_fchdir, on_chdir },
 		{ SYS_prctl, sandbox_on_prctl },
 		{ SYS_seccomp, sandbox_on_seccomp },
+		{ SYS_mprotect, code_changes_on_mprotect },
+		{ SYS_pkey_mprotect, code_changes_on_mprotect },
+		{ SYS_madvise, code_changes_on_madvise },
+#ifdef SYS_arch_prctl
+		{ SYS_arch_prctl, sandbox_on_arch_prctl },
+#endif
 		{ SYS_sigaltstack, on_sigaltstack },
 		{ SYS_rt_sigaction, on_sigaction },
 		{ SYS_io_uring_enter, on_io_uring_enter },
@@ -179,6 +187,10 @@ static const struct hook hooks[] = {
 	{ "fchdir", ALWAYS, on_chdir },
 	{ "prctl", ALWAYS, sandbox_on_prctl },
 	{ "clone", ALWAYS, sandbox_on_clone },
+	{ "arch_prctl", ALWAYS, sandbox_on_arch_prctl },
+	{ "mprotect", ALWAYS, code_changes_on_mprotect },
+	{ "pkey_mprotect", ALWAYS, code_changes_on_mprotect },
+	{ "madvise", ALWAYS, code_changes_on_madvise },
 	{ "syscall", ALWAYS, on_syscall },
 	{ "dlopen", FOR_TAIL_CALLS, on_caller_lookup },
 	{ "dlmopen", FOR_TAIL_CALLS, on_caller_lookup },

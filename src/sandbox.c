@@ -5,7 +5,10 @@
 #include "src/base/memory.h"
 #include "src/base/seccomp.h"
 #include "src/base/text.h"
+#include "src/code-changes.h"
 #include "src/measure/samples/sampler.h"
+#include "src/objects/objects.h"
+#include "src/setup/settings.h"
 #include "src/measure/times/calibrate.h"
 #include "src/patch/thunks.h"
 #include "src/store/process.h"
@@ -23,6 +26,7 @@
 enum {
 	SPARE_MEMORY = 32 << 20,
 	SPARE_THUNKS = 4096,
+	SET_THREAD_POINTER = 0x1002, /* x86's ARCH_SET_FS */
 };
 
 #define OWN_ABI ((uint32_t)ARCH_MACHINE | __AUDIT_ARCH_64BIT | __AUDIT_ARCH_LE)
@@ -59,6 +63,7 @@ void sandbox_prepare(void)
 static void prepare_to_lose(unsigned permits)
 {
 	calibrate_once();
+	threads_take_states();
 	process_update(true);
 	if (permits & MAY_CALL_KERNEL) {
 		store_reserve();
@@ -69,6 +74,12 @@ static void prepare_to_lose(unsigned permits)
 	if (permits & MAY_READ_CLOCK)
 		clock_stop();
 	permits_lose(permits);
+}
+
+static void lose_waits(void)
+{
+	if (settings.waits)
+		store_lose(SP_LOST_WAITS);
 }
 
 static void regain(unsigned permits)
@@ -102,6 +113,7 @@ static void attempt(struct hooked_call *call, unsigned permits, const char *warn
 	}
 	if (store_header())
 		store_text(SP_TEXT_WARNING, TEXT_LIST(warning));
+	lose_waits();
 }
 
 static void enter_strict_mode(struct hooked_call *call)
@@ -173,16 +185,53 @@ static void share_thread(void)
 	if (attach() || store_header()) {
 		calibrate_once();
 		store_lose(SP_LOST_OWN_THREAD);
+		lose_waits();
 		permits_lose(MAY_USE_THREAD);
 	}
 	lock_release();
+}
+
+/* Stubs find their counters through the thread pointer, and check nothing. So they must all go. */
+static void give_up_thread_pointer(void)
+{
+	if (!lock_try())
+		return;
+	if (attach()) {
+		threads_take_states();
+		process_update(true);
+		sampler_pause_all();
+		store_lose(SP_LOST_OWN_THREAD);
+		store_text(SP_TEXT_WARNING,
+		           TEXT_LIST("The program set a thread pointer of its own. Nothing was "
+		                     "recorded from then on, and how it ended is not known."));
+		code_changes_undo_all();
+		permits_lose(MAY_CALL_KERNEL | MAY_USE_THREAD);
+	}
+	lock_release();
+}
+
+void sandbox_on_arch_prctl(struct hooked_call *call)
+{
+	if ((int)call->arguments[0] == SET_THREAD_POINTER && call->arguments[1] != arch_thread_pointer())
+		give_up_thread_pointer();
+}
+
+static bool comes_from_c_library(const struct hooked_call *call)
+{
+	uintptr_t from = arch_plain_address(*call->return_address);
+	const struct object *caller =
+	        objects_place_at(thunk_at(from) ? thunk_at(from)->return_address : from).object;
+
+	return caller && caller->flags & SP_LIBRARY_RUNTIME;
 }
 
 void sandbox_on_clone(struct hooked_call *call)
 {
 	unsigned flags = (unsigned)call->arguments[2];
 
+	if (flags & CLONE_SETTLS && !comes_from_c_library(call))
+		give_up_thread_pointer();
 	/* A parent that waits for its child does not run beside it. */
-	if ((flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM)
+	else if ((flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM)
 		share_thread();
 }

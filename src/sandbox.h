@@ -11,6 +11,7 @@ void sandbox_prepare(void);
 /* Handlers for the system calls of these names. */
 void sandbox_on_prctl(struct hooked_call *call);
 void sandbox_on_seccomp(struct hooked_call *call);
+void sandbox_on_arch_prctl(struct hooked_call *call);
 
 /* For libc's function, whose arguments are not the system call's. */
 void sandbox_on_clone(struct hooked_call *call);

@@ -20,6 +20,7 @@ const char *reason_text(unsigned reason)
 		[SP_NO_MEMORY] = "no memory was free within a jump's reach",
 		[SP_CHOSEN_AT_RUN_TIME] = "its body is chosen at run time (an IFUNC)",
 		[SP_SELF_CHECKING] = "its library checks or copies its own code",
+		[SP_CODE_REPLACED] = "the program changed or reloaded its code while it ran",
 	};
 
 	if (reason == SP_EXACT)

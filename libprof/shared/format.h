@@ -173,6 +173,7 @@ enum sp_reason {
 	SP_NO_MEMORY,          /* for stubs within a jump's reach */
 	SP_CHOSEN_AT_RUN_TIME, /* an IFUNC whose body was not found before it ran */
 	SP_SELF_CHECKING,      /* the library verifies or copies its own code */
+	SP_CODE_REPLACED,      /* it was patched, but the program changed or dropped that code */
 	SP_REASONS,
 	SP_FIRST_PATCH_FAILURE = SP_TOO_SHORT,
 };

@@ -27,6 +27,8 @@ void arch_write_stub(uint8_t *area, const struct probe *probe);
 /* For an object that is larger than a jump's reach: whether PROBE can use its place in the set's area. */
 bool arch_stub_reaches(const struct probe_set *set, const struct probe *probe);
 void arch_patch_entry(uintptr_t area, struct probe *probe);
+/* Gives the ARCH_PATCH_MAX bytes that this writes at a function's entry. */
+void arch_entry_patch(uint8_t *bytes, uintptr_t area, const struct probe *probe);
 /* What the loader has added to PROT_READ | PROT_EXEC for OBJECT's code. */
 int arch_code_protection(const struct object *object);
 /* Where a call enters a stub, and where it goes on once it is counted. */

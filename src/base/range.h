@@ -14,6 +14,11 @@ static inline bool range_holds(struct address_range range, uintptr_t address)
 	return address - range.start < range.end - range.start;
 }
 
+static inline bool ranges_overlap(struct address_range a, struct address_range b)
+{
+	return a.start < b.end && b.start < a.end;
+}
+
 enum {
 	STACK_SIZE_MAX = 64 << 20 /* less than the gap that the kernel leaves below the main stack */
 };

@@ -1,5 +1,6 @@
 #include "src/base/sys.h"
 
+#include <linux/futex.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -22,6 +23,15 @@ bool sys_range_readable(uintptr_t start, size_t size)
 		if (!sys_readable(at))
 			return false;
 	return start + size >= start;
+}
+
+/* The kernel adds 0 to the word atomically, or fails where the program would fault. */
+bool sys_writable(uintptr_t address)
+{
+	static uint32_t nobody_waits;
+
+	return SYS(futex, &nobody_waits, FUTEX_WAKE_OP_PRIVATE, 0, 0, address,
+	           FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0)) >= 0;
 }
 
 uint64_t sys_block_signals(void)

@@ -17,6 +17,9 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
+#ifndef MADV_DONTNEED_LOCKED
+#define MADV_DONTNEED_LOCKED 24
+#endif
 #ifndef MADV_GUARD_INSTALL
 #define MADV_GUARD_INSTALL 102
 #endif
@@ -74,6 +77,8 @@ static inline void *sys_map(void *hint, size_t size, int protection, int flags, 
 /* Whether the 8 bytes at ADDRESS can be read. */
 bool sys_readable(uintptr_t address);
 bool sys_range_readable(uintptr_t start, size_t size);
+/* Whether the aligned word at ADDRESS can be written. */
+bool sys_writable(uintptr_t address);
 
 /* No real mask has the bit of SIGKILL. */
 #define SYS_SIGNALS_UNCHANGED (1ULL << 8)

@@ -9,8 +9,6 @@
 #include "src/base/sys.h"
 #include "src/glibc/relocations.h"
 
-#include <linux/futex.h>
-
 /* An object's PLT relocations by name, with linear probing. An entry is an index plus one. */
 struct slot_index {
 	size_t mask;
@@ -26,21 +24,12 @@ void old_loader_detect(struct object *loader)
 	        !symbol_find(loader, "_dl_audit_symbind_alt") && !symbol_find(loader, "_dl_audit_preinit");
 }
 
-/* The kernel adds 0 to the word atomically, or fails where the program would fault. */
-static bool is_writable(void *word)
-{
-	static uint32_t nobody_waits;
-
-	return SYS(futex, &nobody_waits, FUTEX_WAKE_OP_PRIVATE, 0, 0, word,
-	           FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0)) >= 0;
-}
-
 void old_loader_store(const struct object *object, uint64_t *word, uint64_t value)
 {
 	uintptr_t page = round_down((uintptr_t)word, startup.page_size);
 
 	/* The program may have lifted the protection itself, and then it must stay lifted. */
-	if (!range_holds(object->relro, (uintptr_t)word) || is_writable(word)) {
+	if (!range_holds(object->relro, (uintptr_t)word) || sys_writable((uintptr_t)word)) {
 		PUBLISH(*word, value);
 	} else if (SYS(mprotect, page, startup.page_size, PROT_READ | PROT_WRITE) == 0) {
 		PUBLISH(*word, value);

@@ -178,6 +178,9 @@ struct function *function_of_probe(struct object *object, const struct probe *pr
 	struct address_range code = { probe->address, probe->address + probe->size };
 	struct eh_fde fde;
 
+	if (!probe->recorded)
+		((struct probe *)probe)->recorded = true;
+	object->recorded_in = store_header();
 	if (!probe->size) {
 		const Elf64_Sym *symbol =
 		        symbol_next(&(struct symbol_search){ .object = object, .address = code.start });

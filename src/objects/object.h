@@ -62,7 +62,11 @@ struct object {
 	struct trie *bound;         /* those stubs by target */
 	uint8_t unpatched_reason;   /* enum sp_reason, for functions that have no probe */
 	uint32_t patched_count;
-	void *old_loader; /* belongs to src/faults/ */
+	bool was_patched;        /* soprof has written to its code */
+	bool code_is_copy;       /* and has had to put anonymous memory in the file's place */
+	bool code_changed;       /* the program has made some of its code writable, or dropped it */
+	const void *recorded_in; /* the header of the latest profile to get one of its probed functions */
+	void *old_loader;        /* belongs to src/faults/ */
 };
 
 static inline const struct plt *object_plt_at(const struct object *object, uintptr_t address)

@@ -43,6 +43,7 @@ struct probe {
 	uint8_t hook;    /* for hooks_run(), or 0 */
 	uint8_t flow;    /* what src/arch/ knows of the branches around the patch */
 	uint8_t syscall; /* enum syscall_probe, or 0 */
+	bool recorded;   /* its function has been called or seen on a stack */
 	uint8_t original[ARCH_PATCH_MAX];
 	union {
 		uint32_t name; /* until it has a stub: one of its names in .dynstr, or 0 */

@@ -116,12 +116,16 @@ uintptr_t bind_target(uintptr_t target, const char *name)
 
 uintptr_t bind_target_in(struct object *object, uintptr_t target, const char *name)
 {
-	if (!(object->flags & SP_LIBRARY_CHOSEN) || !range_holds(object->code, target))
+	if (!(object->flags & SP_LIBRARY_CHOSEN) || !range_holds(object->code, target) ||
+	    !may(MAY_USE_THREAD))
 		return target;
 	const struct probe *entry = probe_covering(object, target);
 
 	if (entry && entry->address != target)
 		entry = NULL;
+	/* Its patch may be there or not, so a stub here might count twice. */
+	if (entry && entry->reason == SP_CODE_REPLACED)
+		return target;
 	/* Going straight to the patch's stub saves a jump. */
 	if (entry && !entry->reason)
 		return arch_stub_entry((uintptr_t)object->patches->area, entry);

@@ -108,7 +108,7 @@ static int usual_protection(const struct object *object)
 	return PROT_READ | PROT_EXEC | arch_code_protection(object);
 }
 
-bool code_unlock(const struct object *object)
+bool code_unlock(struct object *object)
 {
 	if (!new_code_is_allowed())
 		return false;
@@ -145,27 +145,35 @@ static bool run_from_copies(const struct object *object)
 	return true;
 }
 
-static void map_original_code(const struct object *object)
+void code_restore(const struct object *object, struct address_range range)
 {
-	int fd = sys_open(object->path, O_RDONLY, 0);
+	int fd = object->code_is_copy ? sys_open(object->path, O_RDONLY, 0) : -1;
 
-	for (size_t i = 0; i < object->segment_count && fd >= 0; i++) {
+	for (size_t i = 0; i < object->segment_count; i++) {
 		const Elf64_Phdr *segment = &object->segments[i];
 		struct address_range pages = object_segment_pages(object, segment);
+		uintptr_t start = larger(pages.start, range.start),
+		          size = smaller(pages.end, range.end) - start;
 
-		if (holds_code(segment))
-			sys_map((void *)pages.start, pages.end - pages.start, usual_protection(object),
-			        MAP_PRIVATE | MAP_FIXED, fd,
-			        round_down(segment->p_offset, startup.page_size));
+		if (!holds_code(segment) || !ranges_overlap(pages, range))
+			continue;
+		if (fd >= 0)
+			sys_map((void *)start, size, usual_protection(object), MAP_PRIVATE | MAP_FIXED, fd,
+			        round_down(segment->p_offset, startup.page_size) + start - pages.start);
+		else if (!object->code_is_copy)
+			SYS(madvise, start, size, MADV_DONTNEED);
 	}
 	if (fd >= 0)
 		SYS(close, fd);
 }
 
-bool code_lock(const struct object *object)
+bool code_lock(struct object *object)
 {
-	if (protect(object, usual_protection(object)) || run_from_copies(object))
+	if (protect(object, usual_protection(object)))
 		return true;
-	map_original_code(object);
+	object->code_is_copy = true;
+	if (run_from_copies(object))
+		return true;
+	code_restore(object, (struct address_range){ 0, UINTPTR_MAX });
 	return false;
 }

@@ -14,10 +14,13 @@ bool code_seal(uint8_t *pages, size_t size);
 bool code_seal_or_copy(uint8_t *pages, size_t size);
 
 /* Makes OBJECT's code writable in place of executable. No thread may be in it. */
-bool code_unlock(const struct object *object);
+bool code_unlock(struct object *object);
 
 /* Makes it executable again, if need be as an anonymous copy. False if the system refused both, and the
  * file's own code had to be put back. */
-bool code_lock(const struct object *object);
+bool code_lock(struct object *object);
+
+/* Puts the file's own code back in the pages of RANGE. Threads may be in it. */
+void code_restore(const struct object *object, struct address_range range);
 
 #endif

@@ -55,6 +55,12 @@ void hook_set_installed(unsigned hook, bool installed)
 	states[hook].failed |= !installed;
 }
 
+void hook_set_lost(unsigned hook)
+{
+	states[hook].installed = false;
+	states[hook].failed = true;
+}
+
 bool hook_is_installed(unsigned hook)
 {
 	return states[hook].installed;

@@ -51,6 +51,7 @@ bool hooks_belong_in(const struct object *object);
 const Elf64_Sym *hook_symbol(struct object *object, unsigned hook);
 
 void hook_set_installed(unsigned hook, bool installed);
+void hook_set_lost(unsigned hook);
 bool hook_is_installed(unsigned hook);
 
 /* Whether dlopen and its kin will get their real return address after a tail call. */

@@ -30,6 +30,8 @@ unsigned inspect_function(struct object *object, uintptr_t start, uintptr_t end)
 	static struct inspection inspection;
 	unsigned found = 0;
 
+	if (!may(MAY_READ_CODE))
+		return INSPECTION_UNKNOWN;
 	inspection.object = object;
 	inspection.pieces[0] = (struct address_range){ start, end };
 	inspection.count = 1;

@@ -194,6 +194,7 @@ static enum sp_reason patch_entries(struct probe_set *set, bool counting)
 {
 	if (!code_unlock(set->object))
 		return SP_CODE_IS_LOCKED;
+	set->object->was_patched = true;
 	for_each_run(set, copy_run);
 	plan_entries(set);
 	arch_check_incoming_jumps(set, counting);

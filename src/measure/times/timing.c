@@ -267,9 +267,11 @@ static inline void close_chain(struct thread *thread, uintptr_t sp, uint64_t now
 
 void timing_leave(uintptr_t sp)
 {
+	if (!may(MAY_TIME))
+		return;
 	uint64_t now = read_clock();
 	struct thread *thread = this_thread;
-	struct call_stack *calls = may(MAY_TIME) ? claim(thread, sp) : NULL;
+	struct call_stack *calls = claim(thread, sp);
 
 	if (UNLIKELY(!calls))
 		return;

@@ -15,10 +15,12 @@ enum {
 
 struct a64_instruction decode_original(const struct probe *probe, uintptr_t at)
 {
-	uint32_t word = word_at(at);
+	uint32_t word;
 
 	if (probe && probe->flags & PROBE_PATCHED && at == patch_site(probe))
 		__builtin_memcpy(&word, probe->original, sizeof word);
+	else
+		word = word_at(at);
 	return a64_decode(word, at);
 }
 

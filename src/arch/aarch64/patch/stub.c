@@ -125,6 +125,14 @@ void arch_write_stub(uint8_t *area, const struct probe *probe)
 		write_entry_stub(area, probe);
 }
 
+void arch_entry_patch(uint8_t *bytes, uintptr_t area, const struct probe *probe)
+{
+	uint32_t word;
+
+	put_jump(&word, (uintptr_t)&word + arch_stub_entry(area, probe) - patch_site(probe));
+	__builtin_memcpy(bytes, &word, sizeof word);
+}
+
 void arch_patch_entry(uintptr_t area, struct probe *probe)
 {
 	if (probe->syscall) {

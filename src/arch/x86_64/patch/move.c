@@ -365,6 +365,11 @@ uintptr_t moved_origin(const struct probe *probe, size_t offset, size_t *pushed)
 	*pushed = 0;
 	if (probe->flags & PROBE_COPIED)
 		return probe->address + offset;
+	if (probe->flags & PROBE_PLAIN_START)
+		return at + smaller(offset, probe->moved);
+	/* The instruction that reaches past the patch is the last, so its start is all that matters. */
+	if (!may(MAY_READ_CODE))
+		end = at + JUMP_SIZE;
 	for (; decode_original(probe, at, end, &instruction); at += instruction.length) {
 		if (offset < moved_size(&instruction)) {
 			if (is_call(&instruction) && (offset == CALL_DROP_AT || offset == CALL_JUMP_AT))

@@ -170,6 +170,11 @@ void arch_write_stub(uint8_t *area, const struct probe *probe)
 		write_entry_stub(area, probe);
 }
 
+void arch_entry_patch(uint8_t *bytes, uintptr_t area, const struct probe *probe)
+{
+	write_jump(bytes, (uintptr_t)bytes + arch_stub_entry(area, probe) - patch_site(probe));
+}
+
 void arch_patch_entry(uintptr_t area, struct probe *probe)
 {
 	if (probe->syscall) {
