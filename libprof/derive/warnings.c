@@ -50,7 +50,13 @@ static void check_against_kernel(struct profile *p)
 
 static void check_samples(struct profile *p)
 {
-	if (!p->samples)
+	if (p->history.ranged && p->samples < ENOUGH_SAMPLES) {
+		/* A stall is looked at for its waits. */
+		if (p->cpu_ns > p->elapsed_ns / 2)
+			prof_warn(p,
+			          "the range holds only %" PRIu64 " CPU sample%s, so its CPU times are rough",
+			          p->samples, p->samples == 1 ? "" : "s");
+	} else if (!p->samples)
 		prof_warn(p, "no CPU sample was taken, so CPU times are not known; run for longer");
 	else if (p->samples < ENOUGH_SAMPLES)
 		prof_warn(p,
@@ -128,8 +134,19 @@ static void check_waits(struct profile *p)
 		          p->store->processes_without_waits, p->no_waits_reason);
 }
 
+static void check_resolution(struct profile *p)
+{
+	if (p->history.ranged && p->process_count &&
+	    p->history.resolution_ns > u64_share(p->elapsed_ns, TOLERANCE_PERCENT, 100))
+		prof_warn(p,
+		          "the run's history has a resolution of %.3f s, which is coarse for this range: of "
+		          "CPU time and shorter waits, it holds one sample for each such stretch",
+		          seconds(p->history.resolution_ns));
+}
+
 void warnings_finish(struct profile *p)
 {
+	check_resolution(p);
 	check_losses(p);
 	check_waits(p);
 	if (p->sample_period_ns) {

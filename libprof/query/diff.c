@@ -293,6 +293,9 @@ static void warn(struct diff *diff, char *sentence)
 
 static void check_comparable(struct diff *diff)
 {
+	enum {
+		ALIKE_PERCENT = 95
+	};
 	const struct profile *before = diff->before, *after = diff->after;
 
 	if (before->sources != after->sources)
@@ -303,7 +306,15 @@ static void check_comparable(struct diff *diff)
 	         strcmp(before->functions_setting, after->functions_setting) != 0)
 		warn(diff, prof_format("the two runs were recorded with different settings, which changes "
 		                       "what is counted"));
-	if (before->running || after->running)
+	if (before->windowed && after->windowed &&
+	    percent_of(u64_min(before->elapsed_ns, after->elapsed_ns),
+	               u64_max(before->elapsed_ns, after->elapsed_ns)) < ALIKE_PERCENT)
+		warn(diff,
+		     prof_format(
+		             "the old part lasts %.3f s and the new %.3f s, and times are not scaled to that",
+		             (double)before->elapsed_ns / NS_PER_SECOND,
+		             (double)after->elapsed_ns / NS_PER_SECOND));
+	if ((before->running && !before->windowed) || (after->running && !after->windowed))
 		warn(diff, prof_format("the %s run is not over yet", after->running ? "new" : "old"));
 	for (uint32_t i = 0; i < before->warning_count; i++)
 		warn(diff, prof_format("in the old run, %s", before->warnings[i]));

@@ -8,7 +8,7 @@
 #include "libprof/util/memory.h"
 #include "libprof/util/numbers.h"
 
-static struct wait_row start_row(const struct profile *p, const struct prof_wait *wait)
+struct wait_row wait_row_of(const struct profile *p, const struct prof_wait *wait)
 {
 	uint32_t charged = p->contexts[wait->context].charged;
 	struct wait_row row = { .sum = { .context = wait->context, .kind = wait->kind },
@@ -57,7 +57,7 @@ struct wait_rows waits_ranked(const struct selection *selection, uint32_t caller
 		if (!shown[wait->context])
 			continue;
 
-		struct wait_row like = start_row(p, wait);
+		struct wait_row like = wait_row_of(p, wait);
 		uint32_t index = index_map_intern(&known, identify_stack(p, &paths, &like, callers),
 		                                  wait->kind, (uint32_t)rows.count);
 		struct wait_row *row = &rows.at[index];

@@ -24,6 +24,9 @@ struct wait_rows {
  * thread, so that a pool of threads counts as one. */
 struct wait_rows waits_ranked(const struct selection *selection, uint32_t callers);
 
+/* A row with WAIT's stack and kind, and no sums yet. */
+struct wait_row wait_row_of(const struct profile *p, const struct prof_wait *wait);
+
 uint64_t wait_ns_per_thread(const struct wait_row *row);
 
 /* The reads and writes of one file. */

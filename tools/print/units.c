@@ -35,6 +35,11 @@ struct figure show_duration(uint64_t ns)
 	return show_text("%.*f%s", (value < 9.995) + (value < 99.95), value, unit->name);
 }
 
+struct figure show_seconds(uint64_t ns)
+{
+	return show_text("%.3f", (double)ns / NS_PER_SECOND);
+}
+
 struct figure show_size(uint64_t bytes)
 {
 	static const char prefixes[] = "KMGTPE";

@@ -20,6 +20,9 @@ extern const struct time_unit {
 /* Three digits and a unit: "0", "37ns", "1.25us", "312ms", "41.0s", "25.0min", "3.50h". */
 struct figure show_duration(uint64_t ns);
 
+/* A moment of a run, as --since takes it: "40.125". */
+struct figure show_seconds(uint64_t ns);
+
 /* "512 bytes", "48 KiB", "3.2 MiB". */
 struct figure show_size(uint64_t bytes);
 

@@ -16,6 +16,9 @@ enum status run_collect(const struct options *options, struct output *output, st
 /* The file's name may follow from the run's, so this one opens its own output. */
 enum status run_pack(const struct options *options, struct prof_error *err);
 
+/* Waits out --window, then packs what happened in it. */
+bool pack_window(const struct options *options, struct prof_options load, FILE *out, struct prof_error *err);
+
 /* The PROFILE operands, or the default folder if there are none. */
 struct prof_strings profiles_or_default(const struct options *options);
 

@@ -19,6 +19,8 @@ const struct view views[] = {
 	{ "pprof", ".pb.gz", "for pprof", VIEW_BINARY, write_pprof },
 	{ "folded", ".folded", "stacks for flamegraph.pl", 0, write_folded },
 	{ "speedscope", ".speedscope.json", "for speedscope", 0, write_speedscope },
+	{ "trace", ".trace.json", "stacks and waits over time, for Perfetto", VIEW_WANTS_HISTORY,
+	  write_trace },
 	{ "svg", ".svg", "a flame graph as a picture", 0, write_svg },
 	{ "dot", ".dot", "the call graph for Graphviz", 0, write_dot },
 	{ 0 },

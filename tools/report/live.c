@@ -10,6 +10,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "libprof/read/pack.h"
 #include "libprof/read/runs.h"
 #include "libprof/util/memory.h"
 #include "tools/print/escape.h"
@@ -94,6 +95,22 @@ static void wait_out_window(struct prof_strings paths, double seconds)
 		poll(NULL, 0, milliseconds(MIN(CHECK_SECONDS, start + seconds - seconds_now())));
 	}
 	progress_end(&progress);
+}
+
+bool pack_window(const struct options *options, struct prof_options load, FILE *out, struct prof_error *err)
+{
+	struct prof_strings paths = pin_runs(options, err);
+	struct prof_snapshot *snapshot = begin(paths, "--window", err);
+
+	if (snapshot)
+		wait_out_window(paths, options->window_seconds);
+	load.since = snapshot;
+
+	bool packed = snapshot && prof_pack(paths, &load, out, err);
+
+	prof_snapshot_free(snapshot);
+	free_paths(paths);
+	return packed;
 }
 
 enum status run_window(const struct options *options, struct output *output, struct prof_error *err)

@@ -8,6 +8,8 @@
 
 #include "libprof/query/pattern.h"
 #include "libprof/util/memory.h"
+#include "libprof/util/numbers.h"
+#include "tools/print/units.h"
 #include "libprof/util/spelling.h"
 
 static const double SECONDS_MIN = 0.01, SECONDS_MAX = 1e7, PERCENT_MAX = 1e6;
@@ -210,6 +212,62 @@ static bool take_fail_above(struct options *options, const char *value, struct p
 	       prof_fail(err, NULL, "expected a percentage, such as 20");
 }
 
+static bool read_moment(const char *text, uint64_t *ns, struct prof_error *err)
+{
+	char *unit;
+	double number = strtod(text, &unit), unit_ns = !*unit                    ? NS_PER_SECOND
+	                                               : strcmp(unit, "ns") == 0 ? 1
+	                                                                         : 0;
+
+	for (const struct time_unit *known = time_units; known->name; known++)
+		if (strcmp(unit, known->name) == 0)
+			unit_ns = known->ns;
+	*ns = u64_round(number * unit_ns);
+	return (unit != text && unit_ns > 0 && number >= 0) ||
+	       prof_fail(err, NULL,
+	                 "expected seconds since the run's start, as in 1.5, or a number with ns, us, ms, s, "
+	                 "min or h");
+}
+
+/* The range that the next of COUNT options of one name belongs to, or NULL. */
+static struct prof_range *next_range(struct options *options, unsigned *count, struct prof_error *err)
+{
+	if (*count == ARRAY_SIZE(options->ranges)) {
+		prof_fail(err, NULL, "give it once, or twice with --diff");
+		return NULL;
+	}
+
+	struct prof_range *range = &options->ranges[(*count)++];
+
+	if (!range->set)
+		*range = (struct prof_range){ true, 0, UINT64_MAX };
+	return range;
+}
+
+static bool take_since(struct options *options, const char *value, struct prof_error *err)
+{
+	struct prof_range *range = next_range(options, &options->since_count, err);
+
+	return range && read_moment(value, &range->since_ns, err);
+}
+
+static bool take_until(struct options *options, const char *value, struct prof_error *err)
+{
+	struct prof_range *range = next_range(options, &options->until_count, err);
+
+	return range && read_moment(value, &range->until_ns, err);
+}
+
+static bool take_slowest(struct options *options, const char *value, struct prof_error *err)
+{
+	long count = 0;
+
+	if (value && (!take_whole(&value, &count) || *value || !count))
+		return prof_fail(err, NULL, "expected a number of calls, such as 50");
+	options->slowest = count;
+	return true;
+}
+
 static bool take_window(struct options *options, const char *value, struct prof_error *err)
 {
 	return read_seconds(value, &options->window_seconds, err);
@@ -300,6 +358,8 @@ const struct option_row option_rows[] = {
 	{ "callees", 0, "FUNCTION", "what FUNCTION calls", .section = SECTION_CALLEES, .take = take_callees },
 	{ "percentiles", .help = "the median, 99th percentile and longest call",
 	  .section = SECTION_PERCENTILES },
+	{ "slowest", 0, "[N]", "the longest single calls and waits, and when", .section = SECTION_SLOWEST,
+	  .take = take_slowest },
 	{ "waiting", .help = "what blocked, for how long, and under whom", .section = SECTION_WAITING },
 	{ "io", .help = "the files that were read and written", .section = SECTION_IO },
 	{ "lines", .help = "the source lines with the most CPU time", .section = SECTION_LINES },
@@ -328,13 +388,16 @@ const struct option_row option_rows[] = {
 	  .narrows = true },
 	{ "pid", 0, "PID,...", "these processes", .take = take_pid, .narrows = true },
 	{ "rank", 0, "RANK,...", "these ranks", .take = take_rank, .narrows = true },
+	{ "since", 0, "TIME", "from TIME after its start, such as 40 or 250ms", .take = take_since,
+	  .narrows = true },
+	{ "until", 0, "TIME", "up to TIME; with --diff, give two ranges", .take = take_until, .narrows = true },
 	{ "window", 0, "SECONDS", "the next SECONDS of a program that is running", .take = take_window,
 	  .narrows = true },
 	{ "watch", 0, "[SECONDS]", "refresh like top, every 2 seconds or SECONDS", .action = ACTION_WATCH,
 	  .take = take_watch },
 
 	{ .help = "Comparing" },
-	{ "diff", .help = "compare OLD with NEW, or the last two runs", .action = ACTION_DIFF },
+	{ "diff", .help = "compare OLD with NEW, the last two runs, or two ranges", .action = ACTION_DIFF },
 	{ "fail-above", 0, "PERCENT", "exit with 3 if a function is that much slower",
 	  .take = take_fail_above },
 

@@ -10,6 +10,7 @@
 #include "libprof/read/runs.h"
 #include "libprof/util/memory.h"
 #include "libprof/util/spelling.h"
+#include "tools/print/units.h"
 #include "tools/report/option-table.h"
 
 enum {
@@ -262,8 +263,8 @@ static enum status sort_operands(struct options *options, struct prof_error *err
 			return STATUS_USAGE;
 		}
 	}
-	if (options->action == ACTION_DIFF && options->profiles.count == 1 && options->load.library &&
-	    !is_named_like_library(options->load.library))
+	if (options->action == ACTION_DIFF && options->profiles.count == 1 && !options->ranges[1].set &&
+	    options->load.library && !is_named_like_library(options->load.library))
 		return no_such_profile(options->load.library, err);
 	return STATUS_OK;
 }
@@ -310,6 +311,30 @@ static void warn_of_picture(const char *path)
 	}
 }
 
+static bool check_ranges(const struct options *options, struct prof_error *err)
+{
+	const struct prof_range *ranges = options->ranges;
+	enum action action = options->action;
+
+	if (!ranges->set)
+		return true;
+	if (ranges[1].set && action != ACTION_DIFF)
+		return prof_fail(err, NULL,
+		                 "a report has one range; give --since and --until once each, or add --diff "
+		                 "to compare two");
+	for (size_t i = 0; i < ARRAY_SIZE(options->ranges); i++)
+		if (ranges[i].set && ranges[i].since_ns >= ranges[i].until_ns)
+			return prof_fail(
+			        err, NULL,
+			        "--until=%s is not after --since=%s; both count from the run's start",
+			        show_seconds(ranges[i].until_ns).text, show_seconds(ranges[i].since_ns).text);
+	if (options->window_seconds > 0 ||
+	    (action != ACTION_REPORT && action != ACTION_DIFF && action != ACTION_PACK))
+		return prof_fail(err, NULL, "--%s cannot be combined with --since or --until",
+		                 options->window_seconds > 0 ? "window" : options->action_option);
+	return true;
+}
+
 static bool check_action(const struct options *options, struct prof_error *err)
 {
 	enum action action = options->action;
@@ -318,10 +343,12 @@ static bool check_action(const struct options *options, struct prof_error *err)
 
 	if (options->fail_above >= 0 && action != ACTION_DIFF)
 		return prof_fail(err, NULL, "--fail-above needs --diff OLD NEW");
-	if (action == ACTION_DIFF && options->profiles.count != 2 && options->profiles.count != 0)
+	if (action == ACTION_DIFF && options->profiles.count != 2 &&
+	    options->profiles.count > options->ranges[1].set)
 		return prof_fail(err, NULL,
-		                 "--diff needs two profiles, OLD and NEW, or none for the last two runs");
-	if (options->window_seconds > 0 && action != ACTION_REPORT)
+		                 "--diff needs two profiles, OLD and NEW, or none for the last two runs, or "
+		                 "two ranges of one run, each with --since and --until");
+	if (options->window_seconds > 0 && action != ACTION_REPORT && action != ACTION_PACK)
 		return prof_fail(err, NULL, "--window and --%s cannot be combined", name);
 	if (options->sections && (!reports || action == ACTION_DIFF))
 		return prof_fail(err, NULL, "--%s cannot be combined with other views", name);
@@ -395,7 +422,9 @@ static void choose_detail(struct options *options)
 	options->load.lines =
 	        (flags & VIEW_WANTS_LINES) || (options->sections & (SECTION_LINES | SECTION_ANNOTATE));
 	options->load.unwatched = options->sections & SECTION_GROUPS;
-	options->load.events = options->load.calls = flags & VIEW_WANTS_HISTORY;
+	options->load.events = options->load.calls =
+	        (flags & VIEW_WANTS_HISTORY) || (options->sections & SECTION_SLOWEST);
+	options->load.range = options->ranges[0];
 	options->load.profile_only = options->sections == SECTION_SUMMARY && options->view == views;
 }
 
@@ -420,7 +449,8 @@ enum status options_parse(struct options *options, int argc, char **argv, struct
 	fall_back_on_ld_profile(options);
 	if (options->action != ACTION_PACK && options->output_path && strcmp(options->output_path, "-") == 0)
 		options->output_path = NULL;
-	if (!check_action(options, err) || !check_view(options, err) || !spares_profiles(options, err))
+	if (!check_ranges(options, err) || !check_action(options, err) || !check_view(options, err) ||
+	    !spares_profiles(options, err))
 		return STATUS_USAGE;
 	choose_detail(options);
 	return STATUS_OK;

@@ -101,10 +101,15 @@ enum status run_report(const struct options *options, struct output *output, str
 }
 
 /* A gate that passed because there was nothing to compare would be worse than none. */
-static struct profile *load_to_compare(const char *path, const struct options *options,
+static struct profile *load_to_compare(const char *path, const struct options *options, bool is_new,
                                        struct prof_error *err)
 {
-	struct profile *profile = load_profile((struct prof_strings){ &path, 1 }, options->load, err);
+	struct prof_options load = options->load;
+
+	if (is_new && options->ranges[1].set)
+		load.range = options->ranges[1];
+
+	struct profile *profile = load_profile((struct prof_strings){ &path, 1 }, load, err);
 
 	if (profile && profile->empty) {
 		prof_fail(err, path, "nothing to compare: %s", profile->empty_message);
@@ -128,8 +133,8 @@ static enum status gate_status(const struct diff *diff, struct prof_error *err)
 static enum status compare(const struct options *options, const char *const paths[2], struct output *output,
                            struct prof_error *err)
 {
-	struct profile *before = load_to_compare(paths[0], options, err);
-	struct profile *after = before ? load_to_compare(paths[1], options, err) : NULL;
+	struct profile *before = load_to_compare(paths[0], options, false, err);
+	struct profile *after = before ? load_to_compare(paths[1], options, true, err) : NULL;
 	enum status status = STATUS_NO_REPORT;
 
 	if (after) {
@@ -154,8 +159,13 @@ enum status run_diff(const struct options *options, struct output *output, struc
 	enum status status = STATUS_NO_REPORT;
 	struct prof_runs runs;
 
-	if (options->profiles.count)
+	if (options->profiles.count == 2)
 		return compare(options, options->profiles.at, output, err);
+	if (options->ranges[1].set) {
+		AUTO_FREE char *run = prof_resolve_run(profiles_or_default(options).at[0], err);
+
+		return run ? compare(options, (const char *[]){ run, run }, output, err) : status;
+	}
 	if (!prof_list_runs(prof_default_folder(), &runs, err))
 		return status;
 

@@ -135,6 +135,8 @@ static bool pack_into(const char *path, const struct options *options, struct pr
 	load.progress_context = &progress;
 	bool packed = isatty(output_descriptor(output))
 	                      ? prof_fail(err, NULL, "a pack is not for a terminal; add -o FILE")
+	              : options->window_seconds > 0
+	                      ? pack_window(options, load, output_stream(output), err)
 	                      : prof_pack(options->profiles, &load, output_stream(output), err);
 	progress_end(&progress);
 	if (!packed) {
@@ -155,6 +157,8 @@ enum status run_pack(const struct options *options, struct prof_error *err)
 	        given ? prof_format("%s", given) : pack_name(profiles_or_default(options).at[0], err);
 	if (!path || !pack_into(path, options, err))
 		return STATUS_NO_REPORT;
-	complain("wrote %s; it shows command lines, paths, host names and symbols", path);
+	complain("wrote %s; it shows command lines, paths, host names and symbols%s", path,
+	         options->window_seconds > 0 || options->ranges->set ? ", also from outside the chosen time"
+	                                                             : "");
 	return STATUS_OK;
 }

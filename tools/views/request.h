@@ -37,6 +37,7 @@ enum section {
 	SECTION_RANKS = 1 << 15,
 	SECTION_TIMELINE = 1 << 16,
 	SECTION_COVERAGE = 1 << 17,
+	SECTION_SLOWEST = 1 << 23,
 	SECTION_IO = 1 << 24,
 	SECTIONS_OF_SPROF = SECTION_FLAT | SECTION_GRAPH | SECTION_PAIRS,
 };
@@ -66,6 +67,11 @@ struct options {
 	double fail_above;     /* negative if not given */
 	double window_seconds; /* 0 if not given */
 	double watch_seconds;
+
+	size_t slowest; /* its N, or 0 */
+	/* The first --since goes with the first --until, and the second with the second. */
+	struct prof_range ranges[2];
+	unsigned since_count, until_count;
 };
 
 #endif

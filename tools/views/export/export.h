@@ -13,5 +13,6 @@ bool write_gmon(const struct report *report, FILE *out, struct prof_error *err);
 bool write_pprof(const struct report *report, FILE *out, struct prof_error *err);
 bool write_speedscope(const struct report *report, FILE *out, struct prof_error *err);
 bool write_svg(const struct report *report, FILE *out, struct prof_error *err);
+bool write_trace(const struct report *report, FILE *out, struct prof_error *err);
 
 #endif

@@ -50,6 +50,12 @@ void json_calls(struct json *json, enum prof_counted counted, uint64_t calls)
 	json_string(json, "counted", prof_counted_name(counted));
 }
 
+/* For a figure that is known only for the whole run or a window. */
+static void json_total(struct json *json, const char *key, const struct profile *profile, uint64_t value)
+{
+	json_uint_if(json, key, !profile->history.ranged, value);
+}
+
 static const char *unless_empty(const char *text)
 {
 	return *text ? text : NULL;
@@ -81,11 +87,12 @@ static void json_run(struct json *json, const struct profile *profile)
 	json_rank(json, "slowest_rank", find_slowest_rank(profile).rank);
 	json_uint(json, "running", profile->running);
 	json_bool(json, "windowed", profile->windowed);
+	json_part(json, "", profile);
 	json_bool(json, "has_stacks", profile->has_stacks);
 	json_uint_if(json, "start_unix_ns", ours, profile->start_unix_ns);
 	json_uint_if(json, "elapsed_ns", ours, profile->elapsed_ns);
-	json_uint_if(json, "user_ns", ours, profile->user_ns);
-	json_uint_if(json, "system_ns", ours, profile->system_ns);
+	json_uint_if(json, "user_ns", ours && !profile->history.ranged, profile->user_ns);
+	json_uint_if(json, "system_ns", ours && !profile->history.ranged, profile->system_ns);
 	json_uint_if(json, "sample_period_ns", profile->sample_period_ns, profile->sample_period_ns);
 	json_uint(json, "samples", profile->samples);
 	json_cpu(json, "cpu", profile, profile->cpu_ns);
@@ -93,14 +100,14 @@ static void json_run(struct json *json, const struct profile *profile)
 	             profile->cpu_cut_ns);
 	json_uint_if(json, "cpu_soprof_ns", profile->sample_period_ns && ours, profile->cpu_recorder_ns);
 	json_states(json, profile, &profile->states);
-	json_uint(json, "calls", profile->calls);
+	json_total(json, "calls", profile, profile->calls);
 	json_string(json, "empty", profile->empty ? profile->empty_message : NULL);
 	json_end_object(json);
 }
 
 static void json_library(struct json *json, const struct profile *profile, const struct prof_library *library)
 {
-	bool counted = library->calls || (library->flags & SP_LIBRARY_CHOSEN);
+	bool counted = !profile->history.ranged && (library->calls || (library->flags & SP_LIBRARY_CHOSEN));
 
 	json_begin_object(json, NULL);
 	json_string(json, "name", library->name);
@@ -118,7 +125,8 @@ static void json_library(struct json *json, const struct profile *profile, const
 	json_uint_if(json, "calls_from_outside", counted && !profile->callers_sampled, library->entries);
 	json_uint(json, "functions_patched", library->patched);
 	json_uint(json, "functions_unpatched", library->unpatched);
-	json_uint_if(json, "cpu_exact_ns", profile->sample_period_ns, library->cpu_exact_ns);
+	json_uint_if(json, "cpu_exact_ns", profile->sample_period_ns && !profile->history.ranged,
+	             library->cpu_exact_ns);
 	json_end_object(json);
 }
 
@@ -179,8 +187,8 @@ static void json_function(struct json *json, const struct profile *profile,
 	json_calls(json, function->counted, function->calls);
 	json_string(json, "reason", unless_empty(function->reason));
 	json_uint_if(json, "self_calls", counted && !profile->callers_sampled, function->self_calls);
-	json_uint(json, "timed_calls", function->timed_calls);
-	json_uint(json, "open_calls", function->open_calls);
+	json_total(json, "timed_calls", profile, function->timed_calls);
+	json_total(json, "open_calls", profile, function->open_calls);
 	json_time(json, "wall_total", function->wall_total);
 	json_time(json, "wall_self", function->wall_self);
 	json_durations(json, &function->durations);
@@ -254,12 +262,12 @@ static void json_process(struct json *json, const struct profile *profile, const
 	json_uint_if(json, "signal", process->end == SP_END_SIGNAL, process->end_code);
 	json_uint(json, "start_ns", process->start_ns);
 	json_uint(json, "elapsed_ns", process->elapsed_ns);
-	json_uint(json, "user_ns", process->user_ns);
-	json_uint(json, "system_ns", process->system_ns);
+	json_total(json, "user_ns", profile, process->user_ns);
+	json_total(json, "system_ns", profile, process->system_ns);
 	json_cpu(json, "cpu", profile, process->cpu_ns);
 	json_states(json, profile, &process->states);
 	json_uint(json, "samples", process->samples);
-	json_uint(json, "calls", process->calls);
+	json_total(json, "calls", profile, process->calls);
 	json_string(json, "path", process->path);
 	json_end_object(json);
 }
@@ -274,12 +282,12 @@ static void json_thread(struct json *json, const struct profile *profile, const 
 	json_uint(json, "threads", thread->threads);
 	json_uint(json, "start_ns", thread->start_ns);
 	json_uint(json, "end_ns", thread->end_ns);
-	json_uint(json, "user_ns", thread->user_ns);
-	json_uint(json, "system_ns", thread->system_ns);
+	json_total(json, "user_ns", profile, thread->user_ns);
+	json_total(json, "system_ns", profile, thread->system_ns);
 	json_cpu(json, "cpu", profile, thread->cpu_ns);
 	json_states(json, profile, &thread->states);
 	json_uint(json, "samples", thread->samples);
-	json_uint(json, "calls", thread->calls);
+	json_total(json, "calls", profile, thread->calls);
 	json_string(json, "hottest",
 	            thread->hottest == PROF_NONE ? NULL : profile->functions[thread->hottest].id);
 	json_end_object(json);

@@ -31,6 +31,12 @@ void json_function_reference(struct json *json, const char *key, const struct pr
 /* What only an option asks for: "groups", "lines", "tree", "timeline" and "thread_functions". */
 void json_sections(struct json *json, const struct report *report);
 
+/* "since_ns", "until_ns" and "resolution_ns", each after PREFIX. */
+void json_part(struct json *json, const char *prefix, const struct profile *profile);
+
+/* "slowest" and "longest_waits". */
+void json_slowest(struct json *json, const struct report *report);
+
 /* "diff". */
 void json_diff(struct json *json, const struct diff *diff);
 

@@ -181,7 +181,7 @@ static void json_file_use(struct json *json, const struct profile *profile, cons
 
 static void json_io(struct json *json, const struct report *report)
 {
-	if (!report->profile->has_waits) {
+	if (!report->profile->has_waits || report->profile->history.ranged) {
 		json_null(json, "io");
 		return;
 	}
@@ -208,6 +208,8 @@ void json_sections(struct json *json, const struct report *report)
 		json_waits(json, report);
 	if (sections & SECTION_IO)
 		json_io(json, report);
+	if (sections & SECTION_SLOWEST)
+		json_slowest(json, report);
 	if (sections & SECTION_TREE)
 		json_tree(json, report->profile);
 	if (sections & SECTION_TIMELINE)
@@ -263,6 +265,8 @@ void json_diff(struct json *json, const struct diff *diff)
 	json_string(json, "new", diff->after->path);
 	json_string(json, "old_command", diff->before->command);
 	json_string(json, "new_command", diff->after->command);
+	json_part(json, "old_", diff->before);
+	json_part(json, "new_", diff->after);
 	if (diff->fail_above >= 0)
 		json_double(json, "fail_above", diff->fail_above);
 	else

@@ -55,6 +55,8 @@ struct figure count_cell(const struct text *text, uint64_t count)
 
 struct figure calls_cell(struct text *text, enum prof_counted counted, uint64_t calls)
 {
+	if (text->profile->history.ranged)
+		return (struct figure){ 0 };
 	if (counted == PROF_COUNTED_EXACT)
 		return count_cell(text, calls);
 	if (counted == PROF_COUNTED_NONE || calls == 0) {

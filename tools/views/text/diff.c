@@ -114,7 +114,9 @@ static void show_run(struct text *text, const char *label, const struct profile 
 	                       ? show_text("%s elapsed, ", show_duration(profile->elapsed_ns).text).text
 	                       : "",
 	               show_duration(profile->cpu_ns).text, show_amount(profile->samples, "sample").text,
-	               show_amount(profile->calls, "call").text);
+	               profile->history.ranged ? "no counts" : show_amount(profile->calls, "call").text);
+	if (profile->windowed)
+		page_line(&text->page, STYLE_PLAIN, "     %s", describe_part(profile).text);
 }
 
 static void show_outcome(struct text *text, const struct diff *diff)

@@ -107,6 +107,13 @@ static char *describe_measurements(const struct profile *profile)
 		           show_amount(profile->samples, "sample").text);
 	else
 		add_clause(&sentence, "CPU not sampled");
+	if (profile->history.ranged) {
+		if (profile->history.resolution_ns)
+			add_clause(&sentence, "at a resolution of %s",
+			           show_duration(profile->history.resolution_ns).text);
+		add_clause(&sentence, "calls are counted only for the whole run");
+		return sentence;
+	}
 	if (profile->process_count) {
 		AUTO_FREE char *sampled = sentence;
 		sentence = prof_format("%s (kernel: %s)", sampled,
@@ -190,6 +197,12 @@ static void show_title(struct text *text)
 	page_line(&text->page, STYLE_BOLD, "%s %s", kind, *profile->command ? brief : subject);
 }
 
+struct figure describe_part(const struct profile *profile)
+{
+	return show_text("from %s s to %s s of the run", show_seconds(profile->history.since_ns).text,
+	                 show_seconds(profile->history.until_ns).text);
+}
+
 bool show_header(struct text *text)
 {
 	const struct profile *profile = text->profile;
@@ -204,7 +217,9 @@ bool show_header(struct text *text)
 		               profile->windowed       ? "a window of "
 		               : end_is_known(profile) ? ""
 		                                       : "at least ",
-		               show_duration(elapsed_ns(profile)).text, profile->windowed ? "" : " elapsed",
+		               show_duration(elapsed_ns(profile)).text,
+		               profile->windowed ? show_text(" %s", describe_part(profile).text).text
+		                                 : " elapsed",
 		               tasks);
 	}
 	page_paragraph(&text->page, STYLE_PLAIN, "", "%s", measurements);
@@ -247,10 +262,13 @@ bool show_summary(struct text *text)
 	AUTO_FREE char *path = shell_quoted(short_path(profile->path));
 	AUTO_FREE char *command = printable(path);
 
-	page_paragraph(page, STYLE_PLAIN, label, "%s elapsed, %s CPU, %s counted%s",
-	               show_duration(elapsed_ns(profile)).text,
-	               show_duration(kernel_ns ? kernel_ns : profile->cpu_ns).text,
-	               show_amount(profile->calls, "call").text, profile->running ? ", still running" : "");
+	page_paragraph(
+	        page, STYLE_PLAIN, label, "%s elapsed, %s CPU, %s%s", show_duration(elapsed_ns(profile)).text,
+	        show_duration(kernel_ns && !profile->history.ranged ? kernel_ns : profile->cpu_ns).text,
+	        profile->history.ranged
+	                ? describe_part(profile).text
+	                : show_text("%s counted", show_amount(profile->calls, "call").text).text,
+	        profile->running ? ", still running" : "");
 	if (profile->empty)
 		page_paragraph(page, STYLE_PLAIN, label, "%s", profile->empty_message);
 	else if (libraries)

@@ -197,7 +197,8 @@ static void show_each_rank(struct text *text)
 		table_cell(table, 0, "%d", rank->number);
 		table_figure(table, 1, show_duration(rank->end_ns - rank->start_ns));
 		table_figure(table, 2, show_duration(rank->cpu_ns));
-		table_figure(table, 3, count_cell(text, rank->calls));
+		if (!text->profile->history.ranged)
+			table_figure(table, 3, count_cell(text, rank->calls));
 		table_figure(table, 4, count_cell(text, rank->processes));
 		table_cell(table, 5, "%s", rank->host);
 	}

@@ -2,6 +2,7 @@
 #ifndef TOOLS_VIEWS_TEXT_SECTIONS_H
 #define TOOLS_VIEWS_TEXT_SECTIONS_H
 
+#include "libprof/query/waits.h"
 #include "tools/print/table.h"
 #include "tools/views/request.h"
 
@@ -48,6 +49,7 @@ bool show_flat(struct text *text);
 bool show_waiting(struct text *text);
 bool show_io(struct text *text);
 bool show_percentiles(struct text *text);
+bool show_slowest(struct text *text);
 bool show_graph(struct text *text);
 bool show_pairs(struct text *text);
 bool show_callers(struct text *text);
@@ -111,6 +113,12 @@ const char *function_place(struct text *text, uint32_t function);
 
 /* Puts the label in COLUMN, the last, with the place as its note. */
 void name_cell(struct text *text, struct table *table, size_t column, uint32_t function);
+
+/* "in usleep, under fetch < main", with up to CALLERS of those, to be freed. */
+char *describe_wait_place(struct text *text, const struct wait_row *row, uint32_t callers);
+
+/* "from 40.100 s to 40.300 s of the run", for a profile that is windowed. */
+struct figure describe_part(const struct profile *profile);
 
 /* FUNCTION's library, or "" where the report is about one library and this is it. */
 const char *library_label(const struct text *text, uint32_t function);

@@ -41,17 +41,19 @@ static void add_task(struct text *text, struct table *table, const struct task *
 	bar_cell(text, table, BAR, weight, whole);
 	table_figure(table, SHARE, show_share(weight, whole));
 	table_figure(table, CPU, cpu_cell(text, task->cpu_ns));
-	table_figure(table, USER, show_duration(task->user_ns));
-	table_figure(table, SYSTEM, show_duration(task->system_ns));
+	if (!profile->history.ranged) {
+		table_figure(table, USER, show_duration(task->user_ns));
+		table_figure(table, SYSTEM, show_duration(task->system_ns));
+		table_figure(table, CALLS, count_cell(text, task->calls));
+	}
 	if (task->states.known) {
 		table_figure(table, BLOCKED, show_duration(task->states.blocked_ns));
 		table_figure(table, NO_CORE, show_duration(task->states.no_core_ns));
 	}
 	table_figure(table, LIFETIME, show_duration(task->lifetime_ns));
-	if (task->lifetime_ns)
+	if (task->lifetime_ns && !profile->history.ranged)
 		table_cell(table, BUSY, "%.0f%%",
 		           percent_of(task->user_ns + task->system_ns, task->lifetime_ns));
-	table_figure(table, CALLS, count_cell(text, task->calls));
 	if (task->rank != SP_NO_RANK)
 		table_cell(table, RANK, "%d", task->rank);
 	if (!task->tid || profile->process_count > 1)

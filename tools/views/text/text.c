@@ -9,25 +9,27 @@
 static const struct section_row {
 	enum section section;
 	bool (*show)(struct text *text);
+	const char *of_whole_run; /* what it shows, if a range has none of that */
 } section_rows[] = {
-	{ SECTION_LIBRARIES, show_libraries },
-	{ SECTION_GROUPS, show_groups },
-	{ SECTION_FLAT, show_flat },
-	{ SECTION_WAITING, show_waiting },
-	{ SECTION_IO, show_io },
-	{ SECTION_PERCENTILES, show_percentiles },
-	{ SECTION_RANKS, show_ranks },
-	{ SECTION_GRAPH, show_graph },
-	{ SECTION_PAIRS, show_pairs },
-	{ SECTION_CALLERS, show_callers },
-	{ SECTION_CALLEES, show_callees },
-	{ SECTION_TREE, show_tree },
-	{ SECTION_LINES, show_lines },
-	{ SECTION_ANNOTATE, show_annotated },
-	{ SECTION_PROCESSES, show_processes },
-	{ SECTION_THREADS, show_threads },
-	{ SECTION_TIMELINE, show_timeline },
-	{ SECTION_COVERAGE, show_coverage },
+	{ SECTION_LIBRARIES, show_libraries, NULL },
+	{ SECTION_GROUPS, show_groups, NULL },
+	{ SECTION_FLAT, show_flat, NULL },
+	{ SECTION_WAITING, show_waiting, NULL },
+	{ SECTION_IO, show_io, "Reads and writes" },
+	{ SECTION_PERCENTILES, show_percentiles, "Percentiles" },
+	{ SECTION_SLOWEST, show_slowest, NULL },
+	{ SECTION_RANKS, show_ranks, NULL },
+	{ SECTION_GRAPH, show_graph, NULL },
+	{ SECTION_PAIRS, show_pairs, "Counts of calls" },
+	{ SECTION_CALLERS, show_callers, NULL },
+	{ SECTION_CALLEES, show_callees, NULL },
+	{ SECTION_TREE, show_tree, NULL },
+	{ SECTION_LINES, show_lines, NULL },
+	{ SECTION_ANNOTATE, show_annotated, NULL },
+	{ SECTION_PROCESSES, show_processes, NULL },
+	{ SECTION_THREADS, show_threads, NULL },
+	{ SECTION_TIMELINE, show_timeline, NULL },
+	{ SECTION_COVERAGE, show_coverage, "Counts and their coverage" },
 };
 
 static void show_key(struct text *text)
@@ -60,8 +62,19 @@ static void show_key(struct text *text)
 static bool show_sections(struct text *text)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(section_rows); i++) {
-		if ((text->options->sections & section_rows[i].section) && !section_rows[i].show(text))
+		const struct section_row *row = &section_rows[i];
+
+		if (!(text->options->sections & row->section))
+			continue;
+		if (row->of_whole_run && text->profile->history.ranged) {
+			page_gap(&text->page);
+			show_nothing(text,
+			             "%s are known only for the whole run, or for a --window. Leave out "
+			             "--since and --until.",
+			             row->of_whole_run);
+		} else if (!row->show(text)) {
 			return false;
+		}
 	}
 	return true;
 }
@@ -69,7 +82,7 @@ static bool show_sections(struct text *text)
 static bool show_report(struct text *text)
 {
 	const unsigned useful_when_empty =
-	        SECTION_COVERAGE | SECTION_PROCESSES | SECTION_THREADS | SECTION_IO;
+	        SECTION_COVERAGE | SECTION_PROCESSES | SECTION_THREADS | SECTION_IO | SECTION_SLOWEST;
 
 	show_header(text);
 	if (text->profile->empty) {

@@ -79,7 +79,10 @@ static void draw_axis(const struct chart *chart)
 	size_t ticks = MAX(chart->columns / TICK_COLUMNS, 1), written = 0;
 
 	for (size_t i = 0; i <= ticks; i++) {
-		struct figure time = show_duration((uint64_t)(chart->span_ns / (double)ticks * (double)i));
+		uint64_t since_ns = chart->text->profile->history.since_ns;
+		uint64_t ns = (uint64_t)(chart->span_ns / (double)ticks * (double)i);
+		struct figure time =
+		        since_ns ? show_text("%ss", show_seconds(since_ns + ns).text) : show_duration(ns);
 		size_t start = LABEL_COLUMNS + strlen(" ") + (chart->columns + 1) * i / ticks -
 		               strlen(time.text) / 2;
 

@@ -64,8 +64,7 @@ static bool show_time_off_cpu(struct text *text)
 	return true;
 }
 
-/* "in usleep, under fetch < main", to be freed. */
-static char *describe_place(struct text *text, const struct wait_row *row, uint32_t callers)
+char *describe_wait_place(struct text *text, const struct wait_row *row, uint32_t callers)
 {
 	const struct prof_context *nodes = text->profile->contexts;
 	bool named = row->call != PROF_NONE && text->profile->functions[row->call].symbol;
@@ -121,7 +120,7 @@ static void show_wait_table(struct text *text, const struct wait_row *rows, size
 
 	for (const struct wait_row *row = rows; row < rows + count; row++) {
 		AUTO_FREE char *label = function_label(text, row->function);
-		AUTO_FREE char *place = describe_place(text, row, callers);
+		AUTO_FREE char *place = describe_wait_place(text, row, callers);
 
 		table_row(table, row->idle ? STYLE_FAINT : STYLE_PLAIN);
 		table_figure(table, BLOCKED, blocked_cell(text, &row->sum));
