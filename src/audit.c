@@ -7,6 +7,8 @@
 #include "src/base/string.h"
 #include "src/base/text.h"
 #include "src/code-changes.h"
+#include "src/measure/history/events.h"
+#include "src/measure/history/long-calls.h"
 #include "src/measure/counts/sites.h"
 #include "src/setup/debugger.h"
 #include "src/glibc/workarounds.h"
@@ -70,7 +72,7 @@ EXPORT unsigned la_version(unsigned offered)
 	debugger_detect();
 	if (debugger_attached)
 		settings.sample_period_ns = 0;
-	if (!run_start() || !process_start(libraries_record_all))
+	if (!run_start() || !process_start(libraries_record_all) || !events_start() || !long_calls_start())
 		return 0;
 	for (; *limits; limits++)
 		store_text(SP_TEXT_WARNING, TEXT_LIST(*limits));

@@ -372,7 +372,7 @@ bool recording_wait_usually_sleeps(const struct sp_wait *wait, bool lengthy)
 
 bool recording_has_history(const struct recording *r)
 {
-	return recording_header(r)->version > 1 || r->lists[SP_EVENTS].count;
+	return recording_header(r)->version > 1;
 }
 
 /* The start of a wait is a sign of life too. */

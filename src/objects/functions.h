@@ -17,6 +17,7 @@ struct function {
 	/* These are set at its first counted call. */
 	struct trie *sites, *tail_routes; /* that lead to it */
 	struct trie *activities;          /* by thread */
+	uint32_t tag;                     /* of the probe that they came through */
 	bool inspected, sees_caller, makes_tail_calls;
 };
 

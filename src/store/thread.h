@@ -13,6 +13,8 @@ struct thread {
 	bool ended;
 	int tid;
 	uint64_t overhead; /* ticks spent in the recorder */
+	/* For the history: its ticks in samples and in system calls, and about how many of those it slept. */
+	uint64_t sampled, in_syscalls, blocked;
 	struct sp_thread *record;
 	sp_ref ref;
 	struct stack_extent stack;
@@ -21,6 +23,7 @@ struct thread {
 	 * needed. */
 	struct counter_table *counters;
 	struct call_stack *calls;
+	struct followed_calls *followed;
 	struct stack *stack_room;
 	struct sampling *sampling;
 	struct waiting *waiting;

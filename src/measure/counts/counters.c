@@ -127,6 +127,16 @@ struct counter *counters_find(const struct counter_table *table, uintptr_t retur
 	return NULL;
 }
 
+const struct tally *counters_tally_of(const struct thread *thread, const struct function *callee,
+                                      uintptr_t return_address)
+{
+	const struct counter *counter = callee->tag && thread->counters
+	                                        ? counters_find(thread->counters, return_address, callee->tag)
+	                                        : NULL;
+
+	return counter ? counter->tally : NULL;
+}
+
 static bool is_live(const struct counter *counter)
 {
 	return counter->tag && counter->return_address != DROPPED;
@@ -200,7 +210,7 @@ static struct counter *add(struct thread *thread, struct place place, uintptr_t 
 		return NULL;
 	struct counter fresh = { return_address, probe->tag, tally->record, tally };
 
-	tally->record->tag = probe->tag;
+	tally->record->tag = tally->site->callee->tag = probe->tag;
 	if (2 * (size_t)table->used >= homes(table) && !grow(table) && !table->entries)
 		return NULL;
 	while (!(counter = insert(table, &fresh)) && grow(table))

@@ -34,6 +34,7 @@ struct counter_table {
 	uint32_t used;
 };
 
+struct function;
 struct thread;
 
 /* A forked child finds the table zeroed, so its first call misses and no stub has to check for a fork. */
@@ -49,6 +50,11 @@ void counters_enter_thread(struct thread *thread);
 void counters_use(const struct counter_table *table);
 
 struct counter *counters_find(const struct counter_table *table, uintptr_t return_address, uint32_t tag);
+
+/* THREAD's count of its calls of CALLEE that return to RETURN_ADDRESS, or NULL. A signal handler
+ * may ask. */
+const struct tally *counters_tally_of(const struct thread *thread, const struct function *callee,
+                                      uintptr_t return_address);
 
 /* Goes through the entries in use, starting and ending with NULL. */
 const struct counter *counters_next(const struct counter_table *table, const struct counter *counter);

@@ -1,6 +1,7 @@
 #include "src/measure/samples/samples.h"
 
 #include "src/base/memory.h"
+#include "src/measure/history/events.h"
 #include "src/measure/stacks/stacks.h"
 #include "src/objects/objects.h"
 #include "src/store/process.h"
@@ -39,14 +40,15 @@ static struct entry *add(struct thread *thread, uint64_t first, const void *seco
 	return trie_add(&thread->samples, &entry->node, first, (uintptr_t)second | kind);
 }
 
-static void add_hotspot(struct thread *thread, const struct function *function, uint64_t address,
-                        enum kind kind, uint64_t periods)
+/* Returns its reference, or 0. */
+static sp_ref add_hotspot(struct thread *thread, const struct function *function, uint64_t address,
+                          enum kind kind, uint64_t periods)
 {
 	struct entry *entry = find(thread, address, function, kind);
 	bool fresh = !entry;
 
 	if (fresh && !(entry = add(thread, address, function, kind, sizeof(struct sp_hotspot))))
-		return;
+		return 0;
 	struct sp_hotspot *record = entry->record;
 
 	record->periods += periods;
@@ -57,6 +59,7 @@ static void add_hotspot(struct thread *thread, const struct function *function, 
 		record->address = address;
 		store_finish(record, SP_HOTSPOT, kind == RUNTIME_CALL ? SP_HOTSPOT_RUNTIME_CALL : 0);
 	}
+	return entry->ref;
 }
 
 static void coarsen(struct entry *entry)
@@ -97,16 +100,29 @@ static void add_to_timeline(struct thread *thread, struct object *object, uint64
 	*bucket = (uint32_t)smaller(*bucket + periods, UINT32_MAX);
 }
 
+static void add_to_history(struct thread *thread, const struct stack *stack, sp_ref context,
+                           const sp_ref hotspots[2], uint64_t periods)
+{
+	uint64_t now = clock_ticks();
+
+	events_add_sample(thread, now, context, hotspots, periods);
+	long_calls_see(thread, stack->untimed, stack->untimed_count,
+	               &(struct stretch){ now, now, thread->blocked, thread->blocked });
+}
+
 static void add_stack(struct thread *thread, const struct stack *stack, uint64_t periods)
 {
 	struct context *context = stack_context(thread, stack);
+	sp_ref hotspots[2] = { add_hotspot(thread, stack->functions[0], stack->address, HOTSPOT, periods) };
 
 	if (context)
 		context->record->periods += periods;
-	add_hotspot(thread, stack->functions[0], stack->address, HOTSPOT, periods);
 	if (stack->runtime_caller)
-		add_hotspot(thread, stack->runtime_caller, stack->runtime_call, RUNTIME_CALL, periods);
+		hotspots[1] = add_hotspot(thread, stack->runtime_caller, stack->runtime_call, RUNTIME_CALL,
+		                          periods);
 	add_to_timeline(thread, stack->functions[0]->object, periods);
+	if (context && may(MAY_READ_CLOCK))
+		add_to_history(thread, stack, context->ref, hotspots, periods);
 }
 
 void samples_add(struct thread *thread, const void *signal_context, uint64_t periods)

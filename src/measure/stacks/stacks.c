@@ -1,6 +1,8 @@
 #include "src/measure/stacks/stacks.h"
 
 #include "src/base/memory.h"
+#include "src/measure/counts/counters.h"
+#include "src/measure/counts/tally.h"
 #include "src/objects/objects.h"
 #include "src/patch/thunks.h"
 #include "src/store/store.h"
@@ -21,6 +23,8 @@ struct stack *stack_of(struct thread *thread)
 {
 	if (!thread->stack_room)
 		thread->stack_room = memory_per_process(sizeof *thread->stack_room);
+	if (thread->stack_room)
+		thread->stack_room->thread = thread;
 	return thread->stack_room;
 }
 
@@ -49,21 +53,42 @@ static void add_tail_caller(struct stack *stack, struct function *called)
 		stack->functions[stack->depth++] = called;
 }
 
+/* The functions from FIRST on return to RETURN_ADDRESS, in the frame that the unwinder has just named. */
+static void add_untimed_calls(struct stack *stack, size_t first, uintptr_t return_address)
+{
+	for (size_t i = first; i < stack->depth && stack->untimed_count < SP_STACK_DEPTH_MAX; i++) {
+		const struct function *caller =
+		        i + 1 < stack->depth ? stack->functions[i + 1] : stack->unwinder.function;
+		const struct tally *tally =
+		        counters_tally_of(stack->thread, stack->functions[i], return_address);
+
+		if (tally)
+			stack->untimed[stack->untimed_count++] =
+			        (struct counted_call){ tally->record, tally->ref, stack->functions[i]->ref,
+				                       caller->ref };
+	}
+}
+
 bool stack_walk(struct stack *stack, enum stack_reach reach)
 {
 	struct unwinder *unwinder = &stack->unwinder;
 	enum unwind_result result = UNWIND_MORE;
 	const struct thunk *thunk = NULL;
 
-	stack->depth = 0;
+	stack->depth = stack->untimed_count = 0;
 	stack->runtime_caller = NULL;
 	for (size_t steps = 0;
 	     result == UNWIND_MORE && steps < SP_STACK_DEPTH_MAX && stack->depth < SP_STACK_DEPTH_MAX;
 	     steps++) {
+		uintptr_t return_address = unwinder->registers.pc;
+		size_t callee = stack->depth - 1;
+
 		result = unwind_step(unwinder);
 		if (!unwinder->function)
 			break;
 		add_tail_caller(stack, thunk ? timed_function(thunk) : unwinder->called);
+		if (!thunk)
+			add_untimed_calls(stack, callee, return_address);
 		thunk = unwinder->thunk;
 		/* All of the recorder is one function, and what it calls is its own time. */
 		if (unwinder->function->object == recorder_object)

@@ -3,6 +3,7 @@
 #ifndef SRC_MEASURE_STACKS_STACKS_H
 #define SRC_MEASURE_STACKS_STACKS_H
 
+#include "src/measure/history/long-calls.h"
 #include "src/store/thread.h"
 #include "src/unwind/unwind.h"
 
@@ -14,6 +15,7 @@ struct context {
 
 /* Working room, so that a signal handler needs little stack. */
 struct stack {
+	const struct thread *thread;
 	struct unwinder unwinder;
 	size_t depth;
 	bool cut;         /* the walk did not reach the thread's start */
@@ -22,7 +24,10 @@ struct stack {
 	 */
 	struct function *runtime_caller;
 	uint64_t runtime_call;
+	size_t untimed_count;
 	struct function *functions[SP_STACK_DEPTH_MAX]; /* innermost first */
+	struct counted_call
+	        untimed[SP_STACK_DEPTH_MAX]; /* likewise: the counted calls that are not being timed */
 };
 
 enum stack_reach {

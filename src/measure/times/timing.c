@@ -2,6 +2,7 @@
 
 #include "src/base/lock.h"
 #include "src/base/memory.h"
+#include "src/measure/history/long-calls.h"
 #include "src/measure/times/calibrate.h"
 #include "src/measure/times/pace.h"
 #include "src/patch/thunks.h"
@@ -16,9 +17,9 @@ enum {
 
 /* A timed call in progress. */
 struct frame {
-	uintptr_t sp;      /* the caller's stack pointer once the call has returned */
-	uint64_t start;    /* the clock */
-	uint64_t overhead; /* the thread's, at the start */
+	uintptr_t sp;               /* the caller's stack pointer once the call has returned */
+	uint64_t start;             /* the clock */
+	uint64_t overhead, blocked; /* the thread's, at the start */
 	const struct tally *tally;
 	uint32_t weight;
 	bool recursive;
@@ -94,6 +95,18 @@ static inline uint64_t uncertainty(void)
 	return is_paced() ? probe_costs.inside / 2 : probe_costs.inside;
 }
 
+/* The tally that the probes are calibrated with has no place in the file. */
+COLD void add_long_call(struct thread *thread, const struct frame *frame, uint64_t end)
+{
+	const struct tally *tally = frame->tally;
+
+	if (tally->ref)
+		long_calls_add_timed(
+		        thread,
+		        &(struct counted_call){ tally->record, tally->ref, tally->site->callee->ref, 0 },
+		        &(struct stretch){ frame->start, end, frame->blocked, thread->blocked });
+}
+
 static inline void close_frame(struct thread *thread, struct frame *frame, uint64_t now)
 {
 	struct call_stack *calls = thread->calls;
@@ -105,6 +118,8 @@ static inline void close_frame(struct thread *thread, struct frame *frame, uint6
 	struct timed_call call = { elapsed - (int64_t)removed, removed + uncertainty(), frame->weight,
 		                   frame->recursive, parent ? parent->timed->callee : NULL };
 
+	if (UNLIKELY(elapsed >= (int64_t)long_call_ticks))
+		add_long_call(thread, frame, now);
 	calls->top = frame - 1;
 	timed->callee->depth--;
 	if (!call.recursive)
@@ -136,7 +151,7 @@ static inline uint64_t push(struct thread *thread, const struct tally *tally, ui
 	bool recursive = tally->timed->callee->depth++;
 
 	frame += frame != &calls->frames[FRAMES_MAX - 1];
-	*frame = (struct frame){ sp, 0, thread->overhead, tally, weight, recursive };
+	*frame = (struct frame){ sp, 0, thread->overhead, thread->blocked, tally, weight, recursive };
 	uint64_t now = read_clock();
 
 	calls->last_event = frame->start = now;

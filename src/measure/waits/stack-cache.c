@@ -6,7 +6,8 @@
 
 enum {
 	WORDS_MAX = 1024,
-	ENTRY_MAX = sizeof(struct known_stack) + WORDS_MAX * sizeof(struct stack_word),
+	ENTRY_MAX = sizeof(struct known_stack) + WORDS_MAX * sizeof(struct stack_word) +
+	            FOLLOWED_CALLS_MAX * sizeof(struct counted_call),
 	FIRST_ROOM = 2 * ENTRY_MAX,
 	LARGEST_ROOM = 512 << 10,
 	SEARCH_MAX = 32,
@@ -110,6 +111,11 @@ struct known_stack *stack_cache_add(struct stack_cache *cache, struct thread *th
 		known->next = cache->buckets[bucket_of(frame)];
 		cache->buckets[bucket_of(frame)] = known;
 	}
-	cache->used += sizeof *known + known->word_count * sizeof *known->words;
+	known->untimed_count = (uint16_t)smaller(stack->untimed_count, FOLLOWED_CALLS_MAX);
+	size_t calls_size = known->untimed_count * sizeof *stack->untimed;
+
+	memcpy(known_untimed_calls(known), stack->untimed + stack->untimed_count - known->untimed_count,
+	       calls_size);
+	cache->used += sizeof *known + known->word_count * sizeof *known->words + calls_size;
 	return known;
 }

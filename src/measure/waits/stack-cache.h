@@ -15,15 +15,20 @@ struct known_stack {
 	struct known_stack *next;
 	uintptr_t pc, sp, fp, link;
 	uint32_t epoch;
-	uint16_t word_count;
+	uint16_t word_count, untimed_count;
 	bool fp_matters;
 	bool whole;        /* and not only as far as the owner */
 	struct wait *wait; /* these two are the latest that were used with it */
 	struct io *io;
 	struct context *context;
 	struct function *owner;
-	struct stack_word words[];
+	struct stack_word words[]; /* its untimed calls follow them */
 };
+
+static inline struct counted_call *known_untimed_calls(struct known_stack *known)
+{
+	return (struct counted_call *)(known->words + known->word_count);
+}
 
 struct stack_cache {
 	uint8_t *room;

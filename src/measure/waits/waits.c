@@ -3,6 +3,7 @@
 #include "src/base/clock.h"
 #include "src/base/lock.h"
 #include "src/base/memory.h"
+#include "src/measure/history/events.h"
 #include "src/measure/waits/checks.h"
 #include "src/measure/waits/io.h"
 #include "src/objects/objects.h"
@@ -21,6 +22,7 @@ enum {
 struct wait {
 	struct trie node; /* by context and kind */
 	struct sp_wait *record;
+	sp_ref ref;
 	int32_t countdown; /* to the next call that is checked */
 	bool sleeps;       /* a check has shown one that did */
 };
@@ -104,11 +106,10 @@ COLD struct wait *add_wait(const struct context *context, enum sp_wait_kind kind
 {
 	struct thread *thread = this_thread;
 	struct wait *wait = trie_find(&thread->waits, (uintptr_t)context, kind);
-	sp_ref ref;
 
 	if (wait || !(wait = memory_per_process(sizeof *wait)))
 		return wait;
-	if (!(wait->record = store_add(sizeof *wait->record, SP_LOST_WAITS, &ref)))
+	if (!(wait->record = store_add(sizeof *wait->record, SP_LOST_WAITS, &wait->ref)))
 		return NULL;
 	wait->record->context = context->ref;
 	store_finish(wait->record, SP_WAIT, kind);
@@ -137,15 +138,30 @@ COLD bool prepare_check(struct waiting *waiting, struct wait *wait)
 	return true;
 }
 
-COLD void check(struct waiting *waiting, const struct open_call *call, struct sp_syscalls *sums,
-                uint64_t ticks)
+/* Returns the ticks for which the call slept, or SYSCALL_UNCHECKED. */
+COLD uint64_t check(struct waiting *waiting, const struct open_call *call, struct sp_syscalls *sums,
+                    uint64_t ticks)
 {
 	struct wait *wait = call->wait;
+	uint64_t checked = sums->checked_calls;
+	uint64_t slept = checks_judge(&waiting->checks, this_thread, sums, ticks, wait->sleeps);
 
-	wait->sleeps |= checks_judge(&waiting->checks, this_thread, sums, ticks, wait->sleeps) != 0;
+	wait->sleeps |= slept != 0;
 	if (ticks >= check_limits.lengthy && call->rule.kind == SP_WAIT_LOCK &&
 	    call->arguments[0] > INT32_MAX / 2048)
 		wait->record->address = call->arguments[0];
+	return sums->checked_calls != checked ? slept : SYSCALL_UNCHECKED;
+}
+
+COLD void add_to_history(struct known_stack *stack, const struct ended_syscall *call)
+{
+	struct thread *thread = this_thread;
+	uint64_t blocked = thread->blocked;
+
+	if (events_add_syscall(thread, call) && stack->whole)
+		long_calls_see(
+		        thread, known_untimed_calls(stack), stack->untimed_count,
+		        &(struct stretch){ call->end - call->ticks, call->end, blocked, thread->blocked });
 }
 
 /* Long calls come first: they may use the credit that brief ones may not. */
@@ -155,19 +171,23 @@ static void add_call(struct waiting *waiting, const struct open_call *call, uint
 	struct sp_wait *record = call->wait->record;
 	bool lengthy = ticks >= check_limits.lengthy;
 	struct sp_syscalls *sums = lengthy ? &record->lengthy : &record->brief;
+	uint64_t slept = SYSCALL_UNCHECKED;
 
 	arch_add_local(&sums->calls, 1);
 	arch_add_local(&sums->ticks, ticks);
 	if (UNLIKELY(call->checked || ticks >= check_limits.overdue ||
 	             ((lengthy || call->rule.watch == SELDOM_BLOCKS) &&
 	              checks->credit > (lengthy ? -(int64_t)check_limits.lengthy : 0)))) {
-		check(waiting, call, sums, ticks);
+		slept = check(waiting, call, sums, ticks);
 	} else if (UNLIKELY(now - checks->latest.ticks >= check_limits.overdue)) {
 		checks_read(checks, this_thread);
 	} else if (call->wait->sleeps) {
 		checks->other_calls++;
 		checks->other_ticks += ticks;
 	}
+	if (UNLIKELY(events_count_syscall(this_thread, ticks)))
+		add_to_history(call->stack,
+		               &(struct ended_syscall){ call->wait->ref, sums, now, ticks, slept });
 }
 
 /* The innermost call, at DEPTH, ends: the one that its handler interrupted is in progress again. */

@@ -160,7 +160,9 @@ static struct rank *sum_ranks(const struct profile *profile, size_t *count)
 				                            1,
 				                            process->start_ns,
 				                            process->start_ns + process->elapsed_ns,
-				                            process->user_ns + process->system_ns,
+				                            profile->history.ranged
+				                                    ? process->cpu_ns
+				                                    : process->user_ns + process->system_ns,
 				                            process->calls };
 	}
 	qsort(ranks, processes, sizeof *ranks, compare_ranks);
