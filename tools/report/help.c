@@ -81,7 +81,7 @@ void write_help(FILE *out)
 			write_row(out, row);
 	}
 	write_sort_columns(out);
-	fputs("\nFormats:\n  --format", out);
+	fputs("\nFormats:\n--format", out);
 	for (const struct view *view = views; view->name; view++)
 		fprintf(out, "%c%s", view == views ? '=' : '|', view->name);
 	fputc('\n', out);

@@ -397,7 +397,7 @@ const struct option_row option_rows[] = {
 	  .take = take_watch },
 
 	{ .help = "Comparing" },
-	{ "diff", .help = "compare OLD with NEW, the last two runs, or two ranges", .action = ACTION_DIFF },
+	{ "diff", .help = "compare OLD with NEW, the last two runs or ranges", .action = ACTION_DIFF },
 	{ "fail-above", 0, "PERCENT", "exit with 3 if a function is that much slower",
 	  .take = take_fail_above },
 
