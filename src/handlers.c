@@ -5,6 +5,7 @@
 #include "src/base/lock.h"
 #include "src/base/memory.h"
 #include "src/base/sys.h"
+#include "src/children.h"
 #include "src/code-changes.h"
 #include "src/exit.h"
 #include "src/interrupted.h"
@@ -14,6 +15,7 @@
 #include "src/patch/hooks.h"
 #include "src/patch/stub-targets.h"
 #include "src/sandbox.h"
+#include "src/setup/platform.h"
 #include "src/setup/run.h"
 #include "src/store/process.h"
 #include "src/measure/waits/waits.h"
@@ -63,12 +65,35 @@ static bool expect_end(enum sp_end end)
 	return true;
 }
 
-static void on_exec(struct hooked_call *call)
+/* ARGUMENTS points to exec's argv and envp. */
+static void before_exec(struct hooked_call *call, const char *path, uintptr_t *arguments)
 {
+	arguments[1] = (uintptr_t)children_before_exec(path, (char **)arguments[0], (char **)arguments[1]);
 	if (!expect_end(SP_END_EXEC))
 		return;
+	/* There a sample that is on its way outlives exec, and would find no handler. */
+	if (platform.is_gvisor)
+		sampler_pause_all();
 	hook_call_original(call);
+	if (platform.is_gvisor)
+		sampler_resume_all();
 	process_expect_end(SP_END_UNKNOWN);
+}
+
+static void on_execve(struct hooked_call *call)
+{
+	before_exec(call, (const char *)call->arguments[0], &call->arguments[1]);
+}
+
+static void on_fexecve(struct hooked_call *call)
+{
+	before_exec(call, NULL, &call->arguments[1]);
+}
+
+static void on_execveat(struct hooked_call *call)
+{
+	before_exec(call, (int)call->arguments[0] == AT_FDCWD ? (const char *)call->arguments[1] : NULL,
+	            &call->arguments[2]);
 }
 
 /* Constructors run before la_preinit, and may fork. */
@@ -141,6 +166,13 @@ static void on_liburing_setup(struct hooked_call *call __attribute__((unused)))
 	sampler_avoid_kernel();
 }
 
+static void on_arch_prctl(struct hooked_call *call)
+{
+	sandbox_on_arch_prctl(call);
+	if (arch_asks_for_more_state(call->arguments[0]) && (int)hook_call_original(call) == 0)
+		sampler_check_program_stacks();
+}
+
 /* A program may go through syscall() for any of the calls that have a hook, and must for a few. */
 static void on_syscall(struct hooked_call *call)
 {
@@ -149,8 +181,8 @@ static void on_syscall(struct hooked_call *call)
 		void (*run)(struct hooked_call *call);
 	} calls[] = {
 		{ SYS_exit_group, on_exit_call },
-		{ SYS_execve, on_exec },
-		{ SYS_execveat, on_exec },
+		{ SYS_execve, on_execve },
+		{ SYS_execveat, on_execveat },
 		{ SYS_chdir, on_chdir },
 		{ SYS_fchdir, on_chdir },
 		{ SYS_prctl, sandbox_on_prctl },
@@ -159,7 +191,7 @@ static void on_syscall(struct hooked_call *call)
 		{ SYS_pkey_mprotect, code_changes_on_mprotect },
 		{ SYS_madvise, code_changes_on_madvise },
 #ifdef SYS_arch_prctl
-		{ SYS_arch_prctl, sandbox_on_arch_prctl },
+		{ SYS_arch_prctl, on_arch_prctl },
 #endif
 		{ SYS_sigaltstack, on_sigaltstack },
 		{ SYS_rt_sigaction, on_sigaction },
@@ -179,15 +211,15 @@ static const struct hook hooks[] = {
 	[HOOK_EXIT] = { "_exit", ALWAYS, on_exit_call },
 	{ "exit", IF_LIBS_NAMED, on_exit_begun },
 	{ "fork", ALWAYS, on_fork },
-	{ "execve", ALWAYS, on_exec },
-	{ "fexecve", ALWAYS, on_exec },
-	{ "execveat", ALWAYS, on_exec },
+	{ "execve", ALWAYS, on_execve },
+	{ "fexecve", ALWAYS, on_fexecve },
+	{ "execveat", ALWAYS, on_execveat },
 	{ "abort", ALWAYS, on_abort },
 	{ "chdir", ALWAYS, on_chdir },
 	{ "fchdir", ALWAYS, on_chdir },
 	{ "prctl", ALWAYS, sandbox_on_prctl },
 	{ "clone", ALWAYS, sandbox_on_clone },
-	{ "arch_prctl", ALWAYS, sandbox_on_arch_prctl },
+	{ "arch_prctl", ALWAYS, on_arch_prctl },
 	{ "mprotect", ALWAYS, code_changes_on_mprotect },
 	{ "pkey_mprotect", ALWAYS, code_changes_on_mprotect },
 	{ "madvise", ALWAYS, code_changes_on_madvise },

@@ -28,9 +28,14 @@ static void explain_not_loaded(struct profile *p, const char *wanted)
 			match_offer(&closest, p->libraries[i].name);
 	for (size_t i = 0; i < closest.count; i++)
 		names = prof_intern_format(p, "%s%s%s", names, i ? ", " : " (closest: ", closest.names[i]);
-	explain(p, PROF_EMPTY_NOT_LOADED,
-	        "%s was not loaded%s%s%s; leave the name out to see the libraries that were", wanted,
-	        p->store->filtered_out ? " by the chosen processes" : "", names, closest.count ? ")" : "");
+	if (p->store->unrecorded)
+		explain(p, PROF_EMPTY_NOT_LOADED, "%s was not loaded by a recorded process%s%s, and %s",
+		        wanted, names, closest.count ? ")" : "", p->store->unrecorded);
+	else
+		explain(p, PROF_EMPTY_NOT_LOADED,
+		        "%s was not loaded%s%s%s; leave the name out to see the libraries that were", wanted,
+		        p->store->filtered_out ? " by the chosen processes" : "", names,
+		        closest.count ? ")" : "");
 }
 
 static void explain_excluded(struct profile *p, const struct prof_library *library)
@@ -82,6 +87,10 @@ static void explain_nothing_chosen(struct profile *p)
 		        "every library that was loaded is excluded by SOPROF_LIBS=%s, and no "
 		        "sample was taken; correct that setting",
 		        p->libs_setting);
+	else if (p->store->unrecorded)
+		explain(p, PROF_EMPTY_EXCLUDED,
+		        "the recorded processes loaded only the C or C++ runtime, and %s",
+		        p->store->unrecorded);
 	else
 		explain(p, PROF_EMPTY_EXCLUDED,
 		        "the program loaded only the C or C++ runtime, which is excluded by "

@@ -71,6 +71,8 @@ struct prof_store {
 	uint64_t run_ns;       /* the length of the longest run, however it was cut */
 	uint32_t filtered_out; /* threads and processes */
 	uint32_t warnings_left_out;
+	const char *unrecorded; /* the first warning about a child that left no profile, or NULL */
+	uint32_t unrecorded_count;
 	uint64_t checked_cpu_ns, checked_kernel_ns; /* of the processes that have both figures */
 };
 

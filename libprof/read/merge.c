@@ -169,6 +169,20 @@ static void add_settings(struct merge *m)
 	        !h->sample_period_ns || h->lost[SP_LOST_TIMERS] || h->lost[SP_LOST_SAMPLES];
 }
 
+/* A build may start thousands, which must not crowd out the other warnings. */
+static void add_unrecorded(struct profile *p, const char *warning)
+{
+	enum {
+		NAMED_MAX = 5
+	};
+
+	if (!p->store->unrecorded)
+		p->store->unrecorded = prof_intern(p, warning);
+	prof_warn(p, "%s",
+	          p->store->unrecorded_count++ < NAMED_MAX ? warning
+	                                                   : "more commands were started and not recorded");
+}
+
 static void add_troubles(struct merge *m)
 {
 	struct profile *p = m->p;
@@ -189,6 +203,8 @@ static void add_troubles(struct merge *m)
 
 		if (text->record.flags == SP_TEXT_WARNING)
 			prof_warn(p, "%s", text->text);
+		else if (text->record.flags == SP_TEXT_UNRECORDED)
+			add_unrecorded(p, text->text);
 	}
 }
 
@@ -310,7 +326,15 @@ static void sum_process(struct merge *m)
 	p->elapsed_ns = u64_max(p->elapsed_ns, u64_sum(process->start_ns, process->elapsed_ns));
 	u64_add(&p->user_ns, process->user_ns);
 	u64_add(&p->system_ns, process->system_ns);
-	if (kernel_ns && recording_header(m->now)->sample_period_ns) {
+	const char *why_user_time_only = recording_text(m->now, SP_TEXT_USER_TIME_ONLY);
+
+	if (why_user_time_only[0]) {
+		if (process->system_ns > u64_max(kernel_ns / 20, 10 * NS_PER_MS))
+			prof_warn(p,
+			          "time in the kernel was not sampled, so CPU times and estimated wall times "
+			          "leave it out: %s",
+			          why_user_time_only);
+	} else if (kernel_ns && recording_header(m->now)->sample_period_ns) {
 		u64_add(&p->store->checked_cpu_ns, process->cpu_ns);
 		u64_add(&p->store->checked_kernel_ns, kernel_ns);
 	}

@@ -143,10 +143,12 @@ struct sp_record {
 enum sp_text_kind {
 	SP_TEXT_COMMAND, /* the arguments, joined by spaces; may be cut */
 	SP_TEXT_HOST,
-	SP_TEXT_JOB,       /* the MPI or Slurm job */
-	SP_TEXT_LIBS,      /* SOPROF_LIBS, if set */
-	SP_TEXT_FUNCTIONS, /* SOPROF_FUNCTIONS, if set */
-	SP_TEXT_WARNING,   /* a sentence for the report to show */
+	SP_TEXT_JOB,        /* the MPI or Slurm job */
+	SP_TEXT_LIBS,       /* SOPROF_LIBS, if set */
+	SP_TEXT_FUNCTIONS,  /* SOPROF_FUNCTIONS, if set */
+	SP_TEXT_WARNING,    /* a sentence for the report to show */
+	SP_TEXT_UNRECORDED, /* the same, about a program that this process started and that left no profile */
+	SP_TEXT_USER_TIME_ONLY, /* samples hold no system time; this says why */
 };
 
 struct sp_text {

@@ -13,6 +13,12 @@
 /* Learns what the CPU can do. It comes before all else. */
 void arch_start(void);
 
+/* The most that the kernel may now put on a stack for one signal. */
+size_t arch_signal_frame_size(void);
+
+/* Whether arch_prctl with this first argument asks for registers that make that larger. */
+bool arch_asks_for_more_state(uintptr_t request);
+
 /* Whether this value of GLIBC_TUNABLES has the loader turn on shadow stacks. */
 bool arch_shadow_stacks_requested(const char *tunables);
 

@@ -10,8 +10,6 @@
 #include "src/glibc/relocations.h"
 #include "src/objects/objects.h"
 
-#define ARCH_RELOC_INDIRECT (ARCH_MACHINE == EM_X86_64 ? R_X86_64_IRELATIVE : R_AARCH64_IRELATIVE)
-
 typedef void constructor(int argc, char **argv, char **envp);
 
 static void run_constructors(void)

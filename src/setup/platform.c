@@ -30,8 +30,9 @@ bool platform_detect(void)
 
 	SYS(uname, &system);
 	platform.is_gvisor = strcmp(system.version, GVISOR_VERSION) == 0;
-	platform.sample_user_time =
-	        !platform.is_gvisor && release_number(system.release) < ARCH_TIMER_TASK_WORK_SINCE;
+	if (!platform.is_gvisor && release_number(system.release) < ARCH_TIMER_TASK_WORK_SINCE)
+		platform.why_user_time_only =
+		        "on this version of Linux a sample there could end a sleep with EINTR";
 	platform.shadow_stacks = tunables && arch_shadow_stacks_requested(tunables);
 	platform.host = system.nodename[0] ? memory_copy_string(system.nodename) : "localhost";
 	return platform.host;
@@ -47,10 +48,6 @@ const char *const *platform_limit_settings(void)
 		*note++ =
 		        "Under gVisor a sample can end a sleep with EINTR, so none was taken. If the program "
 		        "copes with that, set SOPROF_SAMPLE=100.";
-	} else if (platform.sample_user_time && settings.sample_period_ns) {
-		*note++ = "CPU times leave out time in the kernel: on this version of Linux a sample taken "
-		          "there "
-		          "could end a sleep with EINTR.";
 	}
 	if (platform.shadow_stacks) {
 		settings.timing = SP_TIMING_OFF;

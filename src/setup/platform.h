@@ -9,8 +9,9 @@ struct platform {
 	const char *host;
 	bool is_gvisor;
 	/* The kernel sends a CPU timer's signal straight from its tick, even to a thread on its way to sleep.
-	 * A timer on user time alone expires only at ticks that find the thread outside the kernel. */
-	bool sample_user_time;
+	 * A timer on user time alone expires only at ticks that find the thread outside the kernel.
+	 * This is NULL, or the report's reason for such timers. */
+	const char *why_user_time_only;
 	/* The user has asked the loader for them, so every return must go where its call came from. */
 	bool shadow_stacks;
 };

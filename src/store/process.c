@@ -4,6 +4,7 @@
 #include "src/base/memory.h"
 #include "src/base/startup.h"
 #include "src/base/text.h"
+#include "src/setup/platform.h"
 #include "src/setup/run.h"
 #include "src/setup/settings.h"
 #include "src/store/store.h"
@@ -57,6 +58,7 @@ static bool open_profile(void)
 	store_if_set(SP_TEXT_JOB, run.job);
 	store_if_set(SP_TEXT_LIBS, settings.libs);
 	store_if_set(SP_TEXT_FUNCTIONS, settings.functions);
+	store_if_set(SP_TEXT_USER_TIME_ONLY, settings.sample_period_ns ? platform.why_user_time_only : NULL);
 	add_first_records();
 	return opened;
 }

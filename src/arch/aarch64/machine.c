@@ -64,3 +64,17 @@ bool arch_shadow_stacks_requested(const char *tunables)
 
 	return setting && setting[sizeof name - 1] != '0';
 }
+
+size_t arch_signal_frame_size(void)
+{
+	enum {
+		WITH_LONGEST_SVE = 9984 /* without any it is about half */
+	};
+
+	return smaller(larger(startup_value(AT_MINSIGSTKSZ), WITH_LONGEST_SVE / 2), WITH_LONGEST_SVE);
+}
+
+bool arch_asks_for_more_state(uintptr_t request __attribute__((unused)))
+{
+	return false;
+}

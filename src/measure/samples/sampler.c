@@ -41,7 +41,8 @@ struct sampling {
 	unsigned taken;
 	stack_t signal_stack;
 	const void *program_stack; /* the alternate stack that the program has set, or NULL */
-	stack_t set_aside;         /* that stack, while the recorder's stands in for it */
+	size_t program_stack_size;
+	stack_t set_aside; /* that stack, while the recorder's stands in for it */
 	struct ring_waits ring_waits;
 };
 
@@ -176,7 +177,7 @@ static bool start_timer(struct thread *thread)
 		                  .sigev_signo = SAMPLE_SIGNAL,
 		                  .sigev_notify = SIGEV_THREAD_ID,
 		                  ._sigev_un._tid = thread->tid };
-	clockid_t clock = clock_of_thread(thread->tid, platform.sample_user_time);
+	clockid_t clock = clock_of_thread(thread->tid, platform.why_user_time_only);
 
 	sampling->running = SYS(timer_create, clock, &event, &sampling->timer) == 0;
 	return arm_timer(sampling);
@@ -223,32 +224,30 @@ void sampler_resume_all(void)
 			arm_timer(thread->sampling);
 }
 
-static void warn(const char *sentence)
+static void warn(enum sp_text_kind kind, const char *sentence)
 {
 	process_open_profile();
-	store_text(SP_TEXT_WARNING, TEXT_LIST(sentence));
+	store_text(kind, TEXT_LIST(sentence));
 }
 
 void sampler_avoid_kernel(void)
 {
-	if (platform.sample_user_time || !lock_try())
+	if (platform.why_user_time_only || !lock_try())
 		return;
-	platform.sample_user_time = true;
+	platform.why_user_time_only = "the program used io_uring, whose waits a sample there would cut short";
 	for (struct thread *thread = threads_first(); thread; thread = thread->next) {
 		if (is_sampled(thread)) {
 			sampler_stop(thread);
 			start_timer(thread);
 		}
 	}
-	warn("The program used io_uring, whose waits a sample in the kernel would cut short. From then on "
-	     "its "
-	     "CPU times leave out time in the kernel.");
+	warn(SP_TEXT_USER_TIME_ONLY, platform.why_user_time_only);
 	lock_release();
 }
 
 void sampler_spare_ring_wait(unsigned least, unsigned flags, uintptr_t *argument, uintptr_t *size)
 {
-	if (is_sampled(this_thread) && !platform.sample_user_time && may(MAY_CALL_KERNEL) &&
+	if (is_sampled(this_thread) && !platform.why_user_time_only && may(MAY_CALL_KERNEL) &&
 	    !ring_wait_block_signal(&this_thread->sampling->ring_waits, SAMPLE_SIGNAL, least, flags, argument,
 	                            size))
 		sampler_avoid_kernel();
@@ -263,7 +262,8 @@ static void hand_signal_over(const struct kernel_action *action)
 	SYS(rt_sigaction, SAMPLE_SIGNAL, &(struct kernel_action){ .handler = (void *)SIG_IGN }, NULL,
 	    sizeof action->mask);
 	SYS(rt_sigaction, SAMPLE_SIGNAL, action, NULL, sizeof action->mask);
-	warn("The program set a handler of its own for signal 33. From then on it was not sampled.");
+	warn(SP_TEXT_WARNING,
+	     "The program set a handler of its own for signal 33. From then on it was not sampled.");
 }
 
 bool sampler_call_sigaction(int signal, const void *wanted, void *old, size_t mask_size)
@@ -298,12 +298,20 @@ static void give_up(struct thread *thread)
 }
 
 /* A sample may arrive while one of the program's handlers runs there. */
-static bool is_too_small(const stack_t *stack)
+static bool is_too_small(size_t stack_size)
 {
-	size_t frame =
-	        smaller(larger(startup_value(AT_MINSIGSTKSZ), ARCH_SIGNAL_FRAME / 2), ARCH_SIGNAL_FRAME);
+	return stack_size < 2 * arch_signal_frame_size() + HANDLER_STACK_USE;
+}
 
-	return stack->ss_size < 2 * frame + HANDLER_STACK_USE;
+void sampler_check_program_stacks(void)
+{
+	if (!lock_try())
+		return;
+	for (struct thread *thread = threads_first(); thread; thread = thread->next)
+		if (is_sampled(thread) && thread->sampling->program_stack &&
+		    is_too_small(thread->sampling->program_stack_size))
+			give_up(thread);
+	lock_release();
 }
 
 /* One stack for all threads will do for a crash handler, but not for two samples at once. */
@@ -335,7 +343,8 @@ static void note_program_stack(struct thread *thread)
 		install_stack(sampling);
 		return;
 	}
-	if (is_too_small(&found))
+	sampling->program_stack_size = found.ss_size;
+	if (is_too_small(found.ss_size))
 		give_up(thread);
 	give_up_on_sharers(thread);
 }

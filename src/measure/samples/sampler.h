@@ -38,4 +38,7 @@ bool sampler_call_sigaltstack(const stack_t *wanted, stack_t *old);
  * leave them set: samples go to the recorder's from now on. */
 void sampler_leave_program_stack(struct thread *thread);
 
+/* Signal frames have grown: stops sampling threads whose own alternate stack is now too small. */
+void sampler_check_program_stacks(void);
+
 #endif
