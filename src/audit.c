@@ -92,6 +92,7 @@ static void retire(struct object *object)
 	old_loader_object_gone(object);
 	probe_set_free(object->patches);
 	probe_set_free(object->syscalls);
+	probe_set_free(object->redirects);
 	probe_set_free(object->bindings);
 	closing_count--;
 }

@@ -6,6 +6,7 @@
 #include "src/base/text.h"
 #include "src/glibc/old-loader.h"
 #include "src/glibc/relocations.h"
+#include "src/measure/counts/counters.h"
 #include "src/objects/functions.h"
 #include "src/objects/objects.h"
 #include "src/patch/code.h"
@@ -82,6 +83,7 @@ static void record_withdrawal(struct object *object)
 
 static void note_change(struct object *object, bool withdrew)
 {
+	counters_stop_redirects();
 	if (withdrew || !object->code_changed)
 		reroute(object);
 	object->code_changed = true;

@@ -197,8 +197,11 @@ static void write_arc(struct exit_work *work, struct gmon_writer *writer, const 
 	const struct sp_function *caller = function_at(work, site->via ? site->via : site->caller);
 	const struct sp_function *callee = function_at(work, site->callee);
 
-	gmon_arc(writer, caller && caller->library == callee->library ? caller->address : 0, callee->address,
-	         (uint64_t)node->amount);
+	gmon_arc(writer,
+	         caller && caller->library == callee->library && !(site->record.flags & SP_SITE_ANY_CALLER)
+	                 ? caller->address
+	                 : 0,
+	         callee->address, (uint64_t)node->amount);
 }
 
 static void write_gmon(struct exit_work *work, struct gmon_writer *writer, sp_ref list)

@@ -271,7 +271,7 @@ bool handlers_start(void)
 	stub_targets = (struct stub_targets){
 		.count = arch_count,
 		.leave = arch_leave,
-		.shortcuts = (uintptr_t)&counter_table.shortcuts - arch_thread_pointer(),
+		.counters = (uintptr_t)&counter_table - arch_thread_pointer(),
 		.unwound = timing_unwound,
 		.syscall = { [SYSCALL_BEFORE] = arch_before_syscall,
 		             [SYSCALL_AFTER] = arch_after_syscall,

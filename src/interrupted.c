@@ -5,7 +5,7 @@
 #include "src/objects/objects.h"
 #include "src/store/thread.h"
 #include "src/arch/unwind.h"
-#include "src/arch/patch.h"
+#include "src/patch/code.h"
 #include "src/unwind/unwind.h"
 
 /* Handlers throw or cancel at once, and every other throw pays for this search. */
@@ -50,8 +50,7 @@ static bool leave_recorder(struct unwinder *unwinder)
 	struct place place = objects_place_at(registers->pc);
 
 	if (place.stubs) {
-		if (!arch_leave_stub(registers, (uintptr_t)place.stubs->area,
-		                     probe_of_stub(place.stubs, registers->pc)))
+		if (!code_leave_stub(registers, place.stubs))
 			return true;
 	} else if (place.object != recorder_object) {
 		return false;

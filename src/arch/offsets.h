@@ -9,11 +9,12 @@
 
 #define SHORTCUT_RECORD 8
 #define SHORTCUT_SIZE 16
-#define SHORTCUT_BYTES 65536
 
 #define TABLE_SHORTCUTS 0
 #define TABLE_ENTRIES 8
 #define TABLE_MASK 16
+#define TABLE_SHORTCUT_MASK 20
+#define TABLE_REDIRECTED 24
 
 /* In a struct sp_calls. */
 #define TALLY_CALLS 16

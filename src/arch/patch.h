@@ -46,6 +46,24 @@ struct syscall_plan {
 /* Adds probes for the system calls in CODE, a segment whose entries are patched already. */
 void arch_plan_syscalls(struct syscall_plan *plan, struct address_range code);
 
+/* The stubs of call sites: see src/patch/redirect.h. */
+struct redirect {
+	uintptr_t call, target; /* the instruction, and where it leads now */
+	const uintptr_t *slot;  /* that it goes through, or NULL */
+	const struct probe *callee;
+	uintptr_t resume; /* in the callee's stub */
+	uintptr_t stub;
+	unsigned number;
+};
+
+/* Writes to CODE, ARCH_REDIRECT_MAX bytes, what is to run at redirect->stub. Sets the stub's size in
+ * probe->moved_size, and what else arch_leave_redirect() needs. False if this CPU cannot do it. */
+bool arch_write_redirect(uint8_t *code, const struct redirect *redirect, struct probe *probe);
+/* Writes to CODE, ARCH_CALL_SIZE bytes, a call from AT to TARGET. */
+void arch_encode_call(uint8_t *code, uintptr_t at, uintptr_t target);
+/* Like arch_leave_stub(). */
+bool arch_leave_redirect(struct registers *registers, uintptr_t area, const struct probe *probe);
+
 /* Return thunks. The code at THUNK calls data->resume, then data->leave, and returns to
  * data->return_address. */
 extern uint8_t arch_thunk_pool[]; /* to be rounded up to a page */
@@ -68,6 +86,10 @@ enum {
 
 /* Where the call before RETURN_ADDRESS always goes, past any PLT entry; 0 if that is not known. */
 uintptr_t arch_call_target(struct object *object, uintptr_t return_address);
+/* The address that the instruction itself names, if it seems to be a direct call; else 0. */
+uintptr_t arch_immediate_target(const struct object *object, uintptr_t return_address);
+/* The GOT slot that the PLT entry at AT jumps through, or 0. */
+uintptr_t arch_plt_slot(const struct object *object, uintptr_t at);
 
 /* Ways out for the unwinder. */
 

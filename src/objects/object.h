@@ -56,11 +56,12 @@ struct object {
 	struct symbol_table dynamic_symbols, file_symbols;
 	struct plt plt[3]; /* known where the file has section headers */
 
-	struct probe_set *patches;  /* its entry patches and hooks */
-	struct probe_set *syscalls; /* the probes around its system calls */
-	struct probe_set *bindings; /* a list of PLT stubs, newest first */
-	struct trie *bound;         /* those stubs by target */
-	uint8_t unpatched_reason;   /* enum sp_reason, for functions that have no probe */
+	struct probe_set *patches;   /* its entry patches and hooks */
+	struct probe_set *syscalls;  /* the probes around its system calls */
+	struct probe_set *redirects; /* the stubs of its hot call sites */
+	struct probe_set *bindings;  /* a list of PLT stubs, newest first */
+	struct trie *bound;          /* those stubs by target */
+	uint8_t unpatched_reason;    /* enum sp_reason, for functions that have no probe */
 	uint32_t patched_count;
 	bool was_patched;        /* soprof has written to its code */
 	bool code_is_copy;       /* and has had to put anonymous memory in the file's place */

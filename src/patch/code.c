@@ -177,3 +177,11 @@ bool code_lock(struct object *object)
 	code_restore(object, (struct address_range){ 0, UINTPTR_MAX });
 	return false;
 }
+
+bool code_leave_stub(struct registers *registers, const struct probe_set *set)
+{
+	const struct probe *probe = probe_of_stub(set, registers->pc);
+
+	return set == set->object->redirects ? arch_leave_redirect(registers, (uintptr_t)set->area, probe)
+	                                     : arch_leave_stub(registers, (uintptr_t)set->area, probe);
+}

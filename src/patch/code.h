@@ -2,6 +2,7 @@
 #ifndef SRC_PATCH_CODE_H
 #define SRC_PATCH_CODE_H
 
+#include "src/arch/arch.h"
 #include "src/objects/object.h"
 
 /* Writable pages within a jump's reach of all of NEAR. Needs the recorder's lock. */
@@ -22,5 +23,8 @@ bool code_lock(struct object *object);
 
 /* Puts the file's own code back in the pages of RANGE. Threads may be in it. */
 void code_restore(const struct object *object, struct address_range range);
+
+/* The PC is in one of the stubs of SET: see arch_leave_stub(). */
+bool code_leave_stub(struct registers *registers, const struct probe_set *set);
 
 #endif

@@ -46,19 +46,33 @@ unsigned inspect_function(struct object *object, uintptr_t start, uintptr_t end)
 
 uintptr_t inspection_slot_target(const struct object *object, uintptr_t slot)
 {
-	if (slot % 8 || !object_segment_at(object, slot, PF_R).end)
+	if (!slot || slot % 8 || !object_segment_at(object, slot, PF_R).end)
 		return 0;
 	uintptr_t target = *(const uintptr_t *)slot;
 
 	return object_plt_at(object, target) ? 0 : target;
 }
 
-bool inspection_may_start_function(const struct object *object, uintptr_t address)
+uintptr_t inspection_follow_call(const struct object *object, uintptr_t target)
 {
+	const struct probe_set *redirects = LOAD(object->redirects);
 	struct eh_fde fde;
 
-	return eh_frame_find(&object->frames, address, &fde) ? fde.start == address
-	                                                     : range_holds(object->code, address);
+	if (redirects && target - (uintptr_t)redirects->area < redirects->area_size) {
+		const struct probe *probe = probe_of_stub(redirects, target);
+
+		return probe ? probe->address : 0;
+	}
+	if (!range_holds(object->code, target))
+		return 0;
+	if (object_plt_at(object, target))
+		return inspection_slot_target(object, arch_plt_slot(object, target));
+	const struct probe *probe = probe_covering(object, target);
+
+	if (probe && probe->address == target)
+		return target;
+	/* It may be a linker's veneer, or the bytes may be the end of an indirect call. */
+	return !eh_frame_find(&object->frames, target, &fde) || fde.start == target ? target : 0;
 }
 
 struct direct_callee inspect_direct_callee(struct object *object, uintptr_t return_address)

@@ -49,7 +49,7 @@ const struct eh_row *inspection_row(struct inspection *inspection, uintptr_t at)
 /* The function that a GOT slot has been bound to, or 0. */
 uintptr_t inspection_slot_target(const struct object *object, uintptr_t slot);
 
-/* True of the start of an FDE, and of all code that has none. */
-bool inspection_may_start_function(const struct object *object, uintptr_t address);
+/* The function that a direct call in OBJECT to TARGET leads to, or 0. */
+uintptr_t inspection_follow_call(const struct object *object, uintptr_t target);
 
 #endif

@@ -8,7 +8,7 @@
 extern struct stub_targets {
 	const void *count;     /* from a stub, to count its call */
 	const void *leave;     /* from a thunk, at the end of a timed call */
-	intptr_t shortcuts;    /* from the thread pointer to the pointer that a stub counts through */
+	intptr_t counters;     /* from the thread pointer to the thread's struct counter_table */
 	void (*unwound)(void); /* an exception is passing a thunk */
 	const void *syscall[SYSCALL_PROBES]; /* from each kind of stub around a system call */
 	bool (*wants_syscall)(long number);

@@ -30,6 +30,11 @@ static const struct choice timing_choice = {
 	{ [SP_TIMING_OFF] = "off", [SP_TIMING_AUTO] = "auto", [SP_TIMING_EVERY] = "every" },
 };
 
+static const struct choice callers_choice = {
+	"SOPROF_CALLERS",
+	{ [SP_CALLERS_EXACT] = "exact", [SP_CALLERS_SAMPLED] = "sampled" },
+};
+
 static const struct choice waits_choice = { "SOPROF_WAITS", { [false] = "off", [true] = "on" } };
 
 struct settings settings;
@@ -116,6 +121,12 @@ void settings_read(void)
 	settings.scope = read_choice(&scope_choice, SP_SCOPE_EXPORTED);
 	settings.timing = read_choice(&timing_choice, SP_TIMING_AUTO);
 	settings.waits = read_choice(&waits_choice, settings.timing != SP_TIMING_OFF);
+	settings.callers = read_choice(&callers_choice, SP_CALLERS_EXACT);
+	/* A timed call needs its site. */
+	if (settings.callers == SP_CALLERS_SAMPLED && settings.timing == SP_TIMING_EVERY) {
+		COMPLAIN(COMPLAINT_SETTINGS, "SOPROF_TIMING=every needs SOPROF_CALLERS=exact; using exact");
+		settings.callers = SP_CALLERS_EXACT;
+	}
 	settings.libs = read_list("SOPROF_LIBS");
 	settings.functions = read_list("SOPROF_FUNCTIONS");
 	if (settings.functions)

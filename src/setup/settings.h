@@ -9,6 +9,7 @@
 struct settings {
 	enum sp_scope scope;
 	enum sp_timing timing;
+	enum sp_callers callers;
 	bool waits;
 	uint64_t sample_period_ns;    /* 0 for no sampling */
 	const char *libs, *functions; /* lasting copies, or NULL */

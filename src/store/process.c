@@ -32,6 +32,7 @@ static void begin(bool forked)
 		.timing = settings.timing,
 		.forked = forked,
 		.waits = waits,
+		.callers = settings.callers,
 		.rank = run.rank,
 		.pid = (uint32_t)SYS(getpid),
 		.parent_pid = (uint32_t)SYS(getppid),

@@ -6,6 +6,7 @@
 #include "src/patch/thunks.h"
 #include "src/arch/unwind.h"
 #include "src/patch/inspection.h"
+#include "src/patch/code.h"
 
 enum {
 	ENTRY_FRAME_MAX = 64,
@@ -268,6 +269,11 @@ static enum unwind_result leave_own_code(struct unwinder *unwinder, uintptr_t re
 	return return_to(unwinder, return_address, 0);
 }
 
+static struct object *open_object_of(struct place place)
+{
+	return place.object && LOAD(place.object->state) == OBJECT_OPEN ? place.object : &anonymous_object;
+}
+
 static struct function *counted_callee(struct object *object, uintptr_t return_address)
 {
 	struct direct_callee callee = inspect_direct_callee(object, return_address);
@@ -282,16 +288,15 @@ __attribute__((noinline)) static enum unwind_result step_afresh(struct unwinder 
 {
 	struct registers *registers = &unwinder->registers;
 	struct place place = objects_place_at(pc);
-	struct object *object =
-	        place.object && LOAD(place.object->state) == OBJECT_OPEN ? place.object : &anonymous_object;
+	struct object *object = open_object_of(place);
 	struct simple_rule *rule = &unwinder->rule;
 
 	if (place.stubs && object != &anonymous_object) {
-		const struct probe *probe = probe_of_stub(place.stubs, registers->pc);
-
-		if (arch_leave_stub(registers, (uintptr_t)place.stubs->area, probe))
+		if (code_leave_stub(registers, place.stubs))
 			return leave_own_code(unwinder, registers->pc);
+		/* A call site's stub may lead into another object. */
 		pc = registers->pc;
+		object = open_object_of(objects_place_at(pc));
 	}
 	name_frame(unwinder, function_at(object, pc), pc);
 	if (!unwinder->function)

@@ -8,20 +8,32 @@
 #include "src/store/process.h"
 #include "src/store/store.h"
 #include "src/store/thread.h"
+#include "src/patch/redirect.h"
+#include "src/setup/settings.h"
 
 enum {
 	FIRST_SIZE = 64,
 	LARGE_SIZE = 16384,
-	OVERRUN = 32, /* entries past the last home, so that a search need not wrap around */
+	OVERRUN = 32,          /* entries past the last home, so that a search need not wrap around */
+	SHORTCUT_CALLS = 32,   /* earn a site its shortcut */
+	REDIRECT_CALLS = 8192, /* pay for redirecting it */
+	FIRST_SHORTCUTS = 256,
+	SHORTCUTS_MAX = 65536,
+	SHORTCUT_LOAD = 8, /* one part in this many may be in use */
 	EVICTION_CALLS = 16384,
 	DROPPED = 1, /* a return address that no call has */
 };
 
 static void (*on_first_call)(void);
 static struct counter no_counters[1];
-static struct shortcut no_shortcuts[SHORTCUT_BYTES / SHORTCUT_SIZE];
+static struct shortcut no_shortcuts[1];
+static struct sp_calls *none_redirected[REDIRECTS_MAX];
 
-__thread struct counter_table counter_table = { .shortcuts = no_shortcuts, .entries = no_counters };
+uintptr_t ignored_caller_bits;
+
+__thread struct counter_table counter_table = { .shortcuts = no_shortcuts,
+	                                        .entries = no_counters,
+	                                        .redirected = none_redirected };
 
 /* A coroutine's first function may have 0 for a return address, which would match an empty shortcut. */
 static void guard_against_zero(struct shortcut *shortcuts)
@@ -37,6 +49,7 @@ void counters_start(void (*handler)(void))
 
 void counters_enter_thread(struct thread *thread)
 {
+	ignored_caller_bits = settings.callers == SP_CALLERS_SAMPLED ? ANY_CALLER : 0;
 	if (!thread->counters)
 		thread->counters = memory_per_process(sizeof *thread->counters);
 	counters_use(thread->counters ? thread->counters : &(struct counter_table){ 0 });
@@ -44,12 +57,14 @@ void counters_enter_thread(struct thread *thread)
 
 void counters_use(const struct counter_table *table)
 {
-	counter_table.shortcuts = table->shortcuts ? table->shortcuts : no_shortcuts;
 	/* A search reads the mask first, so that must never be larger than the table that it reads next. */
-	counter_table.mask = 0;
+	counter_table.mask = counter_table.shortcut_mask = 0;
 	SIGNAL_FENCE();
 	counter_table.entries = table->entries ? table->entries : no_counters;
+	counter_table.shortcuts = table->shortcuts ? table->shortcuts : no_shortcuts;
+	counter_table.redirected = table->redirected ? table->redirected : none_redirected;
 	SIGNAL_FENCE();
+	counter_table.shortcut_mask = table->shortcut_mask;
 	counter_table.mask = table->mask;
 }
 
@@ -58,10 +73,39 @@ static uint32_t hash_of(uintptr_t return_address, uint32_t tag)
 	return (uint32_t)return_address / ARCH_CODE_ALIGN * tag;
 }
 
+static struct shortcut *shortcut_at(const struct counter_table *table, uintptr_t return_address, uint32_t tag)
+{
+	return &table->shortcuts[(hash_of(return_address, tag) & table->shortcut_mask) / SHORTCUT_SIZE];
+}
+
 static struct shortcut *shortcut_for(const struct counter_table *table, const struct counter *counter)
 {
-	return &table->shortcuts[hash_of(counter->return_address, counter->tag) % SHORTCUT_BYTES /
-	                         SHORTCUT_SIZE];
+	return shortcut_at(table, counter->return_address, counter->tag);
+}
+
+static size_t shortcut_count(const struct counter_table *table)
+{
+	return table->shortcuts ? table->shortcut_mask / SHORTCUT_SIZE + 1 : 0;
+}
+
+/* Under the lock, so that a library's shortcuts are not copied while another thread drops them. */
+static void grow_shortcuts(struct counter_table *table)
+{
+	size_t count = larger(4 * shortcut_count(table), FIRST_SHORTCUTS);
+	struct counter_table fresh = { .shortcuts = memory_per_process(count * SHORTCUT_SIZE),
+		                       .shortcut_mask = (uint32_t)(count - 1) * SHORTCUT_SIZE };
+
+	if (!fresh.shortcuts)
+		return;
+	memory_populate((uintptr_t)fresh.shortcuts, (uintptr_t)(fresh.shortcuts + count));
+	guard_against_zero(fresh.shortcuts);
+	for (const struct shortcut *old = table->shortcuts; old < table->shortcuts + shortcut_count(table);
+	     old++)
+		if (old->return_address > DROPPED)
+			*shortcut_at(&fresh, old->return_address, old->record->tag) = *old;
+	table->shortcuts = fresh.shortcuts;
+	table->shortcut_mask = fresh.shortcut_mask;
+	counters_use(table);
 }
 
 /* A stub that a signal has interrupted may have matched the old return address, and read the new record. Its
@@ -81,25 +125,64 @@ static bool may_take_over(const struct shortcut *shortcut, const struct counter 
 	return occupant_calls < EVICTION_CALLS / 2;
 }
 
-void counters_promote(const struct counter *counter, uint64_t calls)
+static void give_shortcut(struct counter_table *table, const struct counter *counter, uint64_t calls)
 {
-	struct counter_table *table = this_thread->counters;
-
-	if (UNLIKELY(!table->shortcuts)) {
-		if (!(table->shortcuts = memory_per_process(SHORTCUT_BYTES)))
-			return;
-		guard_against_zero(table->shortcuts);
-		counter_table.shortcuts = table->shortcuts;
+	if (UNLIKELY(table->shortcuts_used >= shortcut_count(table) / SHORTCUT_LOAD) &&
+	    shortcut_count(table) < SHORTCUTS_MAX && lock_try()) {
+		grow_shortcuts(table);
+		lock_release();
 	}
+	if (!table->shortcuts)
+		return;
 	struct shortcut *shortcut = shortcut_for(table, counter);
 
 	if (!may_take_over(shortcut, counter, calls))
 		return;
+	table->shortcuts_used += shortcut->return_address <= DROPPED;
 	shortcut->return_address = DROPPED;
 	SIGNAL_FENCE();
 	shortcut->record = counter->record;
 	SIGNAL_FENCE();
 	shortcut->return_address = larger(counter->return_address, DROPPED);
+}
+
+/* With one counter for all callers, each time may show another hot site. */
+static void redirect(struct counter_table *table, const struct counter *counter, uintptr_t return_address)
+{
+	uint64_t start = clock_ticks();
+
+	counter->tally->redirect_tried = !ignored_caller_bits;
+	if (!lock_try())
+		return;
+	unsigned number = redirect_call(return_address, counter->tag, !threads_are_several());
+
+	if (number && !table->redirected) {
+		table->redirected = memory_per_process(sizeof none_redirected);
+		counters_use(table);
+	}
+	if (number && table->redirected)
+		table->redirected[number] = counter->record;
+	thread_charge_since(this_thread, start);
+	lock_release();
+}
+
+void counters_promote(const struct counter *counter, uint64_t calls, uintptr_t return_address)
+{
+	struct counter_table *table = this_thread->counters;
+
+	if (counter->record->calls > SHORTCUT_CALLS)
+		give_shortcut(table, counter, calls);
+	if (counter->record->calls > REDIRECT_CALLS && !counter->tally->redirect_tried)
+		redirect(table, counter, return_address);
+}
+
+void counters_stop_redirects(void)
+{
+	redirects_stop();
+	for (const struct thread *thread = threads_first(); thread; thread = thread->next)
+		for (size_t i = 0; thread->counters && thread->counters->redirected && i < REDIRECTS_MAX; i++)
+			if (thread->counters->redirected[i])
+				PUBLISH(thread->counters->redirected[i], NULL);
 }
 
 static size_t homes(const struct counter_table *table)
@@ -180,9 +263,10 @@ static bool grow(struct counter_table *table)
 {
 	for (size_t size = larger(homes(table) * (homes(table) < LARGE_SIZE ? 4 : 2), FIRST_SIZE);
 	     size <= UINT32_MAX / COUNTER_SIZE; size *= 2) {
-		struct counter_table fresh = { .shortcuts = table->shortcuts,
-			                       .mask = (uint32_t)(size - 1) * COUNTER_SIZE };
+		struct counter_table fresh = *table;
 
+		fresh.mask = (uint32_t)(size - 1) * COUNTER_SIZE;
+		fresh.used = 0;
 		if (!(fresh.entries = memory_per_process((size + OVERRUN) * COUNTER_SIZE)))
 			return false;
 		memory_populate((uintptr_t)fresh.entries, (uintptr_t)(fresh.entries + size));
@@ -265,6 +349,7 @@ void counters_forget(struct thread *thread, const struct object *object)
 		if (LOAD(table->shortcuts) && shortcut_for(table, counter)->record == counter->record)
 			PUBLISH(shortcut_for(table, counter)->return_address, DROPPED);
 		PUBLISH(counter->return_address, DROPPED);
+		counter->tally->redirect_tried = false;
 		tally_keep(thread, counter->tally);
 	}
 	free_dropped(table);

@@ -2,17 +2,17 @@
  * file.
  *
  * Both tables are searched in assembly, by the hash of counters.c. A stub looks at one
- * shortcut; those are few, so that the hot sites stay in the cache. Shared code searches the counters, which
- * hold every site. Counters never move and old tables stay mapped, because a signal handler may add to them
- * between two instructions of a search. Whoever finds the record counts `calls` up and `countdown` down, and
- * asks timing_enter() when that goes below zero. */
+ * shortcut; those are for sites in use, so that they stay in the cache. Shared code searches the counters,
+ * which hold every site. Counters never move and old tables stay mapped, because a signal handler may add to
+ * them between two instructions of a search. Whoever finds the record counts `calls` up and `countdown` down,
+ * and asks timing_enter() when that goes below zero. */
 #ifndef SRC_MEASURE_COUNTS_COUNTERS_H
 #define SRC_MEASURE_COUNTS_COUNTERS_H
 
 #include "src/arch/offsets.h"
 #include "src/objects/object.h"
 
-/* At byte hash % SHORTCUT_BYTES. It matches if the record's tag does too. A count kept here would save a
+/* At byte hash & shortcut_mask. It matches if the record's tag does too. A count kept here would save a
  * cache line, but a signal handler that takes the entry over could move that count to another site. */
 struct shortcut {
 	uintptr_t return_address;
@@ -30,12 +30,17 @@ struct counter {
 struct counter_table {
 	struct shortcut *shortcuts;
 	struct counter *entries;
-	uint32_t mask;
-	uint32_t used;
+	uint32_t mask, shortcut_mask;
+	struct sp_calls *
+	        *redirected; /* by the number of a redirected call; NULL where the thread has no count */
+	uint32_t used, shortcuts_used;
 };
 
 struct function;
 struct thread;
+
+/* Set in a return address before it is looked up: all bits with SOPROF_CALLERS=sampled, else none. */
+extern uintptr_t ignored_caller_bits;
 
 /* A forked child finds the table zeroed, so its first call misses and no stub has to check for a fork. */
 extern __thread struct counter_table counter_table;
@@ -62,8 +67,13 @@ const struct counter *counters_next(const struct counter_table *table, const str
 /* Called by a stub that found no entry; STUB is an address in it. NULL if the call cannot be counted. */
 struct counter *counters_add(uintptr_t stub, uintptr_t return_address);
 
-/* COUNTER's site is hot, with CALLS more since last time: gives it a shortcut unless a hotter one has it. */
-void counters_promote(const struct counter *counter, uint64_t calls);
+/* COUNTER has had CALLS more since last time, the last with RETURN_ADDRESS: gives it a quicker way if it has
+ * earned one. No signal handler may interrupt this by another. */
+void counters_promote(const struct counter *counter, uint64_t calls, uintptr_t return_address);
+
+/* The program has begun to change its own code: all redirected calls go their old way again. Needs the lock.
+ */
+void counters_stop_redirects(void);
 
 /* Drops the entries for calls from or into OBJECT, whose addresses another may take. Needs the lock. */
 void counters_forget(struct thread *thread, const struct object *object);

@@ -11,6 +11,8 @@ LIES_AT(shortcut, record, SHORTCUT_RECORD);
 LIES_AT(counter_table, shortcuts, TABLE_SHORTCUTS);
 LIES_AT(counter_table, entries, TABLE_ENTRIES);
 LIES_AT(counter_table, mask, TABLE_MASK);
+LIES_AT(counter_table, shortcut_mask, TABLE_SHORTCUT_MASK);
+LIES_AT(counter_table, redirected, TABLE_REDIRECTED);
 LIES_AT(sp_calls, calls, TALLY_CALLS);
 LIES_AT(sp_calls, countdown, TALLY_COUNTDOWN);
 LIES_AT(sp_calls, tag, TALLY_TAG);

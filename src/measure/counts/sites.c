@@ -173,8 +173,10 @@ void site_thin(struct site *site)
 static struct site *new_site(const struct call *call)
 {
 	struct site *site = memory_per_process(sizeof *site);
+	bool any_caller = call->return_address == ANY_CALLER;
 
-	if (!site || !(site->caller = function_at(call->object, call->return_address - 1)))
+	if (!site ||
+	    !(site->caller = any_caller ? call->callee : function_at(call->object, call->return_address - 1)))
 		return NULL;
 	site->callee = call->callee;
 	site->route = first_route(call);
@@ -188,7 +190,7 @@ static struct site *new_site(const struct call *call)
 	site->record->via = site->via ? site->via->ref : 0;
 	store_finish(
 	        site->record, SP_SITE,
-	        (site->tail_call ? SP_SITE_TAIL_CALL : 0) |
+	        (site->tail_call ? SP_SITE_TAIL_CALL : 0) | (any_caller ? SP_SITE_ANY_CALLER : 0) |
 	                (site->route == SITE_UNTIMED || site->route == SITE_RELEASING ? SP_SITE_UNTIMED : 0));
 	trie_add(&call->callee->sites, &site->node, place_key(call), (uintptr_t)call->timed);
 	if (call->timed)

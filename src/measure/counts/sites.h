@@ -5,6 +5,9 @@
 
 #include "src/objects/functions.h"
 
+/* In place of a return address: the site stands for all calls of its callee. */
+#define ANY_CALLER UINTPTR_MAX
+
 enum site_route {
 	SITE_UNDECIDED, /* until one of its calls is to be timed */
 	SITE_UNTIMED,

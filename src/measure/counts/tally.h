@@ -11,6 +11,7 @@ struct tally {
 	struct timed_tally *timed; /* NULL until one of its calls is timed */
 	uint64_t accounted;        /* its calls when its countdown last ran out */
 	sp_ref ref;
+	bool redirect_tried;
 	uint32_t missed_calls, occupant_calls; /* while another site has its shortcut */
 };
 

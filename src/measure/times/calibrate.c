@@ -72,6 +72,13 @@ static void measure(struct fixture *fixture, uintptr_t stub)
 	probe_costs.inside = excess(median(inside), median(plain) >> COST_FRACTION_BITS);
 }
 
+static void promote(struct fixture *fixture)
+{
+	fixture->tally.redirect_tried = true;
+	fixture->tally_record.calls = PLAIN_CALLS;
+	counters_promote(fixture->counters, 0, 0);
+}
+
 void calibrate_once(void)
 {
 	static bool done;
@@ -97,15 +104,15 @@ void calibrate_once(void)
 		fixture->tally = (struct tally){ .record = &fixture->tally_record,
 			                         .site = &fixture->site,
 			                         .timed = &fixture->timed };
-		fixture->counters[0] =
-		        (struct counter){ from, probe->tag, &fixture->tally_record, &fixture->tally };
+		fixture->counters[0] = (struct counter){ from | ignored_caller_bits, probe->tag,
+			                                 &fixture->tally_record, &fixture->tally };
 		fixture->tally_record.tag = probe->tag;
 		fixture->table.entries = fixture->counters;
 		fixture->thread.counters = &fixture->table;
 		this_thread = &fixture->thread;
 		counters_use(&fixture->table);
 		if (settings.timing == SP_TIMING_AUTO)
-			counters_promote(fixture->counters, 0);
+			promote(fixture);
 		measure(fixture, arch_stub_entry(area, probe));
 		counters_enter_thread(thread);
 		this_thread = thread;

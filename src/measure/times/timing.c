@@ -10,7 +10,7 @@
 
 enum {
 	FRAMES_MAX = 4096,
-	SHORTCUT_CALLS = 32, /* earn a site its shortcut */
+	REFUSED_CALLS = 32, /* pass after one that could not be timed */
 	TAIL_CHAIN_MAX = 8,
 	REFRESHED_FRAMES = 64,
 };
@@ -183,24 +183,24 @@ static inline uint64_t start_call(struct thread *thread, struct tally *tally, ui
 }
 
 /* Returns the calls that have passed untimed since last time. */
-static inline uint64_t account(struct thread *thread, struct counter *counter)
+static inline uint64_t account(struct thread *thread, struct counter *counter, uintptr_t return_address)
 {
 	uint64_t calls = counter->record->calls, passed = excess(calls, counter->tally->accounted + 1);
 
 	counter->tally->accounted = calls;
 	if (passed) {
 		thread->overhead += passed * probe_costs.count >> COST_FRACTION_BITS;
-		if (calls > SHORTCUT_CALLS)
-			counters_promote(counter, passed);
+		counters_promote(counter, passed, return_address);
 	}
 	return passed;
 }
 
-static inline bool time_if_chosen(struct thread *thread, struct counter *counter, uintptr_t sp)
+static inline bool time_if_chosen(struct thread *thread, struct counter *counter, uintptr_t return_address,
+                                  uintptr_t sp)
 {
 	struct tally *tally = counter->tally;
 	struct pace *pace = &thread->calls->pace;
-	uint64_t passed = account(thread, counter);
+	uint64_t passed = account(thread, counter, return_address);
 
 	if (UNLIKELY(tally->site->route == SITE_UNTIMED || !may(MAY_TIME))) {
 		counter->record->countdown = pace_rest(tally);
@@ -214,7 +214,7 @@ static inline bool time_if_chosen(struct thread *thread, struct counter *counter
 	struct choice choice = pace_choose(pace, tally, activity_of(thread, tally), passed, arrival);
 	uint64_t start = choice.timed ? start_call(thread, tally, sp, choice.weight) : 0;
 
-	counter->record->countdown = choice.timed && !start ? SHORTCUT_CALLS : choice.countdown;
+	counter->record->countdown = choice.timed && !start ? REFUSED_CALLS : choice.countdown;
 	if (start)
 		pace->credit -= (int64_t)(start - arrival + probe_costs.timed);
 	if (UNLIKELY(!tally->site->thinned) && counter->record->countdown)
@@ -250,7 +250,7 @@ uintptr_t timing_enter(struct counter *counter, uintptr_t *return_address, uintp
 		counter->record->countdown = 0;
 		return 0;
 	}
-	bool timed = time_if_chosen(thread, counter, sp);
+	bool timed = time_if_chosen(thread, counter, *return_address, sp);
 
 	release(calls);
 	return timed ? site->thunk : 0;

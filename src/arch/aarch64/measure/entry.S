@@ -34,9 +34,14 @@
 	function arch_count
 	from_stub
 	ldr	x17, [sp, FRAME_RETURN_AT]
+	adrp	x15, ignored_caller_bits
+	ldr	x15, [x15, :lo12:ignored_caller_bits]
+	orr	x17, x17, x15
 	find_table
+	ldr	w15, [x14, TABLE_SHORTCUT_MASK]	/* before the shortcuts */
 	ldr	x14, [x14, TABLE_SHORTCUTS]
-	add	x14, x14, w13, uxth
+	and	w13, w13, w15
+	add	x14, x14, x13
 	ldp	x13, x14, [x14]
 	eor	x13, x13, x17
 	cbnz	x13, .Lsearch

@@ -125,7 +125,7 @@ unsigned arch_inspect_code(struct inspection *inspection, struct address_range c
 	return found;
 }
 
-static uintptr_t through_plt(const struct object *object, uintptr_t at)
+uintptr_t arch_plt_slot(const struct object *object, uintptr_t at)
 {
 	struct a64_access load;
 
@@ -138,10 +138,10 @@ static uintptr_t through_plt(const struct object *object, uintptr_t at)
 	if (page.kind != A64_PAGE || !a64_decode_access(word_at(at + A64_SIZE), &load) || !load.loads ||
 	    load.base != a64_rd(page.word))
 		return 0;
-	return inspection_slot_target(object, page.target + (uintptr_t)load.displacement);
+	return page.target + (uintptr_t)load.displacement;
 }
 
-uintptr_t arch_call_target(struct object *object, uintptr_t return_address)
+uintptr_t arch_immediate_target(const struct object *object, uintptr_t return_address)
 {
 	uintptr_t at = return_address - A64_SIZE;
 
@@ -149,10 +149,10 @@ uintptr_t arch_call_target(struct object *object, uintptr_t return_address)
 		return 0;
 	struct a64_instruction call = decode_original(probe_covering(object, at), at);
 
-	if (call.kind != A64_CALL)
-		return 0;
-	if (object_plt_at(object, call.target))
-		return through_plt(object, call.target);
-	/* It may lead to a linker's veneer, so believe only a function's start. */
-	return inspection_may_start_function(object, call.target) ? call.target : 0;
+	return call.kind == A64_CALL ? call.target : 0;
+}
+
+uintptr_t arch_call_target(struct object *object, uintptr_t return_address)
+{
+	return inspection_follow_call(object, arch_immediate_target(object, return_address));
 }

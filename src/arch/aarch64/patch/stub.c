@@ -20,7 +20,7 @@ enum {
 };
 
 _Static_assert(THUNK_POOL_BYTES == THUNK_POOL_SIZE && offsetof(struct thunk, return_address) == 0 &&
-                       SHORTCUT_RECORD == 8 && SHORTCUT_BYTES == 1 << 16 && TALLY_TAG == TALLY_COUNTDOWN + 4,
+                       SHORTCUT_RECORD == 8 && TALLY_TAG == TALLY_COUNTDOWN + 4,
                "entry.S and thunk-pool.S are out of step");
 
 extern const char arch_run_hook[];

@@ -12,6 +12,7 @@
 	save	%rcx, %rdx
 	mov	STUB_TAG_AT - STUB_BACK_AT(%rcx), %edx
 	mov	STUB_FRAME + 16(%rsp), %rcx
+	or	ignored_caller_bits(%rip), %rcx
 	lea	(%rcx, %rcx), %eax
 	imul	%edx, %eax
 	mov	counter_table@gottpoff(%rip), %rdx

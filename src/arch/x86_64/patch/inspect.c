@@ -103,49 +103,50 @@ unsigned arch_inspect_code(struct inspection *inspection, struct address_range c
 	return found;
 }
 
-/* What the GOT slot holds that the call or jump at AT goes through; 0 if the program may change it. */
-static uintptr_t through_slot(const struct object *object, uintptr_t at, bool of_plt)
-{
-	uintptr_t slot = at + 6 + (uintptr_t)(intptr_t)load_i32((const void *)(at + 2));
-
-	return of_plt || range_holds(object->relro, slot) ? inspection_slot_target(object, slot) : 0;
-}
-
-static uintptr_t through_plt(const struct object *object, uintptr_t at)
+uintptr_t arch_plt_slot(const struct object *object, uintptr_t at)
 {
 	uintptr_t limit = object_segment_at(object, at, PF_R).end;
 	struct x86_instruction instruction;
 
 	if (decode_original(NULL, at, limit, &instruction) && x86_is_endbr64(&instruction))
 		at += instruction.length;
-	/* mold first puts the entry's number in %r11d. */
-	if (decode_original(NULL, at, limit, &instruction) && !instruction.map && instruction.rex == 0x41 &&
-	    instruction.opcode == 0xbb)
+	/* mold's entries first load their number. */
+	if (decode_original(NULL, at, limit, &instruction) && !instruction.map && instruction.opcode == 0xbb)
 		at += instruction.length;
 	if (!decode_original(NULL, at, limit, &instruction) || instruction.flow != X86_JUMP_INDIRECT ||
 	    !x86_is_rip_relative(&instruction))
 		return 0;
-	return through_slot(object, at + instruction.length - 6, true);
+	return x86_rip_target(&instruction, at);
+}
+
+static bool may_follow_call(const struct object *object, uintptr_t return_address)
+{
+	struct address_range segment = object_segment_at(object, return_address - 1, PF_R | PF_X);
+
+	return segment.end && return_address - segment.start >= FAR_JUMP_SIZE;
+}
+
+uintptr_t arch_immediate_target(const struct object *object, uintptr_t return_address)
+{
+	uintptr_t at = return_address - JUMP_SIZE;
+	struct x86_instruction instruction;
+
+	if (!may_follow_call(object, return_address) ||
+	    !decode_original(probe_covering(object, return_address - 1), at, return_address, &instruction) ||
+	    instruction.flow != X86_CALL)
+		return 0;
+	return x86_branch_target(&instruction, at);
 }
 
 uintptr_t arch_call_target(struct object *object, uintptr_t return_address)
 {
 	const uint8_t *end = (const uint8_t *)return_address;
-	struct address_range segment = object_segment_at(object, return_address - 1, PF_R | PF_X);
-	const struct probe *caller = probe_covering(object, return_address - 1);
-	struct x86_instruction instruction;
 
-	if (!segment.end || return_address - segment.start < 6)
-		return 0;
-	if (end[-6] == 0xff && end[-5] == 0x15)
-		return through_slot(object, return_address - 6, false);
-	if (!decode_original(caller, return_address - JUMP_SIZE, return_address, &instruction) ||
-	    instruction.flow != X86_CALL)
-		return 0;
-	uintptr_t target = x86_branch_target(&instruction, return_address - JUMP_SIZE);
+	if (may_follow_call(object, return_address) && end[-6] == 0xff && end[-5] == 0x15) {
+		uintptr_t slot = return_address + (uintptr_t)(intptr_t)load_i32(end - 4);
 
-	if (object_plt_at(object, target))
-		return through_plt(object, target);
-	/* Those five bytes might be the end of an indirect call, so believe only a function's start. */
-	return inspection_may_start_function(object, target) ? target : 0;
+		/* The program may change any other. */
+		return range_holds(object->relro, slot) ? inspection_slot_target(object, slot) : 0;
+	}
+	return inspection_follow_call(object, arch_immediate_target(object, return_address));
 }

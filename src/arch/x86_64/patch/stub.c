@@ -29,17 +29,17 @@ static const uint8_t count_part[] = {
 	SAVE,
 	0x48, 0x8b, 0x8c, 0x24, STUB_FRAME, 0, 0, 0,	/*  6: mov return address, %rcx */
 	0x69, 0xc1, WORD,			/* 14: imul $tag, %ecx, %eax */
-	0x0f, 0xb7, 0xc0,			/* 20: movzwl %ax, %eax */
-	0x64, 0x48, 0x03, 0x04, 0x25, WORD,	/* 23: add %fs:shortcuts, %rax */
-	0x48, 0x39, 0x08,			/* 32: cmp %rcx, (%rax) */
-	0x75, 0x100 - 49,			/* 35: jne detour */
-	0x48, 0x8b, 0x40, SHORTCUT_RECORD,	/* 37: mov record(%rax), %rax */
-	0x81, 0x78, TALLY_TAG, WORD,		/* 41: cmpl $tag, tag(%rax) */
-	0x75, 0x100 - 62,			/* 48: jne detour */
-	0xff, 0x48, TALLY_COUNTDOWN,		/* 50: decl countdown(%rax) */
-	0x78, 0x100 - 67,			/* 53: js detour */
-	0x48, 0xff, 0x40, TALLY_CALLS,		/* 55: incq calls(%rax) */
-	RESTORE,				/* 59: back */
+	0x64, 0x23, 0x04, 0x25, WORD,		/* 20: and %fs:shortcut_mask, %eax */
+	0x64, 0x48, 0x03, 0x04, 0x25, WORD,	/* 28: add %fs:shortcuts, %rax */
+	0x48, 0x39, 0x08,			/* 37: cmp %rcx, (%rax) */
+	0x75, 0x100 - 54,			/* 40: jne detour */
+	0x48, 0x8b, 0x40, SHORTCUT_RECORD,	/* 42: mov record(%rax), %rax */
+	0x81, 0x78, TALLY_TAG, WORD,		/* 46: cmpl $tag, tag(%rax) */
+	0x75, 0x100 - 67,			/* 53: jne detour */
+	0xff, 0x48, TALLY_COUNTDOWN,		/* 55: decl countdown(%rax) */
+	0x78, 0x100 - 72,			/* 58: js detour */
+	0x48, 0xff, 0x40, TALLY_CALLS,		/* 60: incq calls(%rax) */
+	RESTORE,				/* 64: back */
 };
 /* clang-format on */
 
@@ -135,6 +135,13 @@ static void skip_shortcut(uint8_t *count)
 	count[SAVE_SIZE + 1] = (uint8_t) - (DETOUR_SIZE + SAVE_SIZE + 2);
 }
 
+static void ignore_caller(uint8_t *count)
+{
+	static const uint8_t load_any_caller[] = { 0x48, 0xc7, 0xc1, 0xff, 0xff, 0xff, 0xff, 0x90 };
+
+	__builtin_memcpy(count + SAVE_SIZE, load_any_caller, sizeof load_any_caller);
+}
+
 static void write_entry_stub(uint8_t *area, const struct probe *probe)
 {
 	struct layout layout = layout_of(probe);
@@ -151,10 +158,13 @@ static void write_entry_stub(uint8_t *area, const struct probe *probe)
 		__builtin_memcpy(stub + layout.detour, count_part, sizeof count_part);
 		write_jump(count - JUMP_SIZE, (uintptr_t)area + SLOW_PATH_AT);
 		store_i32(count + STUB_TAG_AT, (int32_t)probe->tag);
-		store_i32(count + 28, (int32_t)stub_targets.shortcuts);
-		store_i32(count + 44, (int32_t)probe->tag);
+		store_i32(count + 24, (int32_t)(stub_targets.counters + TABLE_SHORTCUT_MASK));
+		store_i32(count + 33, (int32_t)(stub_targets.counters + TABLE_SHORTCUTS));
+		store_i32(count + 49, (int32_t)probe->tag);
 		if (settings.timing == SP_TIMING_EVERY)
 			skip_shortcut(count);
+		if (settings.callers == SP_CALLERS_SAMPLED)
+			ignore_caller(count);
 	}
 	if (probe->flags & PROBE_BINDING)
 		write_indirect(stub + layout.moved, JUMP_RIP, &probe->address);

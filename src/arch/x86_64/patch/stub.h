@@ -15,7 +15,7 @@
 
 /* Offsets in the counting part. */
 #define STUB_TAG_AT 16
-#define STUB_BACK_AT 59
+#define STUB_BACK_AT 64
 
 #ifndef __ASSEMBLER__
 #include "src/arch/x86_64/patch/decode.h"
