@@ -17,6 +17,7 @@
 #include "src/objects/symbols.h"
 #include "src/patch/bind.h"
 #include "src/patch/patch.h"
+#include "src/python/interpreter.h"
 #include "src/store/process.h"
 #include "src/measure/samples/sampler.h"
 #include "src/setup/platform.h"
@@ -160,6 +161,7 @@ static void watch(struct object *object)
 	bool timing = thread && timing_in_progress(thread);
 	uint64_t start_ns = timing ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
 
+	interpreter_note_object(object);
 	patch_object(object);
 	old_loader_object_opened(object);
 	if (object->flags & SP_LIBRARY_CHOSEN)

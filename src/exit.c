@@ -5,6 +5,7 @@
 #include "src/gmon-exit.h"
 #include "src/store/thread.h"
 #include "src/objects/chosen.h"
+#include "src/objects/jit-names.h"
 #include "src/objects/objects.h"
 #include "src/setup/run.h"
 #include "src/setup/settings.h"
@@ -33,6 +34,7 @@ void exit_finish(int status)
 	threads_take_states();
 	code_changes_check_all();
 	exit_begin();
+	jit_names_record();
 	process_end(status);
 	/* Where the C library is counted, so is the call of _exit, once this has returned. Without that hook,
 	 * exit() has yet to flush its streams. */

@@ -19,6 +19,15 @@ enum arch_unwound {
 enum arch_unwound arch_unwind_unaided(struct registers *registers, bool at_entry,
                                       bool (*read)(void *context, uint64_t address, uint64_t *word),
                                       void *context);
+
+/* What the bytes before an address may be. Both can hold where instructions vary in length. */
+struct arch_call {
+	uintptr_t target; /* of a direct call, or 0 */
+	bool indirect;
+};
+
+/* ARCH_CALL_MAX bytes before ADDRESS must be readable. */
+struct arch_call arch_call_before(uintptr_t address);
 /* The stack pointer that longjmp to BUFFER will set, or 0. */
 uintptr_t arch_jump_buffer_sp(const void *buffer);
 

@@ -10,7 +10,8 @@
 
 enum {
 	NAMES_MAX = 32 << 10, /* bytes for one function: a linker may fold thousands into one */
-	FUNCTION_MAPS = 509,  /* one deep map would cost a cache miss for each level */
+	POINTS_MAX = 1 << 18,
+	FUNCTION_MAPS = 509, /* one deep map would cost a cache miss for each level */
 };
 
 struct library {
@@ -20,6 +21,8 @@ struct library {
 
 static struct {
 	struct trie *libraries;
+	struct function *generated;
+	unsigned point_count;
 	struct trie *functions[FUNCTION_MAPS];
 } * known;
 
@@ -149,6 +152,7 @@ static bool write_record(struct function *function, enum sp_reason reason, const
 	record->reason = reason;
 	store_finish(record, SP_FUNCTION,
 	             (names.exported ? SP_FUNCTION_EXPORTED : 0) | (address ? 0 : SP_FUNCTION_UNBOUNDED) |
+	                     (function->is_point ? SP_FUNCTION_POINT : 0) |
 	                     (object_plt_at(object, address) ? SP_FUNCTION_PLT : 0));
 	function->record = record;
 	return true;
@@ -215,6 +219,33 @@ struct function *function_at(struct object *object, uintptr_t pc)
 		code.end = code.start + symbol->st_size;
 	}
 	return intern(object, code, NULL);
+}
+
+struct function *function_or_point_at(struct object *object, uintptr_t pc)
+{
+	struct function *whole = function_at(object, pc), *point;
+	uintptr_t address = pc - object->bias;
+	struct trie **map = &known->functions[address % FUNCTION_MAPS];
+
+	if (!whole || whole->address || !address || object == recorder_object)
+		return whole;
+	if ((point = trie_find(map, (uintptr_t)object, address)))
+		return point;
+	if (LOAD(known->point_count) >= POINTS_MAX || !(point = memory_per_process(sizeof *point)))
+		return whole;
+	*point = (struct function){ .object = object, .address = address, .is_point = true };
+	if (!write_record(point, object->unpatched_reason, NULL))
+		return whole;
+	ADD(known->point_count, 1);
+	point->next_generated = LOAD(known->generated);
+	while (object == &anonymous_object && !SWAP_IF(known->generated, point->next_generated, point))
+		continue;
+	return trie_add(map, &point->node, (uintptr_t)object, address);
+}
+
+const struct function *functions_in_generated_code(void)
+{
+	return LOAD(known->generated);
 }
 
 void functions_record_unpatched(struct object *object)

@@ -11,6 +11,7 @@ struct function {
 	struct object *object;
 	uintptr_t address; /* link-time; 0 for all code of the object that has no bounds */
 	uint32_t size;
+	bool is_point;
 
 	sp_ref ref;
 	struct sp_function *record;
@@ -18,6 +19,7 @@ struct function {
 	struct trie *sites, *tail_routes; /* that lead to it */
 	struct trie *activities;          /* by thread */
 	uint32_t tag;                     /* of the probe that they came through */
+	struct function *next_generated;
 	bool inspected, sees_caller, makes_tail_calls;
 };
 
@@ -29,6 +31,13 @@ void libraries_record_all(void);
 /* NULL only when memory has run out. */
 struct function *function_at(struct object *object, uintptr_t pc);
 struct function *function_of_probe(struct object *object, const struct probe *probe);
+
+/* Like function_at, but in code without bounds it gives a function for that one address, which the reader may
+ * be able to name. */
+struct function *function_or_point_at(struct object *object, uintptr_t pc);
+
+/* Those points that lie outside any file, as a list. */
+const struct function *functions_in_generated_code(void);
 
 /* Records the functions whose entries were to be patched and were not. */
 void functions_record_unpatched(struct object *object);

@@ -15,7 +15,8 @@ struct symbol_table {
 	const char *strings;
 	size_t strings_size;
 	struct address_range pages;      /* that hold .symtab and its strings */
-	struct symbol_index *by_address; /* made on demand */
+	struct symbol_index *by_address; /* these two are made on demand */
+	struct symbol_pages *by_page;
 };
 
 struct plt {

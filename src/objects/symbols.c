@@ -10,6 +10,18 @@ struct symbol_index {
 	uint32_t slots[];
 };
 
+enum {
+	PAGE_BITS = 12
+};
+
+/* Lists of the functions that start in each page. `links` holds the first of each list, then each symbol's
+ * next. */
+struct symbol_pages {
+	size_t count;
+	uint64_t largest;
+	uint32_t links[];
+};
+
 struct gnu_hash {
 	uint32_t bucket_count, first_symbol, bloom_words, bloom_shift;
 	uint64_t bloom[];
@@ -154,18 +166,52 @@ const Elf64_Sym *symbol_next(struct symbol_search *search)
 	return next_in_table(search);
 }
 
+static size_t page_of(const struct symbol_pages *pages, uint64_t value)
+{
+	return (value >> PAGE_BITS) % pages->count;
+}
+
+static const struct symbol_pages *pages_of(struct symbol_table *table)
+{
+	struct symbol_pages *pages = LOAD(table->by_page);
+	size_t count = table->count / 4 + 1;
+
+	if (pages || !table->count ||
+	    !(pages = memory_inherited(sizeof *pages + (count + table->count) * sizeof *pages->links)))
+		return pages;
+	pages->count = count;
+	for (uint32_t i = 1; i < table->count; i++) {
+		const Elf64_Sym *symbol = &table->symbols[i];
+		uint32_t *first = &pages->links[page_of(pages, symbol->st_value)];
+
+		if (!symbol_is_function(symbol))
+			continue;
+		pages->largest = larger(pages->largest, symbol->st_size);
+		pages->links[count + i] = *first;
+		*first = i;
+	}
+	PUBLISH(table->by_page, pages);
+	return pages;
+}
+
+static const Elf64_Sym *covering_in_table(struct symbol_table *table, uint64_t value)
+{
+	const struct symbol_pages *pages = pages_of(table);
+
+	for (uint64_t back = 0;
+	     pages && back <= smaller((pages->largest >> PAGE_BITS) + 1, pages->count - 1) &&
+	     back <= value >> PAGE_BITS;
+	     back++)
+		for (uint32_t i = pages->links[page_of(pages, value - (back << PAGE_BITS))]; i;
+		     i = pages->links[pages->count + i])
+			if (value - table->symbols[i].st_value < table->symbols[i].st_size)
+				return &table->symbols[i];
+	return NULL;
+}
+
 const Elf64_Sym *symbol_covering(struct object *object, uintptr_t address)
 {
-	const struct symbol_table *tables[] = { &object->dynamic_symbols, &object->file_symbols };
-
 	symbol_count(object);
-	for (size_t t = 0; t < ARRAY_SIZE(tables); t++)
-		for (size_t i = 1; i < tables[t]->count; i++) {
-			const Elf64_Sym *symbol = &tables[t]->symbols[i];
-
-			if (address - object->bias - symbol->st_value < symbol->st_size &&
-			    symbol_is_function(symbol))
-				return symbol;
-		}
-	return NULL;
+	return covering_in_table(&object->dynamic_symbols, address - object->bias)
+	               ?: covering_in_table(&object->file_symbols, address - object->bias);
 }

@@ -29,7 +29,7 @@ struct symbol_search {
 
 const Elf64_Sym *symbol_next(struct symbol_search *search);
 
-/* A function whose size reaches over ADDRESS, or NULL. Slow. */
+/* A function whose size reaches over ADDRESS, or NULL. */
 const Elf64_Sym *symbol_covering(struct object *object, uintptr_t address);
 
 #endif

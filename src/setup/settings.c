@@ -36,6 +36,7 @@ static const struct choice callers_choice = {
 };
 
 static const struct choice waits_choice = { "SOPROF_WAITS", { [false] = "off", [true] = "on" } };
+static const struct choice python_choice = { "SOPROF_PYTHON", { [false] = "off", [true] = "on" } };
 
 struct settings settings;
 
@@ -127,6 +128,7 @@ void settings_read(void)
 		COMPLAIN(COMPLAINT_SETTINGS, "SOPROF_TIMING=every needs SOPROF_CALLERS=exact; using exact");
 		settings.callers = SP_CALLERS_EXACT;
 	}
+	settings.python = read_choice(&python_choice, true) && (rate || settings.waits);
 	settings.libs = read_list("SOPROF_LIBS");
 	settings.functions = read_list("SOPROF_FUNCTIONS");
 	if (settings.functions)

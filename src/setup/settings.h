@@ -11,6 +11,7 @@ struct settings {
 	enum sp_timing timing;
 	enum sp_callers callers;
 	bool waits;
+	bool python;                  /* and there are stacks to put its frames in */
 	uint64_t sample_period_ns;    /* 0 for no sampling */
 	const char *libs, *functions; /* lasting copies, or NULL */
 };

@@ -1,5 +1,6 @@
 #include "src/unwind/unwind.h"
 
+#include "src/base/peek.h"
 #include "src/base/startup.h"
 #include "src/base/sys.h"
 #include "src/objects/objects.h"
@@ -7,9 +8,11 @@
 #include "src/arch/unwind.h"
 #include "src/patch/inspection.h"
 #include "src/patch/code.h"
+#include "src/unwind/guess.h"
 
 enum {
 	ENTRY_FRAME_MAX = 64,
+	STEPS_TO_CONFIRM = 2,
 };
 
 #define BIT(number) (1ULL << (number))
@@ -32,6 +35,8 @@ static void begin(struct unwinder *unwinder, struct stack_extent *stack, bool pc
 	unwinder->pc_is_exact = pc_is_exact;
 	unwinder->stack = stack;
 	unwinder->words = NULL;
+	unwinder->may_guess = unwinder->guessed = unwinder->in_chain = unwinder->sp_is_bound = false;
+	unwinder->doubtful = 0;
 	unwinder->checked_page = 1;
 	unwinder->floor = unwinder->registers.value[ARCH_DWARF_SP];
 	reach_down_to(stack, unwinder->floor);
@@ -63,7 +68,7 @@ void unwind_set_link(struct unwinder *unwinder, uintptr_t link)
 	unwinder->registers.known |= link ? BIT(ARCH_DWARF_LINK) : 0;
 }
 
-static void note_word(struct stack_words *words, struct stack_word word)
+void stack_words_add(struct stack_words *words, struct stack_word word)
 {
 	if (word.at && words->count++ < words->capacity)
 		words->at[words->count - 1] = word;
@@ -75,7 +80,7 @@ static void note_frame_base(struct stack_words *words, unsigned base)
 	if (base != ARCH_DWARF_FP)
 		return;
 	words->first_fp_matters |= !words->fp_restored;
-	note_word(words, words->saved_fp);
+	stack_words_add(words, words->saved_fp);
 	words->saved_fp.at = NULL;
 }
 
@@ -83,10 +88,11 @@ static void note_frame_base(struct stack_words *words, unsigned base)
 static void note_restored(struct stack_words *words, unsigned number, unsigned return_register,
                           uintptr_t address)
 {
-	struct stack_word word = { (const uintptr_t *)address, *(const uintptr_t *)address };
+	struct stack_word word = { (const uintptr_t *)address,
+		                   words->guessed ? 0 : *(const uintptr_t *)address };
 
 	if (number == return_register) {
-		note_word(words, word);
+		stack_words_add(words, word);
 	} else if (number == ARCH_DWARF_FP) {
 		words->saved_fp = word;
 		words->fp_restored = true;
@@ -97,11 +103,14 @@ static bool read_word(void *context, uint64_t address, uint64_t *word)
 {
 	struct unwinder *unwinder = context;
 	uintptr_t page = round_down(address, startup.page_size);
+	bool elsewhere = address < unwinder->floor || address >= unwinder->stack->high;
 
 	if (address % sizeof *word)
 		return false;
-	if ((address < unwinder->floor || address >= unwinder->stack->high) &&
-	    page != unwinder->checked_page) {
+	/* A guess may lead anywhere, also to memory that another thread is unmapping. */
+	if (UNLIKELY(elsewhere && unwinder->guessed))
+		return peek(word, address, sizeof *word);
+	if (elsewhere && page != unwinder->checked_page) {
 		if (!sys_readable(address))
 			return false;
 		unwinder->checked_page = page;
@@ -119,7 +128,13 @@ static enum unwind_result return_to(struct unwinder *unwinder, uint64_t address,
 	uint64_t sp = registers->value[ARCH_DWARF_SP];
 
 	if (!pc)
-		return UNWIND_END;
+		return unwinder->guessed ? UNWIND_LOST : UNWIND_END;
+	if (UNLIKELY(unwinder->doubtful)) {
+		unwinder->doubtful--;
+		if (!thunk && !unwinder->pc_is_exact && !follows_call(pc))
+			return UNWIND_LOST;
+	}
+	unwinder->in_chain = false;
 	/* Only a signal may change stacks, and every other step must get somewhere. */
 	if (!unwinder->pc_is_exact && (sp < old_sp || (sp == old_sp && pc == registers->pc)))
 		return UNWIND_LOST;
@@ -128,8 +143,29 @@ static enum unwind_result return_to(struct unwinder *unwinder, uint64_t address,
 	return UNWIND_MORE;
 }
 
+/* Where a frame's record may lie anywhere in it, only the place of that record shows where the frame is. */
+static bool find_stack_pointer(struct unwinder *unwinder, const struct simple_rule *rule)
+{
+	uint64_t *values = unwinder->registers.value;
+
+	unwinder->sp_is_bound = false;
+	for (size_t i = 0; i < rule->saved_count && rule->cfa_register == ARCH_DWARF_SP; i++) {
+		uint64_t sp =
+		        values[ARCH_DWARF_FP] - (uint64_t)(8 * rule->words[i] + (int64_t)rule->cfa_offset);
+
+		if (rule->saved[i] == ARCH_DWARF_FP && sp >= values[ARCH_DWARF_SP]) {
+			values[ARCH_DWARF_SP] = sp;
+			return true;
+		}
+	}
+	return rule->outermost || rule->cfa_register != ARCH_DWARF_SP;
+}
+
 static enum unwind_result apply_simple_rule(struct unwinder *unwinder, const struct simple_rule *rule)
 {
+	if (!ARCH_CALL_PUSHES && unwinder->sp_is_bound && !find_stack_pointer(unwinder, rule))
+		return UNWIND_LOST;
+
 	struct registers *registers = &unwinder->registers;
 	uint64_t old_sp = registers->value[ARCH_DWARF_SP];
 	uint64_t cfa = registers->value[rule->cfa_register] + (uint64_t)(int64_t)rule->cfa_offset;
@@ -205,7 +241,7 @@ __attribute__((noinline)) static enum unwind_result apply_row(struct unwinder *u
 	struct eh_machine machine = { registers->value, registers->known | BIT(ARCH_DWARF_PC), read_word,
 		                      unwinder };
 
-	if (return_register >= EH_REGISTERS)
+	if (return_register >= EH_REGISTERS || unwinder->sp_is_bound)
 		return UNWIND_LOST;
 	if (row->kind[return_register] == EH_UNDEFINED)
 		return UNWIND_END;
@@ -228,12 +264,37 @@ __attribute__((noinline)) static enum unwind_result apply_row(struct unwinder *u
 	return return_to(unwinder, registers->value[return_register], old_sp);
 }
 
+static enum unwind_result guess(struct unwinder *unwinder)
+{
+	struct unknown_frame frame = { &unwinder->registers, unwinder->pc_is_exact, unwinder->in_chain,
+		                       read_word, unwinder };
+
+	unwinder->guessed = true;
+	if (unwinder->words)
+		unwinder->words->guessed = true;
+
+	enum guess how = guess_caller(&frame);
+
+	if (how == GUESS_NONE || how == GUESS_END)
+		return how == GUESS_END ? UNWIND_END : UNWIND_LOST;
+	unwinder->pc_is_exact = false;
+	unwinder->doubtful = 0;
+
+	enum unwind_result result = return_to(unwinder, unwinder->registers.pc, 0);
+
+	unwinder->in_chain = how == GUESS_BY_FRAME_POINTER;
+	unwinder->sp_is_bound = !ARCH_CALL_PUSHES;
+	unwinder->doubtful = how == GUESS_BY_SEARCH ? STEPS_TO_CONFIRM : 0;
+	return result;
+}
+
 static enum unwind_result step_without_rule(struct unwinder *unwinder, const struct object *object,
                                             uintptr_t pc)
 {
 	uint64_t sp = unwinder->registers.value[ARCH_DWARF_SP];
 	bool at_entry = unwinder->pc_is_exact &&
-	                (object_plt_at(object, pc) || unwinder->function_pc == unwinder->function->address);
+	                (object_plt_at(object, pc) || (unwinder->function_pc == unwinder->function->address &&
+	                                               !unwinder->function->is_point));
 
 	/* The loader's entry point has no unwind data. */
 	if ((uintptr_t)startup.argv - sp <= ENTRY_FRAME_MAX ||
@@ -251,7 +312,7 @@ static enum unwind_result step_without_rule(struct unwinder *unwinder, const str
 		unwinder->pc_is_exact = false;
 		return return_to(unwinder, unwinder->registers.pc, 0);
 	default:
-		return UNWIND_LOST;
+		return unwinder->may_guess ? guess(unwinder) : UNWIND_LOST;
 	}
 }
 
@@ -298,7 +359,8 @@ __attribute__((noinline)) static enum unwind_result step_afresh(struct unwinder 
 		pc = registers->pc;
 		object = open_object_of(objects_place_at(pc));
 	}
-	name_frame(unwinder, function_at(object, pc), pc);
+	name_frame(unwinder, unwinder->may_guess ? function_or_point_at(object, pc) : function_at(object, pc),
+	           pc);
 	if (!unwinder->function)
 		return UNWIND_LOST;
 	unwinder->frames = &object->frames;

@@ -23,6 +23,8 @@ struct stack_words {
 	bool fp_restored;
 };
 
+void stack_words_add(struct stack_words *words, struct stack_word word);
+
 /* Large: keep it off the stack. */
 struct unwinder {
 	struct registers registers;
@@ -31,7 +33,12 @@ struct unwinder {
 	const struct thunk *thunk; /* that frame returns through, or NULL */
 	struct function *called;   /* the counted function that its call instruction names, or NULL */
 	struct stack_words *words; /* may be set once it is started */
+	bool may_guess;            /* likewise: whether to go on through code without unwind data */
+	bool guessed;              /* some step has done so */
 	/* The rest is private. */
+	bool in_chain;    /* the last step went by a frame pointer */
+	bool sp_is_bound; /* the stack pointer is only known to be no lower */
+	uint8_t doubtful; /* steps that have yet to bear out a search */
 	bool pc_is_exact; /* and not a return address */
 	struct stack_extent *stack;
 	uintptr_t floor, checked_page;

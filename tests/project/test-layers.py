@@ -15,7 +15,7 @@ RECORDER = """
     src/store
     src/objects
     src/patch
-    src/unwind
+    src/unwind  src/python
     src/glibc
     src/measure/*
     src

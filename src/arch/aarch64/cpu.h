@@ -14,6 +14,8 @@ enum {
 	ARCH_DWARF_LINK = 30,
 	ARCH_DWARF_SP = 31,
 	ARCH_DWARF_PC = 32,
+	ARCH_CALL_MAX = 4,
+	ARCH_CALL_PUSHES = 0, /* its return address */
 	ARCH_CODE_ALIGN = 4,
 	ARCH_PATCH_MAX = 4,
 	ARCH_CALL_SIZE = 4,

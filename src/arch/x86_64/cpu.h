@@ -14,6 +14,8 @@ enum {
 	ARCH_DWARF_SP = 7,
 	ARCH_DWARF_PC = 16,
 	ARCH_DWARF_LINK = 16, /* it has no such register */
+	ARCH_CALL_MAX = 7,
+	ARCH_CALL_PUSHES = 1, /* its return address */
 	ARCH_CODE_ALIGN = 1,
 	ARCH_PATCH_MAX = 5,
 	ARCH_CALL_SIZE = 5,

@@ -3,6 +3,7 @@
 #include "src/base/memory.h"
 #include "src/measure/counts/counters.h"
 #include "src/measure/counts/tally.h"
+#include "src/measure/stacks/python-stack.h"
 #include "src/objects/objects.h"
 #include "src/patch/thunks.h"
 #include "src/store/store.h"
@@ -49,8 +50,20 @@ static void add_tail_caller(struct stack *stack, struct function *called)
 	/* In a stub or a PLT the function has yet to begin. */
 	if (called && found && called != found && stack->depth < SP_STACK_DEPTH_MAX - 1 &&
 	    found->object != recorder_object &&
-	    !object_plt_at(found->object, found->object->bias + found->address))
+	    !object_plt_at(found->object, found->object->bias + found->address)) {
+		stack->frame_ends[stack->depth] = stack->frame_ends[stack->depth - 1];
 		stack->functions[stack->depth++] = called;
+	}
+}
+
+static bool works_for_python(const struct function *function)
+{
+	return function->object->flags & SP_LIBRARY_INTERPRETER;
+}
+
+static bool reaches_owner(const struct function *function)
+{
+	return !is_runtime(function) && (!works_for_python(function) || is_evaluator(function));
 }
 
 /* The functions from FIRST on return to RETURN_ADDRESS, in the frame that the unwinder has just named. */
@@ -74,14 +87,19 @@ bool stack_walk(struct stack *stack, enum stack_reach reach)
 	struct unwinder *unwinder = &stack->unwinder;
 	enum unwind_result result = UNWIND_MORE;
 	const struct thunk *thunk = NULL;
+	uintptr_t sp = unwinder->registers.value[ARCH_DWARF_SP];
+	size_t certain = 0, certain_untimed = 0;
 
 	stack->depth = stack->untimed_count = 0;
+	unwinder->may_guess = true;
+	stack->has_python = false;
 	stack->runtime_caller = NULL;
 	for (size_t steps = 0;
 	     result == UNWIND_MORE && steps < SP_STACK_DEPTH_MAX && stack->depth < SP_STACK_DEPTH_MAX;
 	     steps++) {
 		uintptr_t return_address = unwinder->registers.pc;
 		size_t callee = stack->depth - 1;
+		bool guessed = unwinder->guessed, words_guessed = unwinder->words && unwinder->words->guessed;
 
 		result = unwind_step(unwinder);
 		if (!unwinder->function)
@@ -102,12 +120,27 @@ bool stack_walk(struct stack *stack, enum stack_reach reach)
 			stack->runtime_caller = unwinder->function;
 			stack->runtime_call = unwinder->function_pc;
 		}
+		stack->frame_ends[stack->depth] = unwinder->registers.value[ARCH_DWARF_SP];
 		stack->functions[stack->depth++] = unwinder->function;
-		if (reach == STACK_TO_OWNER && !is_runtime(unwinder->function))
+		certain = guessed ? smaller(certain, stack->depth) : stack->depth;
+		certain_untimed = guessed ? certain_untimed : stack->untimed_count;
+		if (reach == STACK_TO_OWNER && reaches_owner(unwinder->function)) {
+			/* How the owner's frame was left does not matter. */
+			if (unwinder->words)
+				unwinder->words->guessed = words_guessed;
 			break;
+		}
 	}
+	/* A guess is believed only if it leads to the thread's start. */
+	if (result == UNWIND_LOST && stack->depth > certain) {
+		stack->depth = certain;
+		stack->untimed_count = smaller(stack->untimed_count, certain_untimed);
+	}
+	stack->guessed = stack->depth > certain;
 	/* The recorder starts work on the program before it knows the loader that called it. */
 	stack->cut = stack->depth && result != UNWIND_END && stack->functions[0]->object != recorder_object;
+	if (UNLIKELY(interpreter) && stack->depth && may(MAY_USE_THREAD))
+		python_stack_add(stack, reach, sp);
 	return stack->depth;
 }
 
@@ -117,14 +150,19 @@ struct function *stack_owner(const struct stack *stack)
 
 	while (i + 1 < stack->depth && is_runtime(stack->functions[i]))
 		i++;
+	for (size_t k = i; stack->has_python && k < stack->depth; k++)
+		if (!is_runtime(stack->functions[k]) && !works_for_python(stack->functions[k]))
+			return stack
+			        ->functions[stack->functions[k]->object->flags & SP_LIBRARY_PYTHON ? k : i];
 	return stack->functions[i];
 }
 
 /* NULL if there is no room for it. An outermost context always has room. */
 static struct context *context_of(struct thread *thread, const struct context *parent,
-                                  const struct function *function, bool cut)
+                                  const struct function *function, unsigned flags)
 {
-	struct context *context = trie_find(&thread->contexts, (uintptr_t)parent, (uintptr_t)function | cut);
+	struct context *context =
+	        trie_find(&thread->contexts, (uintptr_t)parent, (uintptr_t)function | flags);
 
 	if (context || (parent && LOAD(*context_count) >= CONTEXTS_MAX))
 		return context;
@@ -134,19 +172,21 @@ static struct context *context_of(struct thread *thread, const struct context *p
 	ADD(*context_count, 1);
 	context->record->parent = parent ? parent->ref : thread->ref;
 	context->record->function = function->ref;
-	store_finish(context->record, SP_CONTEXT, cut ? SP_CONTEXT_CUT : 0);
-	return trie_add(&thread->contexts, &context->node, (uintptr_t)parent, (uintptr_t)function | cut);
+	store_finish(context->record, SP_CONTEXT, flags);
+	return trie_add(&thread->contexts, &context->node, (uintptr_t)parent, (uintptr_t)function | flags);
 }
 
 struct context *stack_context(struct thread *thread, const struct stack *stack)
 {
 	size_t depth = stack->depth;
-	struct context *context = context_of(thread, NULL, stack->functions[--depth], stack->cut);
+	struct context *context =
+	        context_of(thread, NULL, stack->functions[--depth],
+	                   (stack->cut ? SP_CONTEXT_CUT : 0) | (stack->guessed ? SP_CONTEXT_GUESSED : 0));
 
 	while (context && depth)
-		context = context_of(thread, context, stack->functions[--depth], false);
+		context = context_of(thread, context, stack->functions[--depth], 0);
 	if (context)
 		return context;
 	store_lose(SP_LOST_STACKS);
-	return context_of(thread, NULL, stack->functions[0], true);
+	return context_of(thread, NULL, stack->functions[0], SP_CONTEXT_CUT);
 }

@@ -18,7 +18,10 @@ struct stack {
 	const struct thread *thread;
 	struct unwinder unwinder;
 	size_t depth;
-	bool cut;         /* the walk did not reach the thread's start */
+	bool cut;     /* the walk did not reach the thread's start */
+	bool guessed; /* it passed code without unwind data */
+	bool has_python;
+	struct python_room *python;
 	uint64_t address; /* in the innermost function, at link time */
 	/* If that is the runtime's: the innermost frame outside it, or NULL, and the call that it has made.
 	 */
@@ -27,7 +30,8 @@ struct stack {
 	size_t untimed_count;
 	struct function *functions[SP_STACK_DEPTH_MAX]; /* innermost first */
 	struct counted_call
-	        untimed[SP_STACK_DEPTH_MAX]; /* likewise: the counted calls that are not being timed */
+	        untimed[SP_STACK_DEPTH_MAX];      /* likewise: the counted calls that are not being timed */
+	uintptr_t frame_ends[SP_STACK_DEPTH_MAX]; /* of the native ones, before Python's are added */
 };
 
 enum stack_reach {
@@ -44,7 +48,8 @@ struct stack *stack_of(struct thread *thread);
  * Between objects_hold() and objects_release(). */
 bool stack_walk(struct stack *stack, enum stack_reach reach);
 
-/* The innermost function outside the C and C++ runtime; without one, the outermost. */
+/* The innermost function outside the C and C++ runtime; without one, the outermost. What the interpreter does
+ * for a Python function is that function's. */
 struct function *stack_owner(const struct stack *stack);
 
 /* NULL if memory is short. */

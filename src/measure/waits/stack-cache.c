@@ -2,6 +2,7 @@
 
 #include "src/base/memory.h"
 #include "src/base/string.h"
+#include "src/measure/stacks/python-stack.h"
 #include "src/objects/objects.h"
 
 enum {
@@ -102,6 +103,10 @@ struct known_stack *stack_cache_add(struct stack_cache *cache, struct thread *th
 	bool walked = stack_walk(stack, reach);
 
 	objects_release();
+	if (interpreter)
+		python_stack_name_wait(stack, frame->arguments[0]);
+	if ((known->has_python = stack->has_python))
+		python_stack_note_position(stack, &words);
 	if (!walked || !(known->context = stack_context(thread, stack)))
 		return NULL;
 	known->owner = stack_owner(stack);
@@ -118,4 +123,15 @@ struct known_stack *stack_cache_add(struct stack_cache *cache, struct thread *th
 	       calls_size);
 	cache->used += sizeof *known + known->word_count * sizeof *known->words + calls_size;
 	return known;
+}
+
+void stack_cache_drop(struct stack_cache *cache, const struct syscall_frame *frame,
+                      const struct known_stack *known)
+{
+	for (struct known_stack **link = &cache->buckets[bucket_of(frame)]; *link; link = &(*link)->next) {
+		if (*link == known) {
+			*link = known->next;
+			return;
+		}
+	}
 }

@@ -17,7 +17,11 @@ struct known_stack {
 	uint32_t epoch;
 	uint16_t word_count, untimed_count;
 	bool fp_matters;
-	bool whole;        /* and not only as far as the owner */
+	bool whole; /* and not only as far as the owner */
+	/* Its Python frames may have changed though the words are the same. Only the innermost shows in
+	 * those. */
+	bool has_python;
+	int64_t renewal;   /* of those: the ticks of waiting until they are read again */
 	struct wait *wait; /* these two are the latest that were used with it */
 	struct io *io;
 	struct context *context;
@@ -45,5 +49,9 @@ struct known_stack *stack_cache_find(const struct stack_cache *cache, const stru
 struct known_stack *stack_cache_add(struct stack_cache *cache, struct thread *thread,
                                     const struct syscall_frame *frame, enum stack_reach reach,
                                     bool interrupted);
+
+/* Keeps KNOWN from being found again. */
+void stack_cache_drop(struct stack_cache *cache, const struct syscall_frame *frame,
+                      const struct known_stack *known);
 
 #endif

@@ -15,6 +15,9 @@ enum {
 	ALWAYS_CHECKED = 2, /* the first calls with each stack */
 	CHECK_RAMP = 4,     /* later, one call is checked in this part of their number so far */
 	CHECK_PERIOD_MAX = 256,
+	PYTHON_BUDGET_PARTS = 256, /* of the wall time */
+	PYTHON_BURST = 512,        /* the time that can be saved up for it, in lengths of a long wait */
+	PYTHON_RENEWAL = 8,        /* the mean, likewise */
 	NEEDED = MAY_CALL_KERNEL | MAY_READ_CLOCK | MAY_USE_THREAD,
 };
 
@@ -36,6 +39,7 @@ struct open_call {
 	struct wait *wait;
 	struct syscall_rule rule;
 	bool checked;
+	bool presumed; /* its Python frames are those of an earlier call */
 	uintptr_t arguments[3];
 };
 
@@ -43,6 +47,8 @@ struct waiting {
 	unsigned depth;
 	bool begun;
 	struct checks checks;
+	uint64_t python_paid_until; /* the clock at which reading Python's frames anew is in its budget again
+	                             */
 	struct open_call calls[NESTING_MAX];
 	struct stack_cache cache;
 };
@@ -74,7 +80,7 @@ COLD struct waiting *begin(struct syscall_rule rule)
 }
 
 COLD struct known_stack *unwind(struct waiting *waiting, const struct syscall_frame *frame,
-                                enum stack_reach reach)
+                                enum stack_reach reach, int64_t *credit)
 {
 	struct thread *thread = this_thread;
 	uint64_t start = clock_ticks(), signals = sys_block_signals();
@@ -84,22 +90,48 @@ COLD struct known_stack *unwind(struct waiting *waiting, const struct syscall_fr
 	                : stack_cache_add(&waiting->cache, thread, frame, reach, waiting->depth > 1);
 
 	sys_restore_signals(signals);
-	waiting->checks.credit -= (int64_t)thread_charge_since(thread, start);
-	if (!stack)
+	*credit -= (int64_t)thread_charge_since(thread, start);
+	if (stack)
+		stack->renewal = (int64_t)(sp_checksum_step(0, start) %
+		                           (2 * PYTHON_RENEWAL * check_limits.lengthy + 1));
+	else
 		store_lose(SP_LOST_WAITS);
+	return stack;
+}
+
+/* A stack for this call alone. Later ones that cannot afford their own go by one that was chosen fairly. */
+COLD struct known_stack *unwind_python(struct waiting *waiting, const struct syscall_frame *frame,
+                                       bool in_budget)
+{
+	int64_t credit = 0;
+	struct known_stack *stack = unwind(waiting, frame, STACK_WHOLE, &credit);
+
+	stack_cache_drop(&waiting->cache, frame, stack);
+	if (in_budget)
+		waiting->python_paid_until =
+		        larger(waiting->python_paid_until,
+		               excess(clock_ticks(), PYTHON_BURST * check_limits.lengthy)) +
+		        PYTHON_BUDGET_PARTS * (uint64_t)-credit;
 	return stack;
 }
 
 /* Where stacks vary so much that unwinding would cost more than its budget, only calls that PROVED_LONG get
  * all of theirs. Unwinding may run up a debt, so that checks give way first. */
-static struct known_stack *find_stack(struct waiting *waiting, const struct syscall_frame *frame,
-                                      bool proved_long)
+static struct known_stack *find_stack(struct waiting *waiting, struct open_call *call,
+                                      const struct syscall_frame *frame, bool proved_long)
 {
 	bool affordable = waiting->checks.credit > -(int64_t)check_limits.overdue / 4;
 	enum stack_reach reach = affordable || proved_long ? STACK_WHOLE : STACK_TO_OWNER;
 	struct known_stack *stack = stack_cache_find(&waiting->cache, frame, reach);
 
-	return LIKELY(stack) ? stack : unwind(waiting, frame, reach);
+	call->presumed = stack && stack->has_python;
+	if (UNLIKELY(!stack))
+		stack = unwind(waiting, frame, reach, &waiting->checks.credit);
+	if (LIKELY(!stack || !stack->has_python) || (stack->whole && !call->presumed) ||
+	    (!proved_long && clock_ticks() < waiting->python_paid_until))
+		return stack;
+	call->presumed = false;
+	return unwind_python(waiting, frame, !proved_long);
 }
 
 COLD struct wait *add_wait(const struct context *context, enum sp_wait_kind kind)
@@ -256,7 +288,8 @@ static void open_call(struct waiting *waiting, const struct syscall_frame *frame
 	call->paused = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(call->arguments); i++)
 		call->arguments[i] = frame->arguments[i];
-	call->stack = rule.watch >= MAY_BLOCK ? find_stack(waiting, frame, false) : NULL;
+	call->presumed = false;
+	call->stack = rule.watch >= MAY_BLOCK ? find_stack(waiting, call, frame, false) : NULL;
 	struct wait *wait = call->wait = wait_of(call->stack, rule.kind);
 
 	call->checked = wait && UNLIKELY(--wait->countdown < 0) && prepare_check(waiting, wait);
@@ -283,11 +316,33 @@ void waits_before_syscall(const struct syscall_frame *frame)
 		open_call(waiting, frame, rule);
 }
 
+/* The first argument tells a wait for the GIL, and is gone once the call has returned. */
+static struct syscall_frame with_argument(const struct syscall_frame *frame, const struct open_call *call)
+{
+	struct syscall_frame whole = *frame;
+
+	whole.arguments[0] = call->arguments[0];
+	return whole;
+}
+
 /* The call has turned out to deserve a stack, or all of it. */
 COLD void take_stack_late(struct waiting *waiting, struct open_call *call, const struct syscall_frame *frame,
                           bool lengthy)
 {
-	call->stack = find_stack(waiting, frame, lengthy);
+	struct syscall_frame whole = with_argument(frame, call);
+
+	call->stack = find_stack(waiting, call, &whole, lengthy);
+	call->wait = wait_of(call->stack, call->rule.kind);
+}
+
+/* The frames that later calls will be presumed to have are those of a call that is chosen by its length. */
+COLD void renew_python(struct waiting *waiting, struct open_call *call, const struct syscall_frame *frame)
+{
+	struct syscall_frame whole = with_argument(frame, call);
+	int64_t credit = 0;
+
+	stack_cache_drop(&waiting->cache, frame, call->stack);
+	call->stack = unwind(waiting, &whole, STACK_WHOLE, &credit);
 	call->wait = wait_of(call->stack, call->rule.kind);
 }
 
@@ -302,9 +357,11 @@ static void close_call(struct waiting *waiting, unsigned depth, const struct sys
 	SIGNAL_FENCE();
 	if (call->wait)
 		call->wait->record->open_since = 0;
-	if (UNLIKELY(call->stack ? !call->stack->whole && ticks >= check_limits.lengthy
+	if (UNLIKELY(call->stack ? (!call->stack->whole || call->presumed) && ticks >= check_limits.lengthy
 	                         : call->rule.watch == SELDOM_BLOCKS && ticks >= check_limits.notable))
 		take_stack_late(waiting, call, frame, ticks >= check_limits.lengthy);
+	else if (UNLIKELY(call->presumed) && (call->stack->renewal -= (int64_t)ticks) < 0)
+		renew_python(waiting, call, frame);
 	if (call->wait)
 		add_call(waiting, call, now, ticks);
 	if (finished.effect >= READS_0 && call->stack)
