@@ -49,7 +49,14 @@ static bool leave_recorder(struct unwinder *unwinder)
 	struct registers *registers = &unwinder->registers;
 	struct place place = objects_place_at(registers->pc);
 
-	if (place.stubs) {
+	/* The recorder reads the clock there. */
+	if (place.object && place.object == vdso_object) {
+		while (objects_place_at(registers->pc).object == vdso_object)
+			if (unwind_step(unwinder) != UNWIND_MORE)
+				return false;
+		if (objects_place_at(registers->pc).object != recorder_object)
+			return false;
+	} else if (place.stubs) {
 		if (!code_leave_stub(registers, place.stubs))
 			return true;
 	} else if (place.object != recorder_object) {

@@ -16,7 +16,7 @@ enum {
 
 extern const Elf64_Ehdr own_header __asm__("__ehdr_start");
 
-struct object *objects, *recorder_object;
+struct object *objects, *recorder_object, *vdso_object;
 struct object anonymous_object = { .name = "[anonymous]",
 	                           .path = "",
 	                           .flags = SP_LIBRARY_ANONYMOUS,
@@ -131,7 +131,7 @@ static struct object *enter_image(const Elf64_Ehdr *header, unsigned flags, cons
 
 bool objects_start(uintptr_t *vdso_clock)
 {
-	struct object *vdso =
+	struct object *vdso = vdso_object =
 	        enter_image((void *)startup_value(AT_SYSINFO_EHDR), SP_LIBRARY_RUNTIME, "[vdso]");
 	const Elf64_Sym *clock = vdso ? symbol_find(vdso, ARCH_VDSO_CLOCK) : NULL;
 

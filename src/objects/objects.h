@@ -8,6 +8,7 @@
 /* All that were ever loaded. */
 extern struct object *objects;
 extern struct object *recorder_object;
+extern struct object *vdso_object; /* NULL if the system has none */
 /* Stands for all code outside any object. */
 extern struct object anonymous_object;
 

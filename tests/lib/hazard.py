@@ -21,6 +21,7 @@ from support import Json
 CASES = support.SOURCE / "tests/hazards"
 SKIP_STATUS = 77
 DEFAULT_LIBRARY = "libcase.so"
+IO_FIGURES = ("reads", "writes", "bytes_read", "bytes_written")
 
 
 class Mode(NamedTuple):
@@ -52,11 +53,20 @@ class Target:
     time_limit: float = 120
 
 
+class Waits(NamedTuple):
+    symbol: str
+    kind: str
+    least_ns: int
+    most_ns: int
+
+
 @dataclass
 class Expectation:
     status: int = 0
     calls: dict[str, int] = field(default_factory=dict)
     arcs: dict[tuple[str, str], int] = field(default_factory=dict)
+    waits: list[Waits] = field(default_factory=list)
+    io: dict[str, list[int]] = field(default_factory=dict)
     uncounted: list[str] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)
     always: dict[str, str] = field(default_factory=dict)
@@ -82,6 +92,10 @@ class Expectation:
             self.calls[words[0]] = int(words[1])
         elif kind == "arc":
             self.arcs[words[0], words[1]] = int(words[2])
+        elif kind == "waits":
+            self.waits.append(Waits(words[0], words[1], int(words[2]), int(words[3])))
+        elif kind == "io":
+            self.io[words[0]] = [int(word) for word in words[1:]]
         elif kind == "uncounted":
             self.uncounted += words
         else:
@@ -209,9 +223,24 @@ class Case:
             require(seen == count, f"{caller} to {callee}: {seen} calls reported, {count} made")
         for row in rows_named(profile, want.uncounted):
             require(row["calls"] is None, f"{row['symbol']} was not to be counted")
+        if want.waits or want.io:
+            self.check_system_calls(want, self.read_report("--waiting", "--io", "--top=0"))
 
-    def read_report(self, library: str) -> Json:
-        report = support.run([self.target.report, "--format=json", library, self.folder / "soprof.out"])
+    def check_system_calls(self, want: Expectation, profile: Json) -> None:
+        wrong = []
+        for waits in want.waits:
+            rows = [row for row in profile["waits"] if waits.symbol in row["stack"] and row["kind"] == waits.kind]
+            blocked, unended = (sum(row[figure] for row in rows) for figure in ("blocked_ns", "open"))
+            if unended or not waits.least_ns <= blocked <= waits.most_ns:
+                wrong.append(f"{blocked} ns and {unended} open for {waits}")
+        for symbol, made in want.io.items():
+            seen = [sum(row[figure] for row in profile["io"] if row["function"] == symbol) for figure in IO_FIGURES]
+            if seen != made:
+                wrong.append(f"{symbol}: {seen} reported for {IO_FIGURES}, {made} made")
+        require(not wrong, "\n".join(wrong + profile["warnings"]))
+
+    def read_report(self, *words: str) -> Json:
+        report = support.run([self.target.report, "--format=json", *words, self.folder / "soprof.out"])
         profile: Json = json.loads(report.stdout)
         return profile
 

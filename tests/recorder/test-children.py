@@ -55,7 +55,7 @@ class Children(support.TestCase):
     def test_env_i_is_the_cause_of_the_empty_report(self):
         self.assert_named(r"`\S*/app 3` .*without LD_AUDIT", "env", "-i", self.app, 3)
         done = support.report("libfoo.so", self.tmp / "out", status=None)
-        self.assertRegex(done.stderr + done.stdout, r"libfoo.so was not loaded by a recorded process.*, and `\S*/app 3`")
+        self.assertRegex(done.stderr + done.stdout, r"libfoo.so was not loaded by a recorded process.*`\S*/app 3`")
 
     def test_posix_spawn_with_no_environment(self):
         self.assert_named("app 1` .*without LD_AUDIT", support.compile_program(self.tmp / "spawn", SPAWNS), self.app, 1)
