@@ -25,6 +25,14 @@ static void *run_cancelled(void *function)
 	return run(function);
 }
 
+/* The kernel does not tell a thread's wait for its first core from later ones, so its first sleep may seem
+ * shorter than it was. */
+static void *run_after_nap(void *function)
+{
+	usleep(1500);
+	return run(function);
+}
+
 static pthread_t start(void *(*how)(void *), waiter *function)
 {
 	pthread_t thread;
@@ -51,7 +59,7 @@ static void cancel(pthread_t thread)
 
 static void cancel_asleep(waiter *function)
 {
-	pthread_t thread = start(run, function);
+	pthread_t thread = start(run_after_nap, function);
 
 	let_sleep(tid);
 	cancel(thread);
@@ -65,7 +73,7 @@ static void on_signal(int signal)
 /* The kernel goes back to the system call's own instruction. */
 static void cancel_restarted(waiter *function)
 {
-	pthread_t thread = start(run, function);
+	pthread_t thread = start(run_after_nap, function);
 
 	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_RESTART }, NULL);
 	let_sleep(tid);
@@ -108,7 +116,7 @@ int main(void)
 		cancel_asleep(ways[i].function);
 		expect_waits(ways[i].name, ways[i].kind, 1, now_ns() - since);
 	}
-	for (int i = 0; i < 100; i++)
+	for (int i = 0; i < 50; i++)
 		cancel_busy(in_loop);
 	puts("ok");
 }

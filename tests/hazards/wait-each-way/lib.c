@@ -125,6 +125,8 @@ TIMED_WAY(by_cond_timedwait, wait_on_condition(deadline()) == ETIMEDOUT)
 WAY(by_join, pthread_join(thread_that_outlasts_a_wait(), NULL) == 0)
 WAY(by_read, read(channel[0], bytes, 1) == 1)
 WAY(by_mutex, pthread_mutex_lock(&mutex) == 0 && pthread_mutex_unlock(&mutex) == 0)
+WAY(by_timedlock, pthread_mutex_timedlock(&mutex, &(struct timespec){ .tv_sec = time(NULL) + 1000 }) == 0 &&
+                          pthread_mutex_unlock(&mutex) == 0)
 WAY(by_rwlock, pthread_rwlock_rdlock(&rwlock) == 0 && pthread_rwlock_unlock(&rwlock) == 0)
 WAY(by_cond_wait, wait_on_condition(NULL) == 0)
 WAY(by_sem_wait, sem_wait(&semaphore) == 0)
@@ -169,6 +171,7 @@ const struct way ways[] = {
 	ROW(by_join, "lock", nothing),
 	ROW(by_read, "read", nothing, send_byte),
 	ROW(by_mutex, "lock", lock_mutex, unlock_mutex),
+	ROW(by_timedlock, "lock", lock_mutex, unlock_mutex),
 	ROW(by_rwlock, "lock", lock_rwlock, unlock_rwlock),
 	ROW(by_cond_wait, "lock", nothing, signal_condition),
 	ROW(by_sem_wait, "lock", nothing, post),
