@@ -22,6 +22,19 @@ static void divide_rest(struct prof_states *s, const struct thread_facts *facts,
 	s->blocked_ns += u64_min(slept_ns, rest_ns - ran_ns);
 }
 
+/* The part of the waits that went to waking up. It is known up to the kernel's figures, which leave THEN_NS
+ * of blocked time. Later it is taken to go on in step with the waits or the CPU time, whichever gives less.
+ */
+static uint64_t wake_up_delays(const struct thread_facts *facts, uint64_t then_ns, uint64_t running_ns)
+{
+	uint64_t earlier_ns = u64_sub(facts->waited_ns, u64_sum(facts->later_ended_ns, facts->later_open_ns));
+	uint64_t known_ns = u64_min(u64_sub(earlier_ns, then_ns), facts->record->no_core_ns);
+	uint64_t cpu_ns = facts->record->cpu_ns;
+
+	return u64_sum(known_ns, u64_min(u64_share(known_ns, facts->later_ended_ns, earlier_ns),
+	                                 u64_share(known_ns, u64_sub(running_ns, cpu_ns), cpu_ns)));
+}
+
 struct prof_states states_of_thread(const struct thread_facts *facts)
 {
 	const struct sp_thread_states *taken = facts->record;
@@ -47,8 +60,11 @@ struct prof_states states_of_thread(const struct thread_facts *facts)
 		most = u64_sub(most, stolen);
 		then -= stolen;
 	}
-	s.blocked_ns = u64_min(u64_max(then, facts->waited_ns), most);
+	uint64_t waited_ns = u64_sub(facts->waited_ns, wake_up_delays(facts, then, s.running_ns));
+
+	s.blocked_ns = u64_min(u64_max(then, waited_ns), most);
 	divide_rest(&s, facts, most - s.blocked_ns);
+	s.unseen_ns = u64_sub(s.blocked_ns, facts->waited_ns);
 	s.no_core_ns = s.life_ns - s.running_ns - s.blocked_ns;
 	return s;
 }
@@ -59,7 +75,16 @@ struct prof_states states_since(struct prof_states now, struct prof_states befor
 	now.running_ns = u64_min(u64_sub(now.running_ns, before.running_ns), now.life_ns);
 	now.blocked_ns = u64_min(u64_sub(now.blocked_ns, before.blocked_ns), now.life_ns - now.running_ns);
 	now.no_core_ns = now.life_ns - now.running_ns - now.blocked_ns;
+	now.unseen_ns = u64_sub(now.unseen_ns, before.unseen_ns);
 	return now;
+}
+
+void states_limit_blocked(struct prof_states *states, uint64_t waited_ns)
+{
+	uint64_t excess = u64_sub(states->blocked_ns, u64_sum(waited_ns, states->unseen_ns));
+
+	states->blocked_ns -= excess;
+	states->no_core_ns += excess;
 }
 
 static uint64_t sum_of(const uint64_t *ns, size_t count)

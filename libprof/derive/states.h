@@ -11,12 +11,17 @@ struct thread_facts {
 	uint64_t end_ns; /* since its process's start */
 	bool sampled, waits_watched;
 	uint64_t waited_ns, waits; /* by the probes, with the delay in waking up */
+	/* The parts of waited_ns that came after the kernel's figures were taken, at most. */
+	uint64_t later_ended_ns, later_open_ns;
 };
 
 struct prof_states states_of_thread(const struct thread_facts *facts);
 
 /* The part of NOW that came after BEFORE. */
 struct prof_states states_since(struct prof_states now, struct prof_states before);
+
+/* A difference of two estimates may hold more blocked time than its waits and its unseen part explain. */
+void states_limit_blocked(struct prof_states *states, uint64_t waited_ns);
 
 /* A wait as the probes saw it lasts until its thread has a core again. Cuts COUNT waits, whose lengths are in
  * NS, down to BLOCKED_NS in all. Each of the WAKE_UPS is taken to have been delayed alike. */

@@ -106,12 +106,32 @@ static struct thread_wait *read_waits(const struct recording *r, const struct re
 	return waits;
 }
 
+/* By the place of a thread: how long its calls in progress have lasted since the kernel's figures. */
+static uint64_t *later_open_times(const struct recording *r)
+{
+	AUTO_FREE sp_ref *threads = recording_threads_of_contexts(r);
+	uint64_t *ns = prof_alloc(r->lists[SP_THREAD].count, sizeof *ns);
+
+	for (uint32_t i = 0; i < r->lists[SP_WAIT].count; i++) {
+		const struct sp_wait *wait = recording_item(r, SP_WAIT, i);
+		sp_ref ref = threads[recording_ordinal(r, wait->context)];
+		const struct sp_thread_states *taken = recording_at(r, ref);
+
+		if (taken->thread.record.size >= sizeof *taken)
+			u64_add(&ns[recording_ordinal(r, ref)],
+			        u64_min(open_ns(r, wait, ref),
+			                u64_sub(recording_thread_end(r, &taken->thread), taken->taken_ns)));
+	}
+	return ns;
+}
+
 struct prof_states *merge_whole_states(const struct recording *r)
 {
 	const struct sp_header *h = recording_header(r);
 	struct prof_states *states = prof_alloc(r->lists[SP_THREAD].count, sizeof *states);
 	uint32_t count, next = 0;
 	AUTO_FREE struct thread_wait *waits = read_waits(r, NULL, &count);
+	AUTO_FREE uint64_t *later_open_ns = later_open_times(r);
 
 	for (uint32_t i = 0; i < r->lists[SP_THREAD].count; i++) {
 		const struct sp_thread *thread = recording_item(r, SP_THREAD, i);
@@ -120,14 +140,18 @@ struct prof_states *merge_whole_states(const struct recording *r)
 			.end_ns = recording_thread_end(r, thread),
 			.sampled = h->sample_period_ns,
 			.waits_watched = h->waits == SP_WAITS_ON,
+			.later_open_ns = later_open_ns[i],
 		};
 
 		for (; next < count && waits[next].thread == i; next++) {
 			u64_add(&facts.waited_ns, waits[next].wait.blocked_ns);
 			u64_add(&facts.waits, waits[next].wait.count);
 		}
-		if (thread->record.size >= sizeof *facts.record)
-			states[i] = states_of_thread(&facts);
+		if (thread->record.size < sizeof *facts.record)
+			continue;
+		facts.later_ended_ns =
+		        u64_round((double)facts.record->later_wait_ticks * recording_ns_per_tick(r));
+		states[i] = states_of_thread(&facts);
 	}
 	return states;
 }
@@ -153,12 +177,14 @@ static uint64_t place_waits(struct merge *m, struct thread_wait *waits, uint32_t
 {
 	AUTO_FREE uint64_t *ns = prof_alloc(count, sizeof *ns);
 	AUTO_FREE uint64_t *wake_ups = prof_alloc(count, sizeof *wake_ups);
-	uint64_t delay_ns = 0;
+	uint64_t delay_ns = 0, waited_ns = 0;
 
 	for (uint32_t i = 0; i < count; i++) {
+		u64_add(&waited_ns, waits[i].wait.blocked_ns);
 		ns[i] = waits[i].wait.blocked_ns;
 		wake_ups[i] = waits[i].wait.count - waits[i].wait.open;
 	}
+	states_limit_blocked(states, waited_ns);
 	waits_fit(ns, wake_ups, count, states->blocked_ns);
 	states->unseen_ns = states->blocked_ns;
 	for (uint32_t i = 0; i < count; i++) {

@@ -273,6 +273,9 @@ struct sp_thread_states {
 	uint64_t taken_ns; /* since the header's start */
 	uint64_t life_ns, cpu_ns, no_core_ns;
 	uint64_t sleeps; /* the kernel's count of voluntary context switches */
+	/* Unlike the sums, this is always up to date: the ticks of the system calls that may have slept and
+	 * that ended after taken_ns. */
+	uint64_t later_wait_ticks;
 };
 
 /* One thread's calls at one site. */

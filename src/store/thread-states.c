@@ -11,7 +11,11 @@ enum {
 
 #define LONGEST_INTERVAL_NS (2ULL * NS_PER_SECOND)
 
-/* The file has the CPU time, the run delay, and the number of times on a CPU; or zeros if they are not kept. */
+/* The process's age until which the machine counts as crowded, because a thread has waited for a core. */
+static uint64_t crowded_until_ns;
+
+/* The file has the CPU time, the run delay, and the number of times on a CPU; or zeros if they are not kept.
+ */
 static bool read_run_delay(int tid, uint64_t *run_delay_ns)
 {
 	char bytes[72];
@@ -43,8 +47,11 @@ void thread_states_begin(struct thread_states *states, struct sp_thread_states *
 	if (after_exec) {
 		states->cpu_ns = excess(clock_ns(CLOCK_THREAD_CPUTIME_ID), process_age_ns());
 		states->sleeps = cpu_time_of(RUSAGE_THREAD).waits;
-		read_run_delay((int)SYS(gettid), &states->run_delay_ns);
 	}
+	/* A new thread has waited for its first core before its life here begins. That would be taken from
+	 * its first sleep. */
+	if (after_exec || states->taken_ns < LOAD(crowded_until_ns))
+		read_run_delay((int)SYS(gettid), &states->run_delay_ns);
 	if (record)
 		record->taken_ns = states->taken_ns;
 }
@@ -55,7 +62,8 @@ bool thread_states_are_due(const struct thread_states *states)
 }
 
 /* A thread that has not slept was waiting for a core whenever it did not run. */
-static uint64_t no_core_within(struct thread_states *states, struct sp_thread_states *record, int tid, uint64_t off_cpu_ns, bool slept)
+static uint64_t no_core_within(struct thread_states *states, struct sp_thread_states *record, int tid,
+                               uint64_t off_cpu_ns, bool slept)
 {
 	uint64_t run_delay_ns, earlier_ns = states->run_delay_ns;
 
@@ -73,7 +81,8 @@ static uint64_t no_core_within(struct thread_states *states, struct sp_thread_st
 	return smaller(excess(run_delay_ns, earlier_ns), off_cpu_ns);
 }
 
-void thread_states_take(struct thread_states *states, struct sp_thread_states *record, int tid, uint64_t sleeps)
+void thread_states_take(struct thread_states *states, struct sp_thread_states *record, int tid,
+                        uint64_t sleeps)
 {
 	/* The thread and one that ends the process may both come here. */
 	if (__atomic_exchange_n(&states->busy, true, __ATOMIC_ACQUIRE))
@@ -82,14 +91,21 @@ void thread_states_take(struct thread_states *states, struct sp_thread_states *r
 	uint64_t life_ns = excess(now_ns, states->taken_ns), ran_ns = excess(cpu_ns, states->cpu_ns);
 
 	if (cpu_ns) {
-		record->no_core_ns += no_core_within(states, record, tid, excess(life_ns, ran_ns), sleeps != states->sleeps);
+		uint64_t no_core_ns = no_core_within(states, record, tid, excess(life_ns, ran_ns),
+		                                     sleeps != states->sleeps);
+
+		if (no_core_ns >= NEGLIGIBLE_NS)
+			PUBLISH(crowded_until_ns, now_ns + LONGEST_INTERVAL_NS);
+		record->no_core_ns += no_core_ns;
 		record->life_ns += life_ns;
 		record->cpu_ns += ran_ns;
+		record->later_wait_ticks = 0;
 		record->sleeps += sleeps == SLEEPS_UNKNOWN ? 1 : sleeps - states->sleeps;
 		record->taken_ns = states->taken_ns = now_ns;
 		states->cpu_ns = cpu_ns;
 		states->sleeps = sleeps == SLEEPS_UNKNOWN ? states->sleeps + 1 : sleeps;
 	}
-	states->due_ns = now_ns + smaller(larger(excess(now_ns, record->thread.start_ns), FIRST_INTERVAL_NS), LONGEST_INTERVAL_NS);
+	states->due_ns = now_ns + smaller(larger(excess(now_ns, record->thread.start_ns), FIRST_INTERVAL_NS),
+	                                  LONGEST_INTERVAL_NS);
 	PUBLISH(states->busy, false);
 }

@@ -49,11 +49,6 @@ uint64_t thread_charge_since(struct thread *thread, uint64_t start)
 	return ticks;
 }
 
-static struct sp_thread_states *states_of(const struct thread *thread)
-{
-	return (struct sp_thread_states *)thread->record;
-}
-
 static void enqueue(struct thread *thread)
 {
 	thread->next_ended = NULL;

@@ -36,6 +36,11 @@ struct thread {
 	struct thread *next, *next_ended;
 };
 
+static inline struct sp_thread_states *states_of(const struct thread *thread)
+{
+	return (struct sp_thread_states *)thread->record;
+}
+
 /* Never NULL. */
 extern __thread struct thread *this_thread;
 

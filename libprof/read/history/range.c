@@ -162,6 +162,7 @@ static void cut_states(const struct cutter *c, struct sp_thread_states *record,
 	record->cpu_ns = u64_round(awake - rest * (unseen + preempted) / others);
 	record->no_core_ns = u64_round(fmin(delay, sums->waits.ns) + rest * preempted / others);
 	record->sleeps = UINT64_MAX;
+	record->later_wait_ticks = 0;
 }
 
 static void cut_thread(struct cutter *c, uint32_t i, const struct prof_states *states)

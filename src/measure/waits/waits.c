@@ -207,6 +207,8 @@ static void add_call(struct waiting *waiting, const struct open_call *call, uint
 
 	arch_add_local(&sums->calls, 1);
 	arch_add_local(&sums->ticks, ticks);
+	if (lengthy || call->wait->sleeps)
+		arch_add_local(&states_of(this_thread)->later_wait_ticks, ticks);
 	if (UNLIKELY(call->checked || ticks >= check_limits.overdue ||
 	             ((lengthy || call->rule.watch == SELDOM_BLOCKS) &&
 	              checks->credit > (lengthy ? -(int64_t)check_limits.lengthy : 0)))) {
