@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "libprof/query/groups.h"
+#include "libprof/util/index-map.h"
 #include "libprof/util/memory.h"
 #include "libprof/util/numbers.h"
 
@@ -140,11 +141,11 @@ static void hint_at_locks(struct hints *hints, const struct selection *selection
 /* Whether all that FUNCTION's CPU time can buy is waiting. A poll is so if it hardly ever sleeps. */
 static bool only_waits(const struct prof_function *function)
 {
-	static const char *const parts[] = { "sched_yield",       "pthread_yield", "thrd_yield",
-		                             "spin_lock",         "spinlock",      "spin_wait",
-		                             "spinwait",          "do_spin",       "busy_wait",
-		                             "trylock",           "trywait",       "gomp_team_barrier_wait",
-		                             "gomp_barrier_wait", "__kmp_wait",    "kmp_flag" };
+	static const char *const parts[] = {
+		"sched_yield",       "pthread_yield", "thrd_yield", "spin_lock", "spinlock", "spin_wait",
+		"spinwait",          "do_spin",       "busy_wait",  "trylock",   "trywait",  "GOMP_barrier",
+		"gomp_team_barrier", "GOMP_loop_end", "__kmp_wait", "kmp_flag"
+	};
 	static const char *const polls[] = {
 		"poll", "ppoll", "select", "pselect", "epoll_wait", "epoll_pwait"
 	};
@@ -158,24 +159,60 @@ static bool only_waits(const struct prof_function *function)
 	return false;
 }
 
+/* By node: the CPU time at and below it that stays in its library or the runtime. A barrier may run the
+ * program's tasks, and those are work. */
+static uint64_t *times_in_own_library(const struct profile *profile)
+{
+	uint64_t *ns = prof_alloc(profile->context_count, sizeof *ns);
+
+	for (uint32_t i = profile->context_count; i-- > 0;) {
+		const struct prof_context *node = &profile->contexts[i];
+
+		u64_add(&ns[i], node->self_ns);
+		if (node->parent != PROF_NONE &&
+		    (prof_in_runtime(profile, node->function) ||
+		     profile->functions[node->function].library ==
+		             profile->functions[profile->contexts[node->parent].function].library))
+			u64_add(&ns[node->parent], ns[i]);
+	}
+	return ns;
+}
+
 /* MPI spins by design, and the report on ranks tells for whom. */
 static void hint_at_spinning(struct hints *hints, const struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
 	struct hint worst = { HINT_SPINNING, PROF_NONE, PROF_NONE, .whole_ns = profile->cpu_ns };
 
-	for (uint32_t i = 0; profile->has_waits && profile->ranks < 2 && i < profile->arc_count; i++) {
-		const struct prof_arc *arc = &profile->arcs[i];
+	if (!profile->has_waits || profile->ranks > 1)
+		return;
 
-		if (arc->cpu_ns > worst.ns &&
-		    (selection_admits(selection, arc->caller) || selection_admits(selection, arc->callee)) &&
-		    only_waits(&profile->functions[arc->callee]) &&
-		    !only_waits(&profile->functions[arc->caller])) {
-			worst.function = arc->caller;
-			worst.other = arc->callee;
-			worst.ns = arc->cpu_ns;
+	AUTO_FREE uint64_t *ns = times_in_own_library(profile);
+	AUTO_FREE uint64_t *sums = prof_alloc(profile->context_count, sizeof *sums);
+	AUTO_FREE bool *waits = prof_alloc(profile->function_count, sizeof *waits);
+	struct index_map first_node = { 0 };
+
+	for (uint32_t i = 0; i < profile->function_count; i++)
+		waits[i] = profile->functions[i].cpu_total_ns >= 2 * NOTABLE_NS &&
+		           only_waits(&profile->functions[i]);
+	for (uint32_t i = 0; i < profile->context_count; i++) {
+		const struct prof_context *node = &profile->contexts[i];
+
+		if (node->parent == PROF_NONE || !waits[node->function])
+			continue;
+
+		uint32_t caller = profile->contexts[node->parent].function;
+		uint64_t *sum = &sums[index_map_intern(&first_node, caller, node->function, i)];
+
+		u64_add(sum, ns[i]);
+		if (*sum > worst.ns && !waits[caller] &&
+		    (selection_admits(selection, caller) || selection_admits(selection, node->function))) {
+			worst.function = caller;
+			worst.other = node->function;
+			worst.ns = *sum;
 		}
 	}
+	index_map_free(&first_node);
 	if (worst.ns >= 2 * NOTABLE_NS && percent_of(worst.ns, profile->cpu_ns) >= NOTABLE_PERCENT)
 		add_hint(hints, worst);
 }

@@ -250,6 +250,21 @@ static char *describe_top_libraries(const struct text *text)
 	return sentence;
 }
 
+static void show_longest_wait(struct text *text, const char *label)
+{
+	struct wait_rows rows = waits_ranked(text->selection, 0);
+
+	if (rows.count) {
+		AUTO_FREE char *function = function_label(text, rows.at->function);
+
+		page_paragraph(
+		        &text->page, STYLE_PLAIN, label, "mostly blocked: %s, %s%s (%s%s)", function,
+		        rows.at->sum.at_least ? "at least " : "", show_duration(rows.at->sum.blocked_ns).text,
+		        prof_wait_kind_name(rows.at->sum.kind), rows.at->sum.open ? ", not ended" : "");
+	}
+	free(rows.at);
+}
+
 /* Follows a program's own output, so every line says whose it is. */
 bool show_summary(struct text *text)
 {
@@ -277,6 +292,8 @@ bool show_summary(struct text *text)
 		               : basis == SORT_CALLS  ? "calls"
 		                                      : "wall time",
 		               libraries);
+	if (!profile->empty && profile->has_waits && waiting_is_the_answer(text->selection))
+		show_longest_wait(text, label);
 	for (uint32_t i = 0; i < MIN(profile->warning_count, WARNINGS_AT_TOP); i++)
 		page_paragraph(page, STYLE_WARNING, label, "%s", profile->warnings[i]);
 
