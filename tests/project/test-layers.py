@@ -17,7 +17,10 @@ RECORDER = """
     src/patch
     src/unwind  src/python
     src/glibc
-    src/measure/*
+    src/measure/counts  src/measure/history
+    src/measure/stacks  src/measure/times
+    src/measure/samples  src/measure/waits
+    src/measure
     src
 """
 TOOLS = """
@@ -63,6 +66,9 @@ def layer_of(path):
 
 def may_use(user, used):
     upper, lower = layer_of(user), layer_of(used)
+    # The assembly of all that measures lies between the program and its parts, and they call each other.
+    if used.is_relative_to("src/arch") and lower == "src/measure" and upper.startswith("src/measure/"):
+        return True
     return upper == lower or any(stack[lower] < stack[upper] for stack in STACKS if {upper, lower} <= stack.keys())
 
 
@@ -128,6 +134,8 @@ class TheCheckItself(support.TestCase):
                                     ("src/base/new.c", "../setup/settings.h", True),
                                     ("src/arch/x86_64/patch/new.c", "src/setup/settings.h", False),
                                     ("src/arch/x86_64/new.c", "src/setup/settings.h", True),
+                                    ("src/measure/counts/new.c", "src/measure/times/pace.h", True),
+                                    ("src/measure/waits/new.c", "src/measure/samples/sampler.h", True),
                                     ("src/new.c", "libprof/util/error.h", True),
                                     ("tools/report/new.c", "src/base/sys.h", True),
                                     ("libprof/query/new.c", "tools/print/units.h", True),
