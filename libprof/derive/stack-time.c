@@ -4,11 +4,14 @@
 
 #include "libprof/util/numbers.h"
 
-/* One more sample is allowed for, or a function with none would seem certain; and one for rounding. */
+enum {
+	LEAST_ERROR_SAMPLES = 5,
+};
+
+/* A function with no sample would seem certain, so chance is never taken for less than a few. */
 static struct prof_time sampled_time(const struct stack_time *s)
 {
-	double by_chance =
-	        DEVIATIONS * sqrt(fmax(s->variance, 0) + s->sample_ns * s->sample_ns) + s->sample_ns;
+	double by_chance = hypot(DEVIATIONS * sqrt(fmax(s->variance, 0)), LEAST_ERROR_SAMPLES * s->sample_ns);
 
 	return (struct prof_time){ u64_round(s->ns), u64_round(hypot(by_chance, s->doubt_ns)), true, true };
 }

@@ -50,7 +50,8 @@ def impossible(report: Json) -> list[str]:
     for row in rows_of(report):
         for stem in "wall_total", "wall_self", "waiting", "waiting_self", "blocked_total", "blocked_self", "wall":
             if row.get(f"{stem}_ns") is not None and "parent" not in row:
-                require(row, f"{stem} and its error", row[f"{stem}_ns"] + row.get(f"{stem}_error_ns", 0), run["life_ns"])
+                bound = row[f"{stem}_ns"] + row.get(f"{stem}_error_ns", 0)
+                require(row, f"{stem} and its error", bound, run["life_ns"])
     for row in [run, *report["threads"], *report["processes"]]:
         if row["running_ns"] + row["blocked_ns"] + row["no_core_ns"] != row["life_ns"]:
             faults.append(f"{label(row)}: the states do not add up to the life")
@@ -59,10 +60,11 @@ def impossible(report: Json) -> list[str]:
     for row in report["functions"]:
         by_library[row["library"]] += row["wall_self_ns"] or 0
         for part, whole in [("wall_self", "wall_total"), ("waiting", "wall_total"), ("blocked_self", "blocked_total"),
-                            ("cpu_charged", "cpu_total")]:
+                            ("blocked_total", "wall_total"), ("cpu_charged", "cpu_total")]:
             require(row, f"{part} in {whole}", row[f"{part}_ns"], row[f"{whole}_ns"])
     for row in report["arcs"]:
-        require(row, "an arc in its callee", row["wall_total_ns"], totals.get((row["callee_library"], row["callee_address"])))
+        callee = row["callee_library"], row["callee_address"]
+        require(row, "an arc in its callee", row["wall_total_ns"], totals.get(callee))
     for row in report["libraries"]:
         require(row, "functions in their library", by_library[row["name"]], row["wall_self_ns"])
     require(run, "all wall self times", sum(by_library.values()), run["life_ns"])
@@ -73,7 +75,7 @@ def impossible(report: Json) -> list[str]:
 
 def well_sampled(report: Json) -> list[Json]:
     """The counted functions that have enough samples under them to deserve a good wall time."""
-    sample_ns = report["run"]["cpu_ns"] / max(report["run"]["samples"], 1)
+    sample_ns = report["run"]["sample_period_ns"]
     return [row for row in report["functions"] if row["calls"] and row["cpu_total_ns"] >= ENOUGH_SAMPLES * sample_ns]
 
 
