@@ -1,4 +1,4 @@
-"""Four real programs with generated input, and the Debian roots that one of them and the glibc tests need.
+"""Real programs with generated input, and the Debian roots that one of them and the glibc tests need.
 
 What is slow to make stays in $WORKLOADS, by default ~/.cache/soprof-workloads.
 """
@@ -124,6 +124,39 @@ SELECT count(*) FROM t a JOIN t b ON a.s=b.s WHERE a.s LIKE '%7%';
 """)
 
 
+def write_words(path: Path, scale: float) -> None:
+    path.write_text(f"""\
+require "json"
+words = (1..{int(250000 * scale)}).map {{ |i| (i * 7919 % 100_003).to_s(36) }}
+groups = words.group_by {{ |word| word.chars.sort.join }}
+rows = groups.map {{ |key, list| {{ "key" => key, "n" => list.size, "text" => list.join(" ").gsub(/[aeiou]/, "_") }} }}
+puts JSON.parse(JSON.generate(rows)).sort_by {{ |row| [-row["n"], row["key"]] }}.first(3).inspect
+""")
+
+
+def write_tables(path: Path, scale: float) -> None:
+    path.write_text("""\
+#include <algorithm>
+#include <map>
+#include <sstream>
+#include <string>
+#include <vector>
+
+template <class Key> std::string tabulate(std::vector<Key> keys)
+{
+    std::map<Key, int> counts;
+    std::ostringstream out;
+    std::stable_sort(keys.begin(), keys.end());
+    for (const Key &key : keys)
+        out << key << ' ' << ++counts[key] << '\\n';
+    return out.str();
+}
+
+template std::string tabulate(std::vector<int>);
+template std::string tabulate(std::vector<std::string>);
+""")
+
+
 @dataclass
 class Inputs:
     """Input files in FOLDER, for runs SCALE times as long as usual."""
@@ -172,6 +205,33 @@ def sqlite(inputs: Inputs) -> Workload:
                     [program, ":memory:", f".read '{inputs.file('queries.sql', write_queries)}'"])
 
 
+def ruby(inputs: Inputs) -> Workload:
+    program = installed("ruby")
+    return Workload(needed_library(program, "libruby-[0-9.]+"), [program, inputs.file("words.rb", write_words)])
+
+
+def ffmpeg(inputs: Inputs) -> Workload:
+    program = installed("ffmpeg")
+    options = f"-v error -filter_threads 1 -f lavfi -i testsrc2=d={40 * inputs.scale:g}:s=640x360 -threads 1 -c:v mpeg4"
+    return Workload(needed_library(program, "libavcodec"), [program, *options.split(), "-f", "md5", "-"])
+
+
+def clang(inputs: Inputs) -> Workload:
+    program = installed("clang++")
+    return Workload(needed_library(program, "libLLVM[-0-9]*"),
+                    [program, "-O2", "-c", inputs.file("tables.cc", write_tables), "-o", "out.o"])
+
+
+def find(inputs: Inputs) -> Workload:
+    return Workload("libc.so.6", [installed("find"), "/usr/share", "/usr/include", "/usr/lib", "-size", "+1G"])
+
+
+def forks(inputs: Inputs) -> Workload:
+    return Workload("libz.so.1", [python_with("zlib"), "-S", "-c", f"""import os, zlib
+for _ in range({int(1000 * inputs.scale)}):
+    os.wait() if os.fork() else os._exit(zlib.crc32(b"") & 1)"""])
+
+
 def needed_library(program: str, stem: str) -> str:
     found = re.search(rf"\b{stem}\.so\S*", support.run(["ldd", program], status=None).stdout)
     if not found:
@@ -180,6 +240,8 @@ def needed_library(program: str, stem: str) -> str:
 
 
 ALL = {"ossim": ossim, "gdal": gdal, "xml": xml, "sqlite": sqlite}
+# Those that no peer is compared on: an interpreter, 200 libraries, a flat profile, system calls and children.
+OTHERS = {"ruby": ruby, "ffmpeg": ffmpeg, "clang": clang, "find": find, "forks": forks}
 
 
 def result(workload: Workload, folder: Path, env: dict[str, str] | None = None) -> str:
