@@ -59,6 +59,13 @@ class Browser(abc.ABC):
     def capture(self) -> str:
         """A PNG of the window, in base64."""
 
+    def evaluate_in_page(self, expression: str) -> Any:
+        """The same, for an EXPRESSION that uses the page's classes, which Firefox hides from its remote control."""
+        return json.loads(self.evaluate(f"""(() => {{
+            const script = document.createElement("script");
+            script.text = {json.dumps(f"document.currentScript.title = JSON.stringify({expression})")};
+            return document.head.appendChild(script).title }})()"""))
+
     def wait_for_paint(self) -> None:
         self.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done())))")
 
@@ -123,8 +130,8 @@ class Chromium(Browser):
     FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
              "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--remote-debugging-pipe",
              "--host-resolver-rules=MAP * ~NOTFOUND"]
-    KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "End": 35, "Home": 36, "ArrowLeft": 37, "ArrowUp": 38,
-                 "ArrowRight": 39, "ArrowDown": 40}
+    KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "PageDown": 34, "End": 35, "Home": 36, "ArrowLeft": 37,
+                 "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
     SHIFT = 8
 
     def __init__(self, data_folder: Path) -> None:
@@ -227,7 +234,8 @@ class Firefox(Browser):
         "general.smoothScroll": False,
     }
     KEYS = {"Tab": "\ue004", "Enter": "\ue006", "Shift": "\ue008", "Escape": "\ue00c", "End": "\ue010",
-            "Home": "\ue011", "ArrowLeft": "\ue012", "ArrowUp": "\ue013", "ArrowRight": "\ue014", "ArrowDown": "\ue015"}
+            "Home": "\ue011", "ArrowLeft": "\ue012", "ArrowUp": "\ue013", "ArrowRight": "\ue014", "ArrowDown": "\ue015",
+            "PageDown": "\ue00f"}
 
     def __init__(self, data_folder: Path) -> None:
         data_folder.mkdir(exist_ok=True)

@@ -37,14 +37,15 @@ class Cases(page.TestCase):
         # The million calls of tiny become as many as a long run makes.
         huge = self.tmp / "huge.html"
         huge.write_text(self.diff_page.read_text().replace("1000003,", "1000000000003,"))
-        self.browser.open(huge)
-        for width in [500, 760, 1024]:
-            self.browser.resize(width, 800)
-            for number, view in enumerate(self.browser.texts("[role=tab]"), 1):
-                self.browser.press(str(number))
-                found = self.browser.evaluate(CUT_FIGURES)
-                self.assertEqual(found["cut"], [], f"{view} in {width} pixels")
-                self.assertGreater(found["count"], 0, view)
+        for file, views in [(huge, "123459"), (self.phases_page, "1678")]:
+            self.browser.open(file)
+            for width in [500, 760, 1024]:
+                self.browser.resize(width, 800)
+                for view in views:
+                    self.browser.press(view)
+                    found = self.browser.evaluate(CUT_FIGURES)
+                    self.assertEqual(found["cut"], [], f"view {view} of {file.name} in {width} pixels")
+                    self.assertGreater(found["count"], 0, view)
 
     def test_columns_that_do_not_fit_are_offered(self) -> None:
         self.addCleanup(self.browser.resize, *page.WINDOW)

@@ -12,7 +12,7 @@ import shown
 SCREEN = """(() => {
     const visible = (selector) => [...document.querySelectorAll(selector)].filter((node) => node.checkVisibility());
     return {
-        text: visible("[role=tabpanel], .toolbar").map((node) => node.innerText),
+        text: visible("[role=tabpanel], header").map((node) => node.innerText),
         controls: visible("input, select").map((node) => node.value),
         marks: visible("[role=tab], [aria-sort], a, button").map((node) =>
             [node.ariaSelected, node.ariaSort, node.ariaCurrent, node.ariaPressed, node.disabled].join()),
@@ -71,6 +71,21 @@ class Cases(page.TestCase):
             lambda: browser.click(".lane a", "</script>"),
         ])
 
+    def test_the_states_of_time_and_files_survive_their_addresses(self) -> None:
+        browser = self.browser
+        self.assert_steps_survive(self.phases_page, [
+            lambda: self.show("Files"),
+            lambda: browser.click(".grid-body .grid-row", "journal"),
+            lambda: self.show("Timeline"),
+            lambda: browser.drag(".lane .plot", 0.02, 0.98),
+            lambda: self.show("Waits"),
+            lambda: browser.click("[role=columnheader] button", "Kind"),
+            lambda: browser.click(".grid-body .grid-row", "append"),
+            lambda: browser.click(".measures a", "Wall"),
+            lambda: self.show("Slowest calls"),
+            lambda: browser.click(".grid-body .grid-row", "late"),
+        ])
+
     def test_the_state_of_a_diff_survives_its_address(self) -> None:
         browser = self.browser
         self.addCleanup(browser.resize, *page.WINDOW)
@@ -88,7 +103,8 @@ class Cases(page.TestCase):
     def test_an_address_that_names_nothing_here_makes_no_choice(self) -> None:
         self.browser.open(self.page)
         wanted = self.screen()
-        self.browser.open(self.page, "#absent?library=x&threads=tid-0&zoom=length&row=x&function=-1&%zz&measure=x")
+        self.browser.open(self.page, "#absent?library=x&threads=tid-0&zoom=length&row=x&function=-1&%zz&measure=x"
+                          "&since=9&until=x&file=x")
         self.assert_same_screen(self.screen(), wanted, "a wrong address")
         self.show("Call graph")
         self.assertEqual(self.centre(), "shapes::Box::fill")

@@ -23,13 +23,17 @@ def nanoseconds(text: str) -> float:
 
 
 class TestCase(shown.TestCase):
-    """`page` shows the run `sampled`, and `diff_page` compares it with `slower`."""
+    """`page` shows the run `sampled`, and `diff_page` compares it with `slower`. `phases_page` shows the run of
+    programs/phases.c in the folder `phases`."""
 
     BROWSER: type[Chromium] | type[Firefox]
     browser: Browser
     page: Path
     slower: shown.Run
     diff_page: Path
+    phases: Path
+    phases_json: support.Json
+    phases_page: Path
 
     @classmethod
     def setUpClass(cls) -> None:
@@ -38,9 +42,20 @@ class TestCase(shown.TestCase):
         cls.page = cls.sampled.export("html").rename(cls.shared / "page.html")
         cls.slower = shown.Run(cls.program, "slower", milliseconds=1200)
         cls.diff_page = cls.slower.export("html", "--diff", cls.sampled.folder).rename(cls.shared / "diff.html")
+        cls.record_phases()
         cls.browser = cls.BROWSER(cls.shared / "browser")
         cls.addClassCleanup(cls.browser.close)
         cls.browser.resize(*WINDOW)
+
+    @classmethod
+    def record_phases(cls) -> None:
+        source = support.SOURCE / "tests/html/programs/phases.c"
+        support.compile_library(cls.shared / "libphases.so", source, "-O0", "-DLIBRARY")
+        program = support.compile_program(cls.shared / "phases", source, "-O0", "-lphases")
+        cls.phases, cls.phases_page = cls.shared / "phases.out", cls.shared / "phases.html"
+        support.record([program, cls.shared / "journal"], cls.phases)
+        cls.phases_json = support.report_json("--slowest", cls.phases)
+        support.report("-o", cls.phases_page, cls.phases)
 
     def tearDown(self) -> None:
         self.assertEqual(self.browser.take_problems(), [])

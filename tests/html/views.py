@@ -25,8 +25,8 @@ class Cases(page.TestCase):
         for name, calls in shown.CALLS.items():
             self.assertEqual(self.row(name)["Calls"], f"{calls:,}")
             self.assert_shows(self.row(name)["CPU total"], self.sampled.function(name)["cpu_total_ns"])
-        self.assertTrue(self.row("tiny")["Wall total"].startswith("~"))
-        self.assertFalse(self.row("shapes::Box::fill")["Wall total"].startswith("~"))
+        self.assertRegex(self.row("tiny")["Wall total"], "^[~<]")
+        self.assertRegex(self.row("shapes::Box::fill")["Wall total"], r"^\d")
         self.assertEqual(self.row("main")["Calls"], "–")
 
     def test_table_sorts_both_ways_with_the_unknown_last(self) -> None:
@@ -130,15 +130,11 @@ class Cases(page.TestCase):
     def test_timeline_adds_up(self) -> None:
         self.browser.open(self.page, "#timeline")
         self.browser.press("5")
-        steps: dict[str, float] = {}
-        while True:
-            self.browser.press("ArrowRight")
-            span, = self.browser.texts(".status strong")
-            if span in steps:
-                break
-            steps[span] = sum(map(nanoseconds, self.browser.texts(".status > span")))
+        self.browser.press("ArrowRight")
+        self.browser.press(*["PageDown"] * 10, shift=True)
         total = self.sampled.total("cpu_self_ns")
-        self.assertAlmostEqual(sum(steps.values()), total, delta=total * ROUNDING)
+        cpu = [text for text in self.browser.texts(".status > span") if not re.search("waits|idle", text)]
+        self.assertAlmostEqual(sum(map(nanoseconds, cpu)), total, delta=total * ROUNDING)
         lanes = self.browser.texts(".lane > .plot + .number")
         for text, thread in zip(lanes, self.sampled.json["threads"]):
             self.assert_shows(text, thread["cpu_ns"])
@@ -183,7 +179,7 @@ class Cases(page.TestCase):
         self.assertEqual(self.browser.texts(".legend > span")[0], shown.LIBRARY)
         self.assertNotIn("shown", self.browser.texts(".legend > span"))
         self.assertAlmostEqual(sum(map(nanoseconds, self.browser.texts(".lane > .plot + .number"))),
-                               library["cpu_self_ns"], delta=library["cpu_self_ns"] * ROUNDING)
+                               library["cpu_total_ns"], delta=library["cpu_total_ns"] * ROUNDING)
 
     def test_starts_at_the_library(self) -> None:
         self.browser.open(self.sampled.export("html", shown.LIBRARY), "#functions")
@@ -230,7 +226,7 @@ class Cases(page.TestCase):
             with self.subTest(cause):
                 self.browser.open(file)
                 self.assertIn(cause, " ".join(self.browser.texts(".notice")))
-                self.browser.press(*"2345")
+                self.browser.press(*"2345678")
 
     def test_50000_functions_need_few_elements(self) -> None:
         count, end = 50_000, 0x1000000

@@ -1,46 +1,12 @@
-/* The page's data. Rows of the large tables are arrays, in the order in which profile.js takes them apart. */
+/* The page's data: the functions, their stacks and the threads. */
 #include <string.h>
 
-#include "libprof/util/memory.h"
-#include "tools/print/escape.h"
-#include "tools/print/json-writer.h"
+#include "libprof/query/answer.h"
+#include "libprof/query/hints.h"
 #include "tools/print/units.h"
 #include "tools/views/html/html.h"
-
-/* Writes the members of one row. */
-typedef void row_writer(struct json *json, const struct report *report, uint32_t index);
-
-static void put_text(struct json *json, const char *key, const char *text)
-{
-	AUTO_FREE char *safe = printable(text ? text : "");
-
-	json_string(json, key, safe);
-}
-
-static void put_number(struct json *json, uint64_t value)
-{
-	json_uint(json, NULL, value);
-}
-
-static void put_index(struct json *json, uint32_t index)
-{
-	json_int(json, NULL, index == PROF_NONE ? -1 : (int64_t)index);
-}
-
-/* Null if it is not known, a number if it was measured, and [ns, error, whether it is only a bound] if it is
- * an estimate. */
-static void put_time(struct json *json, struct prof_time time)
-{
-	if (!time.known || !time.estimated) {
-		json_uint_if(json, NULL, time.known, time.ns);
-		return;
-	}
-	json_begin_array(json, NULL);
-	put_number(json, time.ns);
-	put_number(json, time.error_ns);
-	put_number(json, prof_time_is_bound(time));
-	json_end_array(json);
-}
+#include "tools/views/html/rows.h"
+#include "tools/views/request.h"
 
 static void put_library(struct json *json, const struct report *report, uint32_t index)
 {
@@ -50,6 +16,7 @@ static void put_library(struct json *json, const struct report *report, uint32_t
 	put_text(json, NULL, library->path);
 	json_bool(json, NULL, report->library && library->selected);
 	json_bool(json, NULL, library->flags & (SP_LIBRARY_RUNTIME | SP_LIBRARY_RECORDER));
+	json_bool(json, NULL, library->flags & SP_LIBRARY_RECORDER);
 }
 
 static void put_function(struct json *json, const struct report *report, uint32_t index)
@@ -64,12 +31,16 @@ static void put_function(struct json *json, const struct report *report, uint32_
 	put_text(json, NULL, strcmp(f->name, f->short_name) ? f->name : "");
 	/* The page starts at the LIBRARY but can show the others. */
 	put_number(json, in_library ? selection->kept[index] : selection->named[index]);
+	put_number(json, f->interpreter && report->profile->interpreter_folded);
 	put_number(json, function_is_active(f));
 	json_string(json, NULL, prof_counted_name(f->counted));
 	put_text(json, NULL, f->reason);
 	put_number(json, f->calls);
 	put_number(json, f->cpu_self_ns);
+	put_number(json, f->cpu_charged_ns);
 	put_number(json, f->cpu_total_ns);
+	put_number(json, f->blocked_self_ns);
+	put_number(json, f->blocked_total_ns);
 	put_time(json, f->wall_self);
 	put_time(json, f->wall_total);
 	if (f->durations.known) {
@@ -88,6 +59,7 @@ static void put_arc(struct json *json, const struct report *report, uint32_t ind
 	put_number(json, arc->tail_call);
 	put_number(json, arc->calls);
 	put_number(json, arc->cpu_ns);
+	put_number(json, arc->blocked_ns);
 	put_time(json, arc->wall);
 }
 
@@ -98,7 +70,12 @@ static void put_context(struct json *json, const struct report *report, uint32_t
 	put_index(json, context->thread);
 	put_index(json, context->parent);
 	put_index(json, context->function);
+	put_index(json, context->charged);
+	if (!prof_context_self(context, PROF_MEASURE_WALL))
+		return;
 	put_number(json, context->self_ns);
+	put_number(json, context->blocked_self_ns);
+	put_number(json, context->no_core_self_ns);
 }
 
 static void put_process(struct json *json, const struct report *report, uint32_t index)
@@ -124,6 +101,14 @@ static void put_thread(struct json *json, const struct report *report, uint32_t 
 	put_number(json, thread->end_ns);
 	put_number(json, thread->cpu_ns);
 	put_number(json, thread->calls);
+	if (!thread->states.known)
+		return;
+	put_number(json, thread->states.life_ns);
+	put_number(json, thread->states.running_ns);
+	put_number(json, thread->states.blocked_ns);
+	json_uint_if(json, NULL, thread->states.no_core_known, thread->states.no_core_ns);
+	put_number(json, thread->states.unseen_ns);
+	put_number(json, thread->states.idle_ns);
 }
 
 static void put_function_share(struct json *json, const struct report *report, uint32_t index)
@@ -157,47 +142,31 @@ static void put_timeline(struct json *json, const struct report *report, uint32_
 		put_number(json, timeline->cpu_ns[i]);
 }
 
-static void put_change_members(struct json *json, const struct diff_row *row)
+static void put_python_line(struct json *json, const struct report *report, uint32_t index)
 {
-	put_index(json, row->new_library);
-	put_text(json, NULL, row->library);
-	put_text(json, NULL, row->short_name);
-	put_text(json, NULL, row->name);
-	json_string(json, NULL, diff_verdict_name(row->verdict));
-	json_bool(json, NULL, row->fails);
-	json_string(json, NULL, diff_measure_word(row->measure));
-	json_double(json, NULL, row->change_percent);
-	put_number(json, row->noise_ns);
-	for (int after = 0; after <= 1; after++) {
-		const struct diff_side *side = after ? &row->after : &row->before;
+	const struct prof_python_line *line = &report->profile->python_lines[index];
 
+	put_index(json, line->function);
+	put_number(json, line->line);
+	put_number(json, line->total_ns[PROF_MEASURE_CPU]);
+	put_number(json, line->total_ns[PROF_MEASURE_BLOCKED]);
+	put_number(json, line->charged_ns[PROF_MEASURE_CPU]);
+}
+
+/* Only the functions that are not plain machine code have a row here. */
+static void put_languages(struct json *json, const struct profile *p)
+{
+	json_begin_array(json, "languages");
+	for (uint32_t i = 0; i < p->function_count; i++) {
+		const struct prof_function *f = &p->functions[i];
+
+		if (f->language == PROF_NATIVE)
+			continue;
 		json_begin_array(json, NULL);
-		json_bool(json, NULL, side->present);
-		put_number(json, after ? row->after_ns : row->before_ns);
-		json_bool(json, NULL, row->measure == DIFF_BY_WALL && side->wall_self.estimated);
-		put_number(json, side->calls);
-		json_string(json, NULL, prof_counted_name(side->counted));
-		json_end_array(json);
-	}
-}
-
-static void put_change(struct json *json, const struct report *report, uint32_t index)
-{
-	put_change_members(json, &report->diff->rows[index]);
-}
-
-static void put_library_change(struct json *json, const struct report *report, uint32_t index)
-{
-	put_change_members(json, &report->diff->library_totals[index]);
-}
-
-static void put_table(struct json *json, const struct report *report, const char *key, uint32_t count,
-                      row_writer *put_row)
-{
-	json_begin_array(json, key);
-	for (uint32_t i = 0; i < count; i++) {
-		json_begin_array(json, NULL);
-		put_row(json, report, i);
+		put_index(json, i);
+		json_string(json, NULL, prof_language_name(f->language));
+		put_text(json, NULL, f->file);
+		put_number(json, f->line);
 		json_end_array(json);
 	}
 	json_end_array(json);
@@ -208,6 +177,8 @@ static void put_summary(struct json *json, const struct profile *p)
 	put_text(json, "title", *p->command ? p->command : p->path);
 	put_text(json, "empty", p->empty_message);
 	json_bool(json, "hasStacks", p->has_stacks);
+	json_bool(json, "interpreterFolded", p->interpreter_folded);
+	json_bool(json, "crowded", machine_was_crowded(p));
 	json_uint(json, "start", p->start_unix_ns);
 	json_uint(json, "elapsed", p->elapsed_ns);
 	json_uint(json, "period", p->sample_period_ns);
@@ -223,6 +194,7 @@ static void put_summary(struct json *json, const struct profile *p)
 static void put_rules(struct json *json, const struct selection *selection)
 {
 	json_string(json, "basis", sort_columns[selection->basis].name);
+	json_string(json, "measure", measure_names[selection->measure]);
 	json_begin_array(json, "timeUnits");
 	for (const struct time_unit *unit = time_units; unit->name; unit++) {
 		json_begin_array(json, NULL);
@@ -233,37 +205,36 @@ static void put_rules(struct json *json, const struct selection *selection)
 	json_end_array(json);
 }
 
-static void put_compared_run(struct json *json, const char *key, const struct profile *p,
-                             const struct diff_side *compared)
+/* What the text report leads with. */
+static void put_answer(struct json *json, const struct report *report)
 {
-	json_begin_object(json, key);
-	put_text(json, "path", p->path);
-	put_text(json, "command", p->command);
-	json_uint_if(json, "cpu", p->sample_period_ns, p->cpu_ns);
-	json_uint(json, "recorderCpu", p->cpu_recorder_ns);
-	json_uint(json, "comparedCpu", compared->cpu_self_ns);
-	json_end_object(json);
-}
+	const struct options *options = report->options;
+	struct answer answer =
+	        answer_find(report->selection, options->rules.min_percent, &options->load.search);
 
-static void put_diff(struct json *json, const struct report *report)
-{
-	const struct diff *diff = report->diff;
-
-	json_begin_object(json, "diff");
-	put_compared_run(json, "before", diff->before, &diff->total.before);
-	put_compared_run(json, "after", diff->after, &diff->total.after);
-	json_double(json, "failAbove", diff->fail_above);
-	json_bool(json, "failed", diff->failed);
-	json_begin_array(json, "warnings");
-	for (uint32_t i = 0; i < diff->warning_count; i++)
-		put_text(json, NULL, diff->warnings[i]);
+	json_begin_object(json, "answer");
+	json_string(json, "basis", sort_columns[answer.key].name);
+	json_bool(json, "standsOut", answer.stands_out);
+	json_bool(json, "mostlyWaits", answer.mostly_waits);
+	json_bool(json, "mostlyIdle", answer.mostly_idle);
+	json_bool(json, "hung", answer.hung);
+	json_begin_array(json, "functions");
+	put_index(json, answer.top);
+	put_index(json, answer.caller);
+	put_index(json, answer.branch);
 	json_end_array(json);
-	json_begin_array(json, "total");
-	put_change_members(json, &diff->total);
-	json_end_array(json);
-	put_table(json, report, "libraries", diff->after->library_count, put_library_change);
-	put_table(json, report, "rows", diff->row_count, put_change);
+	if (answer.waiter_count) {
+		json_begin_array(json, "waiter");
+		put_index(json, answer.waiters->function);
+		put_index(json, answer.waiters->call);
+		put_number(json, answer.waiters->threads);
+		put_number(json, answer.waiters->time.ns);
+		json_bool(json, NULL, answer.waiters->time.estimated);
+		json_bool(json, NULL, answer.waiters->at_least);
+		json_end_array(json);
+	}
 	json_end_object(json);
+	answer_free(&answer);
 }
 
 void write_html_data(const struct report *report, FILE *out)
@@ -276,6 +247,7 @@ void write_html_data(const struct report *report, FILE *out)
 	json_begin_object(&json, NULL);
 	put_summary(&json, p);
 	put_rules(&json, report->selection);
+	put_answer(&json, report);
 	put_table(&json, report, "libraries", p->library_count, put_library);
 	put_table(&json, report, "functions", p->function_count, put_function);
 	put_table(&json, report, "arcs", p->arc_count, put_arc);
@@ -284,7 +256,11 @@ void write_html_data(const struct report *report, FILE *out)
 	put_table(&json, report, "threads", p->thread_count, put_thread);
 	put_table(&json, report, "functionShares", shares ? p->function_share_count : 0, put_function_share);
 	put_table(&json, report, "arcShares", shares ? p->arc_share_count : 0, put_arc_share);
-	put_table(&json, report, "timelines", p->timeline_count, put_timeline);
+	put_table(&json, report, "timelines", p->history.event_count ? 0 : p->timeline_count, put_timeline);
+	put_table(&json, report, "pythonLines", p->python_line_count, put_python_line);
+	put_languages(&json, p);
+	put_waits_and_files(&json, report);
+	put_history(&json, report);
 	if (report->diff)
 		put_diff(&json, report);
 	json_end_object(&json);

@@ -7,7 +7,7 @@ const rules = ["array-callback-return", "consistent-return", "constructor-super"
 	"no-unsafe-optional-chaining", "no-unused-vars", "no-var", "prefer-const", "semi", "use-isnan", "valid-typeof"];
 
 export default [{
-	files: ["*.js"],
+	files: ["page/**/*.js"],
 	languageOptions: {
 		ecmaVersion: 2022,
 		sourceType: "script",

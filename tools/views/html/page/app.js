@@ -1,6 +1,7 @@
 // Shows one view of the state, and turns what the user does into a new state.
-/* global DiffView, FlameView, FunctionsView, GraphView, OverviewView, Slice, TimelineView, Chooser, byId, el, onKeys,
-	libraryChoices, parseSearch, readAddress, readProfile, showAmount, threadChoices, writeAddress */
+/* global DiffView, FilesView, FlameView, FunctionsView, GraphView, OverviewView, SlowestView, TimelineView, WaitsView,
+	Chooser, Slice, byId, el, onKeys, libraryChoices, parseSearch, rangeChanges, readAddress, readProfile, readRange,
+	showAmount, showRange, threadChoices, writeAddress */
 
 const VIEWS = [
 	{ id: "overview", title: "Overview", View: OverviewView },
@@ -8,6 +9,9 @@ const VIEWS = [
 	{ id: "flame", title: "Flame graph", View: FlameView },
 	{ id: "graph", title: "Call graph", View: GraphView },
 	{ id: "timeline", title: "Timeline", View: TimelineView },
+	{ id: "waits", title: "Waits", View: WaitsView },
+	{ id: "files", title: "Files", View: FilesView },
+	{ id: "slowest", title: "Slowest calls", View: SlowestView },
 	{ id: "diff", title: "Diff", View: DiffView, needs: (profile) => profile.diff },
 ];
 const THEME_KEY = "soprof-theme";
@@ -22,12 +26,17 @@ function withStorage(action) {
 	}
 }
 
+function centringOn(fn) {
+	return { view: "graph", function: String(fn.index), callers: "", callees: "" };
+}
+
 class App {
 	constructor(profile) {
 		const named = profile.libraries.filter(({ selected }) => selected);
 		this.profile = profile;
-		this.defaults = { view: profile.diff ? "diff" : "overview", library: named.length === 1 ? named[0].key : "" };
-		this.whole = new Slice(profile, null);
+		this.defaults = { view: profile.diff ? "diff" : "overview", library: named.length === 1 ? named[0].key : "",
+			measure: profile.measure };
+		this.whole = new Slice(profile);
 		this.slice = this.whole;
 		// By address: which element of the view had the focus when the user left.
 		this.focusPlaces = new Map();
@@ -73,6 +82,7 @@ class App {
 		this.threadChooser = new Chooser(byId("threads"), threadChoices(this.profile),
 			(threads) => this.change({ threads }));
 		byId("threads").hidden = this.profile.threads.length < 2;
+		byId("range").addEventListener("click", () => this.go(rangeChanges(null)));
 		byId("search").addEventListener("input", () => this.searchFor(byId("search").value));
 	}
 
@@ -87,10 +97,7 @@ class App {
 		onKeys(byId("tabs"), { ArrowLeft: () => stepTab(-1), ArrowRight: () => stepTab(1) });
 		onKeys(byId("search"), { Enter: () => this.focusView(), ArrowDown: () => this.focusView() });
 		onKeys(document, {
-			...Object.fromEntries(this.pages.map(({ id }, i) => [i + 1, unlessTyping(() => {
-				this.change({ view: id });
-				this.focusView();
-			})])),
+			...Object.fromEntries(this.pages.map(({ id }, i) => [i + 1, unlessTyping(() => this.go({ view: id }))])),
 			"/": unlessTyping(() => byId("search").select()),
 			"?": unlessTyping(() => byId("help").showModal()),
 			"t": unlessTyping(() => byId("theme").click()),
@@ -104,9 +111,14 @@ class App {
 			{ replace: Boolean(search && this.state.search) });
 	}
 
-	openFunction(fn) {
-		this.change({ view: "graph", function: String(fn.index), callers: "", callees: "" });
+	// For CHANGES after which the focus belongs in the view.
+	go(changes) {
+		this.change(changes);
 		this.focusView();
+	}
+
+	openFunction(fn) {
+		this.go(centringOn(fn));
 	}
 
 	// An element that makes CHANGES when it is clicked, and can be opened in a new tab.
@@ -114,18 +126,14 @@ class App {
 		const follow = (event) => {
 			if (!event.ctrlKey && !event.metaKey && !event.shiftKey) {
 				event.preventDefault();
-				this.change(changes);
-				if (changes.view) {
-					this.focusView();
-				}
+				this[changes.view ? "go" : "change"](changes);
 			}
 		};
 		return el("a", { href: this.addressWith(changes), onclick: follow, ...attributes }, ...children);
 	}
 
 	functionLink(fn, attributes, ...children) {
-		return this.link({ view: "graph", function: String(fn.index), callers: "", callees: "" }, attributes,
-			...children);
+		return this.link(centringOn(fn), attributes, ...children);
 	}
 
 	addressWith(changes) {
@@ -141,15 +149,15 @@ class App {
 			this.show(readAddress(address, this.defaults));
 			// A view may replace its elements, so the focus goes to the one in the same place.
 			if (!changes.view) {
-				this.focusables()[place]?.focus({ preventScroll: true });
+				this.elementAt(place)?.focus({ preventScroll: true });
 			}
 		}
 	}
 
 	returnTo(address) {
-		const wasInView = this.noteFocus() >= 0;
+		const wasInView = this.noteFocus() !== -1;
 		this.show(readAddress(address, this.defaults));
-		const former = this.focusables()[this.focusPlaces.get(this.addressWith({}))];
+		const former = this.elementAt(this.focusPlaces.get(this.addressWith({})));
 		if (former) {
 			former.focus();
 		} else if (wasInView) {
@@ -161,8 +169,14 @@ class App {
 		return [...this.page.panel.querySelectorAll(FOCUSABLE)];
 	}
 
+	// A place is "main" for the view's chart, table or centre, else an index into focusables().
+	elementAt(place) {
+		return place === "main" ? this.page.view.focusTarget : this.focusables()[place];
+	}
+
 	noteFocus() {
-		const place = this.focusables().indexOf(document.activeElement);
+		const place = document.activeElement === this.page.view.focusTarget ? "main"
+			: this.focusables().indexOf(document.activeElement);
 		this.focusPlaces.set(this.addressWith({}), place);
 		return place;
 	}
@@ -174,7 +188,6 @@ class App {
 	// An address may have been edited, or be another report's: what it names and is not here counts as no choice.
 	show(state) {
 		const find = (wanted) => this.pages.find(({ id }) => id === wanted);
-		const threads = this.threadChooser.show(state.threads);
 		this.state = state;
 		this.page = find(state.view) ?? find(this.defaults.view);
 		this.library = this.libraryChooser.show(state.library);
@@ -182,17 +195,27 @@ class App {
 		if (byId("search").value !== (state.search ?? "")) {
 			byId("search").value = state.search ?? "";
 		}
-		if (threads !== this.slice.threads) {
-			this.slice = threads ? new Slice(this.profile, threads) : this.whole;
-		}
+		this.narrow(state);
 		for (const page of this.pages) {
 			page.panel.hidden = page !== this.page;
 			page.tab.setAttribute("aria-selected", page === this.page);
 			page.tab.tabIndex = page === this.page ? 0 : -1;
 		}
-		// The diff compares whole runs.
-		byId("threads").disabled = this.page.id === "diff";
 		this.page.view.render();
+	}
+
+	narrow(state) {
+		const { profile } = this;
+		const threads = this.threadChooser.show(state.threads);
+		const range = profile.history.events.length ? readRange(state, profile.span) : null;
+		const { slice } = this;
+		if (threads !== slice.threads || range?.since !== slice.range?.since || range?.until !== slice.range?.until) {
+			this.slice = new Slice(profile, { threads, range });
+		}
+		this.basis = this.slice.basisFor(this.library);
+		Object.assign(byId("range"), { hidden: !range, textContent: range ? `${showRange(range)} ✕` : "" });
+		// The diff compares whole runs.
+		byId("threads").disabled = byId("range").disabled = this.page.id === "diff";
 	}
 
 	// Whether FN passes the chosen library and the search.
@@ -200,20 +223,33 @@ class App {
 		return (!this.library || fn.library === this.library) && (!this.search || this.search.matches(fn));
 	}
 
+	// Whether a table may have a row for it.
+	shows(fn) {
+		return fn.listed && !fn.folded && this.admits(fn);
+	}
+
 	// The functions that ran and pass all filters, the heaviest first.
 	listedFunctions() {
-		return this.slice.ranked().filter((fn) => fn.listed && this.slice.ran(fn) && this.admits(fn));
+		return this.slice.ranked(this.basis).filter((fn) => this.slice.ran(fn) && this.shows(fn));
+	}
+
+	// Those of them that someone can act on, in the order of the text's first screen.
+	leadingFunctions() {
+		const { slice, library } = this;
+		const basis = slice.leadingBasisFor(library);
+		return slice.ranked(basis).filter((fn) => this.shows(fn) && (library || !fn.library.recorder) &&
+			(basis.self(slice.functions[fn.index]) || slice.functions[fn.index].calls));
 	}
 
 	// Those that pass the filters, but are in the profile only to say why they are not counted.
 	unusedFunctions() {
-		return this.profile.functions.filter((fn) => fn.listed && !fn.active && this.admits(fn));
+		return this.profile.functions.filter((fn) => !fn.active && this.shows(fn));
 	}
 
 	// WHAT is a noun, such as "function". Returns null if no filter is set.
 	blameFilters(what) {
 		const filters = [this.search && "the search", this.library && "the chosen library",
-			this.slice.threads && "the chosen threads"].filter(Boolean);
+			this.slice.threads && "the chosen threads", this.slice.range && "the chosen range"].filter(Boolean);
 		return filters.length ? `No ${what} matches ${filters.join(" and ")}. ${this.search?.hint ?? ""}`.trim() : null;
 	}
 
@@ -222,15 +258,18 @@ class App {
 		if (unused && this.search) {
 			return `The search matches only ${showAmount(unused, "function")} that never ran.`;
 		}
-		return this.blameFilters("function") ??
+		const why = this.blameFilters("function") ??
 			(this.profile.empty || "The options of soprof-report left no function.");
+		return this.profile.interpreterFolded
+			? `${why} The interpreter's own are folded away: soprof-report --interpreter-frames shows them.` : why;
 	}
 
 	whyNoSamples() {
 		if (!this.profile.sampled) {
 			return "The run was not sampled. Record it with SOPROF_SAMPLE unset for this picture.";
 		}
-		const where = [this.library && "library", this.slice.threads && "threads"].filter(Boolean).join(" and ");
+		const where = [this.library && "library", this.slice.threads && "threads", this.slice.range && "range"]
+			.filter(Boolean).join(" and ");
 		return `No sample was taken${where && ` in the chosen ${where}`}: there was too little CPU time for one.`;
 	}
 }

@@ -1,15 +1,12 @@
 // The calling-context tree: a node for each stack of each thread, and for each start of one. Parents come first.
+// A node is { index, thread, parent, fn, charged }, the last being the node to which its own time is charged.
 /* exported Contexts */
 
 class Contexts {
-	constructor(rows, { threads, functions, arcs }) {
-		this.functions = functions;
-		this.arcs = arcs;
-		this.nodes = [];
-		for (const [thread, parent, fn, cpu] of rows) {
-			this.nodes.push({ index: this.nodes.length, thread: threads[thread], parent: this.nodes[parent] ?? null,
-				fn: functions[fn], cpu });
-		}
+	// ARC_BETWEEN(caller, callee) finds or makes an arc.
+	constructor(nodes, functions, arcBetween) {
+		Object.assign(this, { nodes, functions });
+		this.arcsInto = nodes.map(({ parent, fn }) => parent && arcBetween(parent.fn, fn));
 	}
 
 	// From each node's own weight, that with its descendants'.
@@ -68,16 +65,5 @@ class Contexts {
 
 	get outermostOfLibrary() {
 		return this.firstOfLibrary ??= this.outermost((fn) => fn.library);
-	}
-
-	// By node: the arc that leads to it. A stack does not show a tail call, so it joins the plain arc if there is one.
-	get arcsInto() {
-		if (!this.arcOfNode) {
-			const pair = (caller, callee) => caller.index * this.functions.length + callee.index;
-			const arcs = new Map([...this.arcs.filter(({ tail }) => tail), ...this.arcs.filter(({ tail }) => !tail)]
-				.map((arc) => [pair(arc.caller, arc.callee), arc]));
-			this.arcOfNode = this.nodes.map(({ parent, fn }) => parent && arcs.get(pair(parent.fn, fn)));
-		}
-		return this.arcOfNode;
 	}
 }

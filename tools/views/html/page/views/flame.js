@@ -1,12 +1,19 @@
 // The flame graph, outermost frames at the top. It paints only the frames in sight that are wide enough to see.
-/* global Frames, el, notice, onKeys, swatch, showDuration, showShare */
+/* global Frames, el, notice, onKeys, shortPlace, swatch, showDuration, showShare */
 /* exported FlameView */
 
 const FRAME_HEIGHT = 20;
 const NARROWEST_FRAME = 0.5;
 const FRAME_PADDING = 4;
 const ROWS_BELOW_HOTTEST = 3;
-const LEGEND_LIBRARIES = 5;
+const LEGEND_LIBRARIES = 4;
+const MEASURES = {
+	cpu: { title: "CPU", phrase: "CPU time", hint: "Time on a CPU, from samples", isKnown: () => true },
+	blocked: { title: "Blocked", phrase: "blocked time", hint: "Time asleep in system calls, summed over threads",
+		isKnown: ({ hasWaits }) => hasWaits },
+	wall: { title: "Wall", phrase: "wall time", hint: "Both, and the time without a core",
+		isKnown: ({ hasWaits, sampled }) => hasWaits && sampled },
+};
 
 // Shortens a name from the left, since a C++ name ends with what matters.
 function fitName(name, room) {
@@ -20,9 +27,13 @@ function fitName(name, room) {
 	return last.length < room ? `…${name.slice(1 - room)}` : `${last.slice(0, room - 1)}…`;
 }
 
-// The frame above already says what a nameless function is under.
-function frameName({ fn }) {
-	return fn?.nameless ? `${fn.library.name}+${fn.address}` : fn?.shortName ?? "all";
+// The frame above already says what a nameless function is under. A file and line are given if there is ROOM.
+function frameName({ fn }, room) {
+	if (!fn || fn.nameless) {
+		return fitName(fn ? `${fn.library.name}+${fn.address}` : "all", room);
+	}
+	const placed = fn.shortName + shortPlace(fn);
+	return placed.length <= room ? placed : fitName(fn.shortName, room);
 }
 
 // The frame that ends the chain of heaviest callees.
@@ -46,13 +57,15 @@ class FlameView {
 		this.sheet = el("div", {}, this.canvas);
 		this.focusTarget = el("div", { class: "flame", tabindex: 0, role: "application", "aria-label": "Flame graph",
 			onscroll: () => this.paint(), onfocus: () => this.paint(), onblur: () => this.paint() }, this.sheet);
+		this.measures = el("span", { class: "measures" });
 		this.summary = el("span", { class: "faint" });
 		this.legend = el("span", { class: "legend" });
 		this.reset = el("button", { type: "button", onclick: () => this.zoomTo(this.root) }, "Zoom out");
 		this.status = el("p", { class: "status one-line", role: "status" });
 		this.excuse = notice("");
 		this.node = el("section", { class: "card fill" },
-			el("div", { class: "card-head" }, el("h2", {}, "Flame graph"), this.summary, this.legend, this.reset),
+			el("div", { class: "card-head" }, el("h2", {}, "Flame graph"), this.measures, this.summary, this.legend,
+				this.reset),
 			this.excuse, this.focusTarget, this.status);
 		onKeys(this.focusTarget, {
 			ArrowDown: () => this.moveTo(this.current.children[0]),
@@ -68,9 +81,11 @@ class FlameView {
 
 	// With a library chosen, the whole stacks that pass through it, as in the exports.
 	weigh() {
-		const { slice, library, profile: { contexts } } = this.app;
+		const { slice: { contexts, weights }, library } = this.app;
+		const all = weights[this.measure];
 		const kept = library && contexts.holding((fn) => fn.library === library);
-		this.weights = kept ? slice.cpu.map((ns, i) => ns * kept[i]) : slice.cpu;
+		this.whole = all.reduce((sum, ns) => sum + ns, 0);
+		this.weights = kept ? all.map((ns, i) => ns * kept[i]) : all;
 		this.frames = new Frames(contexts, this.weights);
 		this.root = this.frames.root;
 		this.legend.replaceChildren(...this.heaviestLibraries().map((each) =>
@@ -78,7 +93,7 @@ class FlameView {
 	}
 
 	heaviestLibraries() {
-		const { contexts } = this.app.profile;
+		const { contexts } = this.app.slice;
 		const totals = contexts.totals(this.weights);
 		const weights = new Map();
 		for (const { index, fn: { library } } of contexts.nodes) {
@@ -92,20 +107,24 @@ class FlameView {
 	}
 
 	summarise() {
-		const { slice, library, search, profile: { contexts } } = this.app;
-		const share = (ns) => `${showShare(ns, slice.all.cpuSelf)} of the CPU time`;
+		const { library, search, slice: { contexts } } = this.app;
+		const { phrase } = MEASURES[this.measure];
+		const share = (ns) => `${showShare(ns, this.whole)} of the ${phrase}`;
 		if (search) {
 			const matched = contexts.holding(search.matches);
 			const sum = this.weights.reduce((total, ns, i) => total + ns * matched[i], 0);
 			return sum ? `matches hold ${share(sum)}` : `no frame matches. ${search.hint}`;
 		}
-		return library ? `stacks through ${library.name}: ${share(this.root.total)}`
-			: "width is CPU time; click to zoom";
+		return library ? `stacks through ${library.name}: ${share(this.root.total)}` : "click to zoom";
 	}
 
 	render() {
 		const { slice, library, profile, state } = this.app;
-		const inputs = [slice, library];
+		const known = Object.keys(MEASURES).filter((name) => MEASURES[name].isKnown(profile));
+		this.measure = known.includes(state.measure) ? state.measure : this.app.defaults.measure;
+		this.measures.replaceChildren(...known.map((name) => this.app.link({ measure: name, zoom: "", row: "" },
+			{ title: MEASURES[name].hint, "aria-current": name === this.measure && "true" }, MEASURES[name].title)));
+		const inputs = [slice, library, this.measure];
 		if (inputs.some((input, i) => input !== this.inputs?.[i])) {
 			this.inputs = inputs;
 			this.weigh();
@@ -113,7 +132,7 @@ class FlameView {
 		this.summary.textContent = this.summarise();
 		this.excuse.hidden = this.root.total > 0 && profile.hasStacks;
 		this.excuse.textContent = this.root.total ? "This kind of file holds no stacks, so each is one frame deep."
-			: this.app.whyNoSamples();
+			: this.whyEmpty();
 		const zoom = this.frames.find(state.zoom);
 		this.reset.disabled = zoom === this.root;
 		if (zoom !== this.zoom) {
@@ -124,6 +143,11 @@ class FlameView {
 			this.focusTarget.scrollTop = this.firstRow() * FRAME_HEIGHT;
 		}
 		this.paint();
+	}
+
+	whyEmpty() {
+		return this.measure === "blocked" ? this.app.blameFilters("wait") ?? "No system call blocked."
+			: this.app.whyNoSamples();
 	}
 
 	// In a deep graph the first screen would hold nothing but the way to the work.
@@ -186,9 +210,9 @@ class FlameView {
 	describe({ fn, total, self }) {
 		this.status.replaceChildren(
 			el("strong", {}, `${showDuration(total)} (${showShare(total, this.root.total)})`),
-			el("span", {}, fn ? `self ${showDuration(self)}` : "all samples"),
+			el("span", {}, fn ? `self ${showDuration(self)}` : `all ${MEASURES[this.measure].phrase}`),
 			el("span", { class: "text" }, fn ? [swatch(fn.library), fn.library.name] : ""),
-			el("span", { class: "symbol text" }, fn?.name ?? ""));
+			el("span", { class: "symbol text" }, fn ? fn.name + (fn.file ? ` ${fn.file}:${fn.line}` : "") : ""));
 	}
 
 	frameAt(event) {
@@ -232,7 +256,7 @@ class FlameView {
 		pen.fillRect(x, y, width > 3 ? width - 1 : width, FRAME_HEIGHT - 1);
 		pen.globalAlpha = faded ? 0.75 : 1;
 		pen.fillStyle = colour(faded ? "--text" : "--on-series");
-		const name = fitName(frameName(frame), Math.floor((width - 2 * FRAME_PADDING) / letter));
+		const name = frameName(frame, Math.floor((width - 2 * FRAME_PADDING) / letter));
 		pen.fillText(name, x + FRAME_PADDING, y + FRAME_HEIGHT / 2, width - FRAME_PADDING);
 		if (frame === this.pointed || (frame === this.current && document.activeElement === this.focusTarget)) {
 			pen.globalAlpha = 1;

@@ -62,10 +62,11 @@ function swatch(library) {
 	return el("span", { class: "swatch", style: { background: library.colour } });
 }
 
-// Each row is [name, value, remark], or false.
+// Each row is [name, value, remark], [name, an element], or false.
 function tiles(rows) {
 	return el("dl", { class: "tiles" }, rows.filter(Boolean).map(([name, value, remark]) => el("div", { class: "card" },
-		el("dt", {}, name), el("dd", {}, el("strong", {}, value), el("span", { class: "faint" }, remark)))));
+		el("dt", {}, name), el("dd", {}, remark === undefined ? value
+			: [el("strong", {}, value), el("span", { class: "faint" }, remark)]))));
 }
 
 function warningList(warnings) {

@@ -1,7 +1,7 @@
 // Numbers as people read them. Filters make new sums in the browser, so it must round them itself: a test holds these
 // functions to tools/print/units.c. A wall time is null if it was not measured, else { ns, error, estimated, bound }.
 /* exported UNKNOWN, setTimeUnits, showDuration, showCount, showAmount, showShare, showWall, showWallWithError,
-	showCalls */
+	showCalls, showMoment, showRange */
 
 const UNKNOWN = "–";
 let timeUnits = [];
@@ -27,6 +27,16 @@ function showDuration(ns) {
 	const [name, size] = timeUnits.find(([, unit]) => ns / unit < 999.5) ?? timeUnits.at(-1);
 	const value = ns / size;
 	return `${fixed(value, (value < 9.995) + (value < 99.95))} ${name}`;
+}
+
+// A time since the run's start, in seconds as --since takes it, with enough digits to tell steps of STEP apart.
+function showMoment(ns, step = 1e6) {
+	return `${(ns / 1e9).toFixed(Math.max(0, Math.min(9, Math.ceil(9 - Math.log10(step) - 1e-9))))} s`;
+}
+
+function showRange({ since, until }) {
+	const step = Math.min(1e6, (until - since) / 2);
+	return `${showMoment(since, step)} to ${showMoment(until, step)}`;
 }
 
 function showCount(count) {
@@ -61,5 +71,5 @@ function showWallWithError(time) {
 
 // COUNTED is "exact", "partial" or "none".
 function showCalls(calls, counted) {
-	return counted === "none" ? UNKNOWN : (counted === "partial" ? "≥ " : "") + showCount(calls);
+	return counted === "none" || calls === null ? UNKNOWN : (counted === "partial" ? "≥ " : "") + showCount(calls);
 }

@@ -4,7 +4,7 @@
 
 const ROW_HEIGHT = 28;
 const SPARE_ROWS = 8;
-const WIDE_COLUMN_UNIT = 70;
+const WIDE_COLUMN_UNIT = 65;
 
 // For a column's `least`: the length of SHOW(the largest VALUE of ROWS).
 function longest(rows, value, show) {

@@ -44,7 +44,7 @@ function parseSearch(text) {
 // A choice is { key, group, label, value }. The first of a list is no choice at all.
 function libraryChoices(slice) {
 	const used = new Set(slice.profile.functions.filter(({ active }) => active).map(({ library }) => library));
-	const weight = (library) => slice.basis.self(slice.libraries[library.index]);
+	const weight = (library) => slice.basisFor(null).self(slice.libraries[library.index]);
 	const libraries = slice.profile.libraries.filter((library) => used.has(library) || library.selected)
 		.sort((a, b) => weight(b) - weight(a));
 	return [{ key: "", label: "All libraries", value: null },
@@ -65,7 +65,7 @@ function threadChoices(profile) {
 	const namesakes = [...byName].filter(([, { length }]) => length > 1 && length < profile.threads.length);
 	const processes = giveKeys(profile.processes.length > 1 ? profile.processes : [], ({ pid }) => `pid-${pid}`);
 	return [
-		{ key: "", label: "All processes and threads", value: null },
+		{ key: "", label: "All threads", value: null },
 		...section("Processes", processes.map((process) =>
 			[process.key, processName(process).slice(0, LONGEST_LABEL), process.threads])),
 		...section("Threads by name", namesakes.map(([name, threads]) =>

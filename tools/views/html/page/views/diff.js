@@ -3,10 +3,10 @@
 	showDuration, showWall */
 /* exported DiffView */
 
-function readChange([newLibrary, library, shortName, name, verdict, fails, measure, percent, noise, ...sides]) {
+function readChange([newLibrary, library, shortName, name, verdict, word, fails, measure, percent, noise, ...sides]) {
 	const [before, after] = sides.map(([present, ns, estimated, calls, counted]) =>
 		({ present, ns, estimated, calls, counted }));
-	return { newLibrary, library, shortName, name, verdict, fails, measure, percent, noise, before, after,
+	return { newLibrary, library, shortName, name, verdict, word, fails, measure, percent, noise, before, after,
 		change: after.ns - before.ns };
 }
 
@@ -25,8 +25,8 @@ function showChangePercent({ before, after, percent }) {
 	return before.ns ? signed(percent, `${Math.abs(percent).toFixed(1)}%`) : UNKNOWN;
 }
 
-function verdictOf({ verdict, fails }) {
-	return verdict === "same" ? "within noise" : verdict + (fails ? ", fails" : "");
+function verdictOf({ word, fails }) {
+	return word + (fails ? ", fails" : "");
 }
 
 function judged(row, text) {
@@ -43,7 +43,8 @@ function changeBar(row, largest) {
 
 function changeColumns(rows) {
 	const largest = rows.reduce((most, row) => Math.max(most, Math.abs(row.change)), 0);
-	const time = (title, side) => ({ title, hint: "Self time", least: TIME_DIGITS, value: (row) => row[side].ns,
+	const time = (title, side) => ({ title, hint: "The kind of time in the column By", least: TIME_DIGITS,
+		value: (row) => row[side].ns,
 		cell: (row) => showWall(row[side].present ? row[side] : null) });
 	const calls = (title, side) => ({ title, least: longest(rows, (row) => row[side].calls, showCount),
 		value: (row) => (row[side].counted === "none" ? null : row[side].calls),
@@ -55,7 +56,7 @@ function changeColumns(rows) {
 			cell: (row) => judged(row, showChangePercent(row)) },
 		functionColumn("Function", (row) => row),
 		{ title: "Library", text: true, wide: 2, value: (row) => row.library, cell: (row) => row.library },
-		{ title: "Verdict", text: true, least: 10, value: verdictOf, cell: (row) => judged(row, verdictOf(row)) },
+		{ title: "Verdict", text: true, least: 6, value: verdictOf, cell: (row) => judged(row, verdictOf(row)) },
 		time("Old", "before"),
 		time("New", "after"),
 		{ title: "Noise", hint: "A change up to this size means nothing", least: TIME_DIGITS + 1,
@@ -104,8 +105,9 @@ class DiffView {
 		const sides = `${showWall(total.before)} to ${showWall(total.after)}` +
 			(total.verdict === "same" ? ", within the noise" : "");
 		const count = (verdict) => showCount(rows.filter((row) => row.verdict === verdict).length);
+		const measure = total.measure.replace(/^./, (first) => first.toUpperCase());
 		return [
-			[`${total.measure} time of ${library?.name ?? "the compared functions"}`,
+			[`${measure} time of ${library?.name ?? "the compared functions"}`,
 				judged(total, rows.length ? showChangePercent(total) : UNKNOWN),
 				rows.length ? sides : "not compared"],
 			["Slower functions", count("slower"), "beyond the noise"],
