@@ -38,7 +38,8 @@ const char *loss_text(unsigned kind)
 		[SP_LOST_STACKS] =
 		        "samples kept only their innermost function, because the tree of stacks was full; "
 		        "CPU totals are too low",
-		[SP_LOST_TIMERS] = "threads were not sampled, for lack of a timer; raise `ulimit -i`",
+		[SP_LOST_TIMERS] = "threads were not sampled, for lack of a timer or of room on their own "
+		                   "alternate signal stack; raise `ulimit -i`, or give each a larger stack",
 		[SP_LOST_THUNKS] =
 		        "call sites were counted but not timed, because there were too many; narrow "
 		        "SOPROF_LIBS or SOPROF_FUNCTIONS",

@@ -40,6 +40,25 @@ void foo_work(void);
 int main(void) { raise(SIGUSR1); foo_work(); foo_work(); raise(SIGUSR1); }
 """
 
+ASKS_FOR_AMX = """
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+#define SPIN(name) __attribute__((noipa)) void name(void) \\
+    { for (clock_t end = clock() + CLOCKS_PER_SEC / 10; clock() < end;) for (volatile int i = 0; i < 99999; i++); }
+SPIN(before) SPIN(after)
+int main(int argc, char **argv)
+{
+    sigaltstack(&(stack_t){ .ss_sp = malloc(atoi(argv[1])), .ss_size = atoi(argv[1]) }, NULL);
+    before();
+    if (syscall(SYS_arch_prctl, 0x1023, 18) != 0)
+        return 1;
+    after();
+}
+"""
+
 CHECKS_ITSELF = """
 #include <stdlib.h>
 void %s(void) {}
@@ -117,6 +136,18 @@ class Kernels(support.TestCase):
         [process] = profile["processes"]
         self.assertLess(sum(row["cpu_self_ns"] for row in profile["libraries"]), process["system_ns"] / 4)
         self.assertIn("time in the kernel", " ".join(profile["warnings"]))
+
+
+@x86_64_only
+class Amx(support.TestCase):
+    def test_sampling_ends_only_on_a_stack_without_room_for_two_frames_with_tiles(self):
+        tracer = support.compile_program(self.tmp / "grant-amx", PROGRAMS / "grant-amx.c")
+        app = support.compile_program(self.tmp / "app", ASKS_FOR_AMX)
+        for size, sampled in (16 << 10, {"before"}), (32 << 10, {"before", "after"}):
+            support.run([tracer, *audited(self.tmp / str(size), app, size)])
+            profile = support.report_json(self.tmp / str(size))
+            self.assertEqual({row["symbol"] for row in profile["functions"]} & {"before", "after"}, sampled)
+            self.assertEqual("alternate signal stack" in " ".join(profile["warnings"]), "after" not in sampled)
 
 
 @x86_64_only
