@@ -42,6 +42,7 @@ struct prof_history {
 
 	uint64_t resolution_ns; /* every wait this long is an event of its own. 0 if there is no event */
 	uint64_t call_floor_ns; /* of shorter calls, `calls` has only each function's few longest */
+	uint64_t sighting_ns;   /* an untimed call this long is in two stacks, and so in `calls` */
 
 	struct prof_event *events; /* only if asked for. By thread, then by start */
 	struct prof_call *calls;   /* only if asked for. Longest first */

@@ -50,7 +50,9 @@ struct sp_long_call {
 	sp_ref calls;           /* an SP_CALLS, which gives the thread and the site */
 	sp_ref caller;          /* the SP_FUNCTION above it, if it was seen in a stack; else 0 */
 	uint32_t tid;
-	uint32_t flags; /* enum sp_long_call_flag */
+	uint16_t flags; /* enum sp_long_call_flag */
+	/* The gaps to the stacks before and after it, where it was not: it may be that much longer. */
+	uint16_t unseen_ms;
 };
 
 #endif

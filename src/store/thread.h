@@ -15,6 +15,7 @@ struct thread {
 	uint64_t overhead; /* ticks spent in the recorder */
 	/* For the history: its ticks in samples and in system calls, and about how many of those it slept. */
 	uint64_t sampled, in_syscalls, blocked;
+	uint64_t seen; /* the clock at its latest stack there, or 0 */
 	struct sp_thread *record;
 	sp_ref ref;
 	struct stack_extent stack;

@@ -87,9 +87,14 @@ static void add_entry(struct finder *f, const struct sp_long_call *entry)
 	call.end_ns = u64_sum(call.start_ns, u64_round((double)entry->ticks * recording_ns_per_tick(r)));
 	call.blocked_ns = u64_round((double)entry->blocked_ticks * recording_ns_per_tick(r));
 	if (entry->flags & SP_CALL_SIGHTED) {
-		call.start_ns = u64_sub(call.start_ns,
-		                        unseen_part(f, entry->flags & SP_CALL_BEGINS_WITH_SAMPLE, &call));
-		u64_add(&call.end_ns, unseen_part(f, entry->flags & SP_CALL_ENDS_WITH_SAMPLE, &call));
+		uint64_t before_ns = unseen_part(f, entry->flags & SP_CALL_BEGINS_WITH_SAMPLE, &call);
+		uint64_t after_ns = unseen_part(f, entry->flags & SP_CALL_ENDS_WITH_SAMPLE, &call);
+
+		call.start_ns = u64_sub(call.start_ns, before_ns);
+		u64_add(&call.end_ns, after_ns);
+		/* The gaps are longer than that if the thread lost its core. */
+		call.error_ns = u64_max(call.error_ns, u64_sub((uint64_t)entry->unseen_ms * NS_PER_MS,
+		                                               u64_sum(before_ns, after_ns)));
 	}
 	if (entry->flags & SP_CALL_OPEN && entry->tid == call.tid && !thread->end_ns) {
 		bool waits = index_map_find(&f->waiting, call.thread, 0) != PROF_NONE;
@@ -207,6 +212,8 @@ void merge_long_calls(struct merge *m, const struct recorded_event *events, uint
 	prepare(&f);
 	m->p->history.call_floor_ns =
 	        u64_max(m->p->history.call_floor_ns, u64_max(table_resolution_ns(&table), SP_LONG_CALL_NS));
+	m->p->history.sighting_ns =
+	        u64_max(m->p->history.sighting_ns, u64_product(u64_sum(f.interval_ns, SP_LONG_WAIT_NS), 2));
 	for (const struct sp_long_call *entry; (entry = table_next(&table));)
 		if (recording_find(r, entry->calls, SP_CALLS))
 			add_entry(&f, entry);

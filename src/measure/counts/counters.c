@@ -213,9 +213,10 @@ struct counter *counters_find(const struct counter_table *table, uintptr_t retur
 const struct tally *counters_tally_of(const struct thread *thread, const struct function *callee,
                                       uintptr_t return_address)
 {
-	const struct counter *counter = callee->tag && thread->counters
-	                                        ? counters_find(thread->counters, return_address, callee->tag)
-	                                        : NULL;
+	const struct counter *counter =
+	        callee->tag && thread->counters
+	                ? counters_find(thread->counters, return_address | ignored_caller_bits, callee->tag)
+	                : NULL;
 
 	return counter ? counter->tally : NULL;
 }

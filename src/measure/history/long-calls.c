@@ -7,6 +7,7 @@
 #include "src/measure/history/table.h"
 
 enum {
+	NS_PER_MS = 1000000,
 	LONG_CALL_BYTES = 600000,
 	/* One of a function's longest calls counts each doubling of its length this many times. So a call of
 	 * 10 ms outlasts a flood of other functions' calls of a minute. */
@@ -17,6 +18,7 @@ struct followed_call {
 	struct counted_call call;
 	uint64_t number; /* the count at its site */
 	struct stretch time;
+	uint64_t unseen; /* ticks */
 	int tid;
 	unsigned flags; /* enum sp_long_call_flag */
 	unsigned level; /* in the table, or 0 */
@@ -37,6 +39,7 @@ struct ranking {
 };
 
 uint64_t long_call_ticks;
+static uint64_t ms_ticks;
 
 static struct table_shape shape = { SP_LONG_CALLS, sizeof(struct sp_long_call), LONG_CALL_BYTES, 0 };
 static struct {
@@ -47,6 +50,7 @@ static struct {
 bool long_calls_start(void)
 {
 	long_call_ticks = clock_ticks_from_ns(SP_LONG_CALL_NS);
+	ms_ticks = larger(clock_ticks_from_ns(NS_PER_MS), 1);
 	shape.first_level = highest_bit(long_call_ticks);
 	process = memory_per_process(sizeof *process);
 	return process;
@@ -83,7 +87,7 @@ static unsigned level_of(sp_ref callee, uint64_t ticks, bool ended)
 }
 
 static void fill(struct table_slot slot, unsigned level, int tid, const struct counted_call *call,
-                 const struct stretch *time, unsigned flags)
+                 const struct stretch *time, unsigned flags, uint64_t unseen)
 {
 	struct sp_long_call *entry = slot.entry;
 
@@ -92,7 +96,8 @@ static void fill(struct table_slot slot, unsigned level, int tid, const struct c
 	entry->calls = call->ref;
 	entry->caller = call->caller;
 	entry->tid = (uint32_t)tid;
-	entry->flags = flags;
+	entry->flags = (uint16_t)flags;
+	entry->unseen_ms = (uint16_t)smaller((unseen + ms_ticks / 2) / ms_ticks, UINT16_MAX);
 	table_release(slot, time->start, level);
 }
 
@@ -103,7 +108,7 @@ void long_calls_add_timed(const struct thread *thread, const struct counted_call
 	struct table_slot slot;
 
 	if (table_claim(&process->table, &shape, level, &slot))
-		fill(slot, level, thread->tid, call, time, 0);
+		fill(slot, level, thread->tid, call, time, 0, 0);
 }
 
 /* The file has the call from its second sighting on, since the process may be killed before the next. */
@@ -120,7 +125,8 @@ static void store_followed(struct followed_call *followed)
 	else if (!table_claim(&process->table, &shape, level, &followed->slot))
 		return;
 	followed->level = level;
-	fill(followed->slot, level, followed->tid, &followed->call, &followed->time, followed->flags);
+	fill(followed->slot, level, followed->tid, &followed->call, &followed->time, followed->flags,
+	     followed->unseen);
 }
 
 /* END follows the outermost of COUNT calls. Recursion counts a site up while an outer call from it goes on.
@@ -139,13 +145,14 @@ static size_t count_unchanged(const struct followed_calls *followed, const struc
 }
 
 static void follow(struct followed_calls *followed, int tid, const struct counted_call *end, size_t count,
-                   const struct stretch *time)
+                   const struct stretch *time, uint64_t gap)
 {
 	size_t unchanged = count_unchanged(followed, end, count);
 	bool is_sample = time->start == time->end;
 
 	for (size_t i = unchanged; i < followed->count; i++) {
 		followed->at[i].flags &= ~SP_CALL_OPEN;
+		followed->at[i].unseen += gap;
 		store_followed(&followed->at[i]);
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -155,10 +162,17 @@ static void follow(struct followed_calls *followed, int tid, const struct counte
 			*call = (struct followed_call){
 				.call = end[-1 - (ptrdiff_t)i],
 				.time = *time,
+				.unseen = gap,
 				.tid = tid,
 				.flags = SP_CALL_SIGHTED | SP_CALL_OPEN |
 				         (is_sample ? SP_CALL_BEGINS_WITH_SAMPLE : 0),
 			};
+		/* A sample that fell due in a system call comes first, before the call is seen to end. */
+		if (time->start < call->time.start) {
+			call->unseen = excess(call->unseen, call->time.start - time->start);
+			call->time.start = time->start;
+			call->flags &= ~SP_CALL_BEGINS_WITH_SAMPLE;
+		}
 		call->number = call->call.record->calls;
 		call->time.end = time->end;
 		call->time.blocked_after = time->blocked_after;
@@ -172,6 +186,9 @@ static void follow(struct followed_calls *followed, int tid, const struct counte
 void long_calls_see(struct thread *thread, const struct counted_call *calls, size_t count,
                     const struct stretch *time)
 {
+	uint64_t gap = thread->seen ? excess(time->start, thread->seen) : 0;
+
+	thread->seen = time->end;
 	if (count && !thread->followed)
 		thread->followed = memory_per_process(sizeof *thread->followed);
 	struct followed_calls *followed = thread->followed;
@@ -180,7 +197,7 @@ void long_calls_see(struct thread *thread, const struct counted_call *calls, siz
 		return;
 	followed->busy = true;
 	SIGNAL_FENCE();
-	follow(followed, thread->tid, calls + count, smaller(count, FOLLOWED_CALLS_MAX), time);
+	follow(followed, thread->tid, calls + count, smaller(count, FOLLOWED_CALLS_MAX), time, gap);
 	SIGNAL_FENCE();
 	followed->busy = false;
 }
