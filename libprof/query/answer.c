@@ -179,7 +179,8 @@ static void find_blocked(struct answer *answer, const struct selection *selectio
 		add_wait(answer, stuck);
 	answer->hung = stuck;
 	for (const struct wait_row *row = rows.at; row < rows.at + rows.count; row++)
-		if (row != stuck && (answer->mostly_waits ? !row->idle : wait_is_notable(profile, row)))
+		if (row != stuck && (answer->mostly_waits ? wait_explains_itself(profile, row)
+		                                          : wait_is_notable(profile, row)))
 			add_wait(answer, row);
 	answer->mostly_idle = !answer->waiter_count &&
 	                      profile->states.idle_ns > profile->states.blocked_ns / 2 &&
@@ -234,7 +235,7 @@ static enum next_step choose_next(const struct answer *answer, const struct prof
 		return NEXT_ANNOTATE;
 	if (answer->runtime != PROF_NONE || top->cpu_total_ns / 2 > top->cpu_self_ns)
 		return NEXT_CALLEES;
-	return has_callers ? NEXT_CALLERS : NEXT_PATHS;
+	return has_callers ? NEXT_CALLERS : top->callers.count ? NEXT_PATHS : NEXT_TREE;
 }
 
 struct answer answer_find(const struct selection *selection, double min_percent,

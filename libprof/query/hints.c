@@ -48,6 +48,11 @@ bool wait_is_notable(const struct profile *profile, const struct wait_row *row)
 	                       row->sum.blocked_ns >= NS_PER_MS));
 }
 
+bool wait_explains_itself(const struct profile *profile, const struct wait_row *row)
+{
+	return !row->idle && (row->sum.kind != SP_WAIT_CHILD || profile->process_count < 2);
+}
+
 static bool mostly_waits(const struct prof_function *function)
 {
 	return function_waits(function) && function->waiting_self.ns >= NOTABLE_NS &&
@@ -71,7 +76,8 @@ static bool blocking_is_the_answer(const struct selection *selection)
 	bool hung = rows.count && rows.at->sum.at_least && !rows.at->idle;
 
 	for (size_t i = 0; i < rows.count; i++)
-		u64_add(&blocked_ns, rows.at[i].idle ? 0 : wait_ns_per_thread(&rows.at[i]));
+		u64_add(&blocked_ns,
+		        wait_explains_itself(profile, &rows.at[i]) ? wait_ns_per_thread(&rows.at[i]) : 0);
 	free(rows.at);
 	return hung ||
 	       (profile->states.running_ns < profile->elapsed_ns / 4 && blocked_ns > profile->elapsed_ns / 2);

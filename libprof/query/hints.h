@@ -40,6 +40,9 @@ bool machine_was_crowded(const struct profile *profile);
 /* Whether a wait belongs in an overview. */
 bool wait_is_notable(const struct profile *profile, const struct wait_row *row);
 
+/* False for an idle wait, and for one for children that the profile holds: they tell where that time went. */
+bool wait_explains_itself(const struct profile *profile, const struct wait_row *row);
+
 /* For a profile without waits: of the functions that were hardly ever on a CPU, the one that was off it for
  * longest; or PROF_NONE. */
 uint32_t longest_waiter(const struct selection *selection);

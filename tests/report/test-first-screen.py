@@ -121,6 +121,10 @@ class FirstScreen(support.TestCase):
             self.assertRegex(text, r"Look at crunch: .*\nThe run also waits: doze is blocked for \d\d\dms")
             self.assertIn("blocked", section(text, "Top functions")[0])
 
+    def test_a_parent_that_waits_for_its_child_is_not_the_answer(self):
+        support.record(["sh", "-c", '"$0" doze; true', self.program], self.tmp)
+        self.assertIn("Look at doze: it is blocked", support.report(self.tmp).stdout)
+
     def test_a_lock_that_never_came_leads(self):
         self.assertRegex(self.screen("jam"), "Look at jam: .* in pthread_mutex_lock, and still was when")
 
