@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "libprof/query/stacks.h"
+#include "libprof/query/waits.h"
 #include "libprof/util/memory.h"
 #include "libprof/util/numbers.h"
 
@@ -12,21 +13,53 @@ enum {
 	NEARLY_PERCENT = 90,
 };
 
-/* Keeps MOST of LIST. With GROUPS, by place in the list, each group's first few come before any other. */
-static void keep_first(struct slowest *list, size_t most, const uint32_t *groups, uint32_t group_count)
+enum pass {
+	FIRST_OF_EACH,
+	NO_WRAPPERS,
+	ANY,
+};
+
+static bool nearly_fills(const struct prof_call *inner, const struct prof_call *outer)
+{
+	return inner != outer && inner->thread == outer->thread && inner->caller == outer->function &&
+	       u64_sum(inner->start_ns, u64_sum(inner->error_ns, outer->error_ns)) >= outer->start_ns &&
+	       inner->start_ns < u64_sum(outer->start_ns, outer->wall_ns) &&
+	       percent_of(inner->wall_ns, outer->wall_ns) >= NEARLY_PERCENT;
+}
+
+/* Whether the call at PLACE only hands on from one call in LIST to another. */
+static bool is_wrapper(const struct prof_call *calls, const struct slowest *list, uint32_t place)
+{
+	const struct prof_call *call = &calls[list->at[place]];
+	bool fills = false, is_filled = false;
+
+	for (uint32_t i = 0; i < list->count && !(fills && is_filled); i++) {
+		fills |= nearly_fills(call, &calls[list->at[i]]);
+		is_filled |= nearly_fills(&calls[list->at[i]], call);
+	}
+	return fills && is_filled;
+}
+
+/* Keeps MOST of LIST. With GROUPS, by place in the list, each group's first few come before any other. If
+ * CALLS is what it lists, wrappers come last. */
+static void keep_first(struct slowest *list, size_t most, const uint32_t *groups, uint32_t group_count,
+                       const struct prof_call *calls)
 {
 	AUTO_FREE uint32_t *seen = prof_alloc(group_count, sizeof *seen);
-	AUTO_FREE bool *favoured = prof_alloc(list->count, sizeof *favoured);
+	AUTO_FREE bool *chosen = prof_alloc(list->count, sizeof *chosen);
 	size_t spare = most, kept = 0;
 
-	for (uint32_t i = 0; groups && spare && i < list->count; i++) {
-		favoured[i] = seen[groups[i]]++ < ROWS_OF_EACH;
-		spare -= favoured[i];
+	for (int pass = groups && list->count > most ? FIRST_OF_EACH : ANY; pass <= ANY; pass++) {
+		for (uint32_t i = 0; spare && i < list->count; i++) {
+			if (chosen[i] || (pass == FIRST_OF_EACH && seen[groups[i]]++ >= ROWS_OF_EACH))
+				continue;
+			chosen[i] = pass == ANY || !calls || !is_wrapper(calls, list, i);
+			spare -= chosen[i];
+		}
 	}
 	for (uint32_t i = 0; i < list->count; i++) {
-		if (!favoured[i] && !spare)
+		if (!chosen[i])
 			continue;
-		spare -= !favoured[i];
 		list->passed_over = (uint32_t)(i - kept);
 		list->at[kept++] = list->at[i];
 	}
@@ -45,8 +78,17 @@ struct slowest slowest_calls(const struct selection *selection, size_t most, boo
 			list.at[list.count++] = i;
 		}
 	}
-	keep_first(&list, most, varied ? functions : NULL, p->function_count);
+	keep_first(&list, most, varied ? functions : NULL, p->function_count, p->history.calls);
 	return list;
+}
+
+uint64_t slowest_complete_from(const struct profile *p)
+{
+	if (p->timing == SP_TIMING_EVERY)
+		return p->history.call_floor_ns;
+	if (!p->sample_period_ns || !p->has_waits)
+		return UINT64_MAX;
+	return u64_max(p->history.call_floor_ns, p->history.sighting_ns);
 }
 
 static int compare_events(const void *left, const void *right, void *events)
@@ -77,7 +119,7 @@ struct slowest slowest_waits(const struct selection *selection, size_t most, boo
 
 	for (uint32_t i = 0; i < list.count; i++)
 		functions[i] = p->contexts[p->contexts[events[list.at[i]].context].charged].function;
-	keep_first(&list, most, varied ? functions : NULL, p->function_count);
+	keep_first(&list, most, varied ? functions : NULL, p->function_count, NULL);
 	return list;
 }
 
@@ -97,27 +139,59 @@ static bool is_unusual(const struct profile *p, const struct prof_call *call)
 	return usual.known && call->wall_ns / UNUSUAL_FACTOR > usual.ns;
 }
 
-static bool nearly_fills(const struct prof_call *inner, const struct prof_call *outer)
+/* The way down may lead through calls that are not in LIST. */
+static uint32_t innermost_within(const struct prof_history *history, const struct slowest *list,
+                                 uint32_t place)
 {
-	return inner->thread == outer->thread && inner->caller == outer->function &&
-	       u64_sum(inner->start_ns, u64_sum(inner->error_ns, outer->error_ns)) >= outer->start_ns &&
-	       inner->start_ns < u64_sum(outer->start_ns, outer->wall_ns) &&
-	       percent_of(inner->wall_ns, outer->wall_ns) >= NEARLY_PERCENT;
+	AUTO_FREE bool *passed = prof_alloc(history->call_count, sizeof *passed);
+	const struct prof_call *outer = &history->calls[list->at[place]], *call = outer;
+
+	/* An estimate may make the inner call the longer, so one round is not enough. */
+	for (const struct prof_call *before = NULL; call != before;) {
+		before = call;
+		for (uint32_t i = 0; i < history->call_count; i++) {
+			if (passed[i] || !nearly_fills(&history->calls[i], call) ||
+			    percent_of(history->calls[i].wall_ns, outer->wall_ns) < NEARLY_PERCENT)
+				continue;
+			passed[i] = true;
+			call = &history->calls[i];
+			for (uint32_t j = 0; j < list->count; j++)
+				place = list->at[j] == i ? j : place;
+		}
+	}
+	return place;
 }
 
 uint32_t slowest_standing_out(const struct profile *profile, const struct slowest *calls)
 {
-	const struct prof_call *all = profile->history.calls;
-	uint32_t best = 0;
+	for (uint32_t i = 0; i < calls->count; i++)
+		if (is_unusual(profile, &profile->history.calls[calls->at[i]]))
+			return innermost_within(&profile->history, calls, i);
+	return calls->count ? innermost_within(&profile->history, calls, 0) : 0;
+}
 
-	while (best < calls->count && !is_unusual(profile, &all[calls->at[best]]))
-		best++;
-	if (best == calls->count)
-		best = 0;
-	for (uint32_t i = best + 1; i < calls->count; i++)
-		if (nearly_fills(&all[calls->at[i]], &all[calls->at[best]]))
-			best = i;
-	return best;
+/* A long poll is a lull in the work, as a rule. */
+static const struct prof_event *wait_standing_out(const struct profile *p, const struct slowest *waits)
+{
+	for (uint32_t i = 0; i < waits->count; i++)
+		if (p->waits[p->history.events[waits->at[i]].wait].kind != SP_WAIT_POLL)
+			return &p->history.events[waits->at[i]];
+	return NULL;
+}
+
+struct stall slowest_stall(const struct profile *p, const struct slowest *calls, const struct slowest *waits)
+{
+	const struct prof_call *call =
+	        calls->count ? &p->history.calls[calls->at[slowest_standing_out(p, calls)]] : NULL;
+	const struct prof_event *wait = wait_standing_out(p, waits);
+
+	if (wait && (!call || wait->ns / UNUSUAL_FACTOR > call->wall_ns))
+		return (struct stall){ wait_row_of(p, &p->waits[wait->wait]).function, wait->thread,
+			               range_of_event(wait), true };
+	if (!call)
+		return (struct stall){ .function = PROF_NONE };
+	return (struct stall){ call->function, call->thread, range_of_call(call),
+		               call->blocked_ns > call->wall_ns / 2 };
 }
 
 static struct prof_range rounded_outwards(uint64_t since_ns, uint64_t until_ns)
@@ -128,7 +202,7 @@ static struct prof_range rounded_outwards(uint64_t since_ns, uint64_t until_ns)
 
 struct prof_range range_of_call(const struct prof_call *call)
 {
-	uint64_t margin_ns = call->error_ns / 2;
+	uint64_t margin_ns = u64_min(call->error_ns, call->wall_ns) / 2;
 
 	return rounded_outwards(u64_sub(call->start_ns, margin_ns),
 	                        u64_sum(u64_sum(call->start_ns, call->wall_ns), margin_ns));

@@ -5,8 +5,7 @@
 #include "libprof/util/numbers.h"
 
 enum {
-	/* Samples and brief waits are this many resolutions apart at most. Of a longer gap nothing is known.
-	 */
+	/* Samples and brief waits are this many resolutions apart at most. */
 	BRIDGED_GAP = 2,
 };
 
@@ -51,12 +50,21 @@ static void enter(struct chart *c, uint32_t context, uint64_t start_ns)
 	}
 }
 
+/* Where samples and waits see all that a thread does, it spent a gap without a core, and its stack stood. */
+static bool bridges(const struct chart *c, const struct prof_event *event)
+{
+	const struct profile *p = c->p;
+	uint64_t gap_ns = u64_product(u64_max(p->history.resolution_ns, p->sample_period_ns), BRIDGED_GAP);
+
+	if (event->thread != c->thread)
+		return false;
+	return (c->depth && p->sample_period_ns && p->has_waits && p->threads[c->thread].threads == 1) ||
+	       event->start_ns <= u64_sum(c->now_ns, gap_ns);
+}
+
 static void add_event(struct chart *c, const struct prof_event *event)
 {
-	uint64_t gap_ns =
-	        u64_product(u64_max(c->p->history.resolution_ns, c->p->sample_period_ns), BRIDGED_GAP);
-
-	if (event->thread != c->thread || event->start_ns > u64_sum(c->now_ns, gap_ns)) {
+	if (!bridges(c, event)) {
 		close_frames(c, 0);
 		c->thread = event->thread;
 		c->now_ns = event->start_ns;

@@ -263,7 +263,9 @@ static bool take_slowest(struct options *options, const char *value, struct prof
 	long count = 0;
 
 	if (value && (!take_whole(&value, &count) || *value || !count))
-		return prof_fail(err, NULL, "expected a number of calls, such as 50");
+		return prof_fail(
+		        err, NULL,
+		        "expected a number of calls, such as 50; for one function, add --focus=FUNCTION");
 	options->slowest = count;
 	return true;
 }
@@ -390,7 +392,8 @@ const struct option_row option_rows[] = {
 	{ "rank", 0, "RANK,...", "these ranks", .take = take_rank, .narrows = true },
 	{ "since", 0, "TIME", "from TIME after its start, such as 40 or 250ms", .take = take_since,
 	  .narrows = true },
-	{ "until", 0, "TIME", "up to TIME; with --diff, give two ranges", .take = take_until, .narrows = true },
+	{ "until", 0, "TIME", "up to TIME; with --diff, give two ranges", .take = take_until,
+	  .narrows = true },
 	{ "window", 0, "SECONDS", "the next SECONDS of a program that is running", .take = take_window,
 	  .narrows = true },
 	{ "watch", 0, "[SECONDS]", "refresh like top, every 2 seconds or SECONDS", .action = ACTION_WATCH,

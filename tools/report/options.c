@@ -125,6 +125,18 @@ static bool explain_refusal(int code, const char *word, struct prof_error *err)
 	return prof_fail(err, NULL, "unknown or ambiguous option '%s'%s", word, question);
 }
 
+/* getopt finds an optional value only after "=", but people also write "--slowest 5". */
+static const char *value_of(const struct option_row *row, int argc, char **argv)
+{
+	const char *next = optind < argc ? argv[optind] : "";
+	bool takes_number = row->argument &&
+	                    (strcmp(row->argument, "[N]") == 0 || strcmp(row->argument, "[SECONDS]") == 0);
+
+	if (optarg || !takes_number || !*next || next[strspn(next, "0123456789.")] || access(next, F_OK) == 0)
+		return optarg;
+	return argv[optind++];
+}
+
 static bool read_words(struct options *options, int argc, char **argv, struct prof_error *err)
 {
 	struct getopt_tables tables = make_getopt_tables();
@@ -143,7 +155,7 @@ static bool read_words(struct options *options, int argc, char **argv, struct pr
 		else if (code == '?' || code == ':')
 			ok = explain_refusal(code, argv[first], err);
 		else
-			ok = take_option(options, row_for(code), optarg, err);
+			ok = take_option(options, row_for(code), value_of(row_for(code), argc, argv), err);
 		if (ok && (code == OPERAND || (code >= FIRST_ROW && row_for(code)->narrows))) {
 			for (int i = first; i < optind; i++)
 				strings_append(&options->subject, argv[i]);

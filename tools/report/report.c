@@ -1,6 +1,8 @@
 /* Loads one profile, or two to compare, and hands them to a view. */
 #include "tools/report/actions.h"
 
+#include <string.h>
+
 #include "libprof/query/pattern.h"
 #include "libprof/read/runs.h"
 #include "libprof/util/memory.h"
@@ -35,6 +37,21 @@ static bool names_wrong_library(const struct profile *profile)
 	return profile->empty == PROF_EMPTY_NOT_LOADED;
 }
 
+static bool refuse_library(const struct options *options, const struct profile *profile,
+                           struct prof_error *err)
+{
+	const char *name = options->load.library;
+
+	for (uint32_t i = 0; name && i < profile->function_count; i++)
+		if (strcmp(profile->functions[i].short_name, name) == 0)
+			return prof_fail(
+			        err, NULL,
+			        "%s is a function, and no such library was loaded; did you mean --focus=%s?",
+			        name, name);
+	return prof_fail(err, NULL, "%s%s", profile->empty_message,
+	                 options->library_is_folder ? ". The folder of that name holds no profile" : "");
+}
+
 static void tell_caveats(const struct profile *profile)
 {
 	for (uint32_t i = 0; i < profile->warning_count; i++)
@@ -62,9 +79,7 @@ bool present(const struct options *options, const struct profile *profile, const
              struct output *output, struct prof_error *err)
 {
 	if (names_wrong_library(profile))
-		return prof_fail(err, NULL, "%s%s", profile->empty_message,
-		                 options->library_is_folder ? ". The folder of that name holds no profile"
-		                                            : "");
+		return refuse_library(options, profile, err);
 	if (!profile->empty && !measure_check(profile, options->rules.measure, err))
 		return false;
 	if (!(options->view->flags & VIEW_SHOWS_CAVEATS))

@@ -177,9 +177,10 @@ static void write_header(const struct callgrind *c, uint64_t total)
 {
 	const struct profile *p = c->profile;
 	const char *event = weights_are_calls(c->selection) ? "calls" : "ns";
+	AUTO_FREE char *title = profile_title(p);
 
 	fputs("# callgrind format\nversion: 1\ncreator: soprof " PACKAGE_VERSION "\n", c->out);
-	write_field(c->out, "cmd: ", *p->command ? p->command : p->path);
+	write_field(c->out, "cmd: ", title);
 	fprintf(c->out, "desc: Cost: %s\n", weight_phrase(c->selection));
 	if (p->has_stacks && p->samples)
 		fputs("desc: Calls: where calls were not counted, 1 stands for at least 1\n", c->out);

@@ -177,10 +177,10 @@ static void write_edges(struct graph *g)
 
 static void write_title(const struct graph *g)
 {
-	const struct profile *p = g->profile;
+	AUTO_FREE char *title = profile_title(g->profile);
 
 	fputs("\tlabel=\"", g->out);
-	write_text(g->out, *p->command ? p->command : p->path);
+	write_text(g->out, title);
 	fprintf(g->out, "\\n%s in all: %s",
 	        weights_are_calls(g->selection) ? show_count(g->weights.whole).text
 	                                        : show_duration(g->weights.whole).text,

@@ -136,6 +136,8 @@ bool write_gmon(const struct report *report, FILE *out, struct prof_error *err)
 
 	write_times(&w, report->selection, library);
 	write_arcs(&w, report->selection, library);
+	if (report->profile->history.ranged)
+		complain("the file has CPU time alone, since calls are counted only for the whole run");
 	if (w.failed)
 		return prof_fail(
 		        err, report->profile->path,

@@ -7,6 +7,7 @@
 #include "libprof/query/stacks.h"
 #include "libprof/util/memory.h"
 #include "tools/print/escape.h"
+#include "tools/print/units.h"
 
 /* Each is tried on the labels that are still alike. The last is for two builds of one library. */
 enum detail {
@@ -117,4 +118,14 @@ const char *weight_phrase(const struct selection *selection)
 bool weights_are_calls(const struct selection *selection)
 {
 	return !weighs_stacks(selection) && selection->basis == SORT_CALLS;
+}
+
+char *profile_title(const struct profile *p)
+{
+	const char *name = *p->command ? p->command : p->path;
+
+	if (!p->windowed)
+		return prof_format("%s", name);
+	return prof_format("%s (from %s s to %s s)", name, show_seconds(p->history.since_ns).text,
+	                   show_seconds(p->history.until_ns).text);
 }

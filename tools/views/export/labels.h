@@ -16,6 +16,9 @@ void label_as_estimated(char **labels, uint32_t function);
 /* labels_new(), with the mark on the functions whose weight is an estimate. */
 char **stack_labels_new(const struct selection *selection);
 
+/* The command, or else the path, and the part of the run if it is only that. To free(). */
+char *profile_title(const struct profile *p);
+
 /* What the weights of libprof/query/stacks.h are, as a phrase. Unless they are calls, they are nanoseconds.
  */
 const char *weight_phrase(const struct selection *selection);

@@ -71,7 +71,7 @@ static void write_profile(struct speedscope *s, const struct selection *selectio
 bool write_speedscope(const struct report *report, FILE *out, struct prof_error *err)
 {
 	const struct profile *p = report->profile;
-	const char *title = *p->command ? p->command : p->path;
+	AUTO_FREE char *title = profile_title(p);
 	struct speedscope s = { .json = { .out = out } };
 
 	(void)err;

@@ -107,6 +107,7 @@ static void write_heading(const struct picture *picture)
 	FILE *out = picture->out;
 	uint32_t height = HEADING + picture->rows * ROW + MARGIN;
 	size_t letters = (size_t)((WIDTH - 2 * MARGIN) / LETTER_WIDTH);
+	AUTO_FREE char *title = profile_title(profile);
 	AUTO_FREE char *caption =
 	        picture->whole
 	                ? prof_format("%s: %s. Callees stand on their callers, in the order of the alphabet.",
@@ -124,7 +125,7 @@ static void write_heading(const struct picture *picture)
 	        "<path d=\"M0 0H%dV%uH0z\" fill=\"#fff\"/>\n",
 	        WIDTH, height, WIDTH, height, FONT, WIDTH, height);
 	fprintf(out, "<text x=\"%d\" y=\"%d\" font-weight=\"bold\">", MARGIN, MARGIN + FONT);
-	write_text(out, *profile->command ? profile->command : profile->path, letters);
+	write_text(out, title, letters);
 	fprintf(out, "</text>\n<text x=\"%d\" y=\"%d\" fill=\"#555\">", MARGIN, MARGIN + FONT + ROW);
 	write_text(out, caption, letters);
 	fputs("</text>\n", out);

@@ -78,8 +78,9 @@ void json_slowest(struct json *json, const struct report *report)
 
 	struct slowest calls = slowest_calls(report->selection, most, false);
 	struct slowest waits = slowest_waits(report->selection, most, false);
+	uint64_t complete_ns = slowest_complete_from(profile);
 
-	json_uint(json, "slowest_complete_from_ns", profile->history.call_floor_ns);
+	json_uint_if(json, "slowest_complete_from_ns", complete_ns != UINT64_MAX, complete_ns);
 	json_begin_array(json, "slowest");
 	for (uint32_t i = 0; i < calls.count; i++)
 		json_call(json, profile, &profile->history.calls[calls.at[i]]);

@@ -222,7 +222,8 @@ bool show_header(struct text *text)
 		                                 : " elapsed",
 		               tasks);
 	}
-	page_paragraph(&text->page, STYLE_PLAIN, "", "%s", measurements);
+	if (profile->process_count || !profile->history.ranged)
+		page_paragraph(&text->page, STYLE_PLAIN, "", "%s", measurements);
 	show_states(text);
 	show_filters(text);
 	show_slowest_rank(text);

@@ -103,6 +103,20 @@ static void explain_no_calls(struct text *text)
 		             profile->history.ranged ? "" : " --percentiles shows the shorter ones.");
 }
 
+static void show_what_is_missed(struct text *text, uint64_t shortest_ns)
+{
+	const struct profile *profile = text->profile;
+	uint64_t complete_ns = slowest_complete_from(profile);
+
+	if (complete_ns == UINT64_MAX)
+		page_paragraph(&text->page, STYLE_FAINT, "",
+		               "With %s, a call that was not timed may be missing, however long it took.",
+		               profile->sample_period_ns ? "no waits recorded" : "no samples");
+	else if (shortest_ns < complete_ns)
+		page_paragraph(&text->page, STYLE_FAINT, "", "Of the calls under %s, some may be missing.",
+		               show_duration(complete_ns).text);
+}
+
 static void show_calls(struct text *text, const struct slowest *calls)
 {
 	const struct profile *profile = text->profile;
@@ -117,16 +131,13 @@ static void show_calls(struct text *text, const struct slowest *calls)
 		explain_no_calls(text);
 	if (calls->passed_over)
 		page_paragraph(&text->page, STYLE_FAINT, "",
-		               "%s of the same functions %s left out; --slowest=N goes by length alone.",
+		               "%s %s left out: wrappers, or more of the same function. --slowest=N goes by "
+		               "length alone.",
 		               show_amount(calls->passed_over, "long call").text,
 		               calls->passed_over == 1 ? "is" : "are");
-	if (calls->count && history->calls[calls->at[calls->count - 1]].wall_ns < history->call_floor_ns)
-		page_paragraph(&text->page, STYLE_FAINT, "",
-		               "Of the calls under %s, only each function's few longest were kept.",
-		               show_duration(history->call_floor_ns).text);
-	if (!history->missing && !profile->sample_period_ns && profile->timing != SP_TIMING_EVERY)
-		page_paragraph(&text->page, STYLE_FAINT, "",
-		               "With no samples, a call that was not timed is found only by its waits.");
+	if (!history->missing)
+		show_what_is_missed(text,
+		                    calls->count ? history->calls[calls->at[calls->count - 1]].wall_ns : 0);
 }
 
 static void show_waits(struct text *text, const struct slowest *waits)
@@ -141,43 +152,26 @@ static void show_waits(struct text *text, const struct slowest *waits)
 }
 
 /* Never wrapped or cut: it is there to be pasted. */
-static void show_command(struct text *text, uint32_t function, uint32_t thread, struct prof_range range,
-                         bool blocked)
+static void show_command(struct text *text, struct stall stall)
 {
 	const struct profile *profile = text->profile;
-	AUTO_FREE char *label = function_label(text, function);
+	AUTO_FREE char *label = function_label(text, stall.function);
 	AUTO_FREE char *path = shell_quoted(short_path(profile->path));
-	AUTO_FREE char *command = prof_format("  soprof-report --since=%s --until=%s --thread=%u %s%s%s",
-	                                      show_seconds(range.since_ns).text,
-	                                      show_seconds(range.until_ns).text, profile->threads[thread].tid,
-	                                      blocked              ? "--waiting"
-	                                      : profile->has_waits ? "--tree --measure=wall"
-	                                                           : "--tree",
-	                                      *path == '-' ? " -- " : " ", path);
+	AUTO_FREE char *command =
+	        prof_format("  soprof-report --since=%s --until=%s --thread=%u %s%s%s",
+	                    show_seconds(stall.range.since_ns).text, show_seconds(stall.range.until_ns).text,
+	                    profile->threads[stall.thread].tid,
+	                    stall.blocked        ? "--waiting --all"
+	                    : profile->has_waits ? "--tree --measure=wall"
+	                                         : "--tree",
+	                    *path == '-' ? " -- " : " ", path);
 	AUTO_FREE char *safe = printable(command);
 
 	page_gap(&text->page);
-	page_line(&text->page, STYLE_PLAIN, "To see what %s %s:", label, blocked ? "waited in" : "was doing");
+	page_line(&text->page, STYLE_PLAIN, "To see what %s %s:", label,
+	          stall.blocked ? "waited in" : "was doing");
 	page_put(&text->page, STYLE_BOLD, safe);
 	page_end_line(&text->page);
-}
-
-static void show_next_step(struct text *text, const struct slowest *calls, const struct slowest *waits)
-{
-	const struct profile *profile = text->profile;
-
-	if (calls->count) {
-		const struct prof_call *call =
-		        &profile->history.calls[calls->at[slowest_standing_out(profile, calls)]];
-
-		show_command(text, call->function, call->thread, range_of_call(call),
-		             call->blocked_ns > call->wall_ns / 2);
-	} else if (waits->count) {
-		const struct prof_event *event = &profile->history.events[waits->at[0]];
-
-		show_command(text, wait_row_of(profile, &profile->waits[event->wait]).function, event->thread,
-		             range_of_event(event), true);
-	}
 }
 
 bool show_slowest(struct text *text)
@@ -185,14 +179,15 @@ bool show_slowest(struct text *text)
 	size_t asked = text->options->slowest;
 	struct slowest calls = slowest_calls(text->selection, asked ?: SLOWEST_BY_DEFAULT, !asked);
 	struct slowest waits = slowest_waits(text->selection, asked ?: WAITS_SHOWN, !asked);
+	struct stall stall = slowest_stall(text->profile, &calls, &waits);
 
 	show_calls(text, &calls);
 	show_waits(text, &waits);
 	if (text->profile->runs > 1)
 		page_paragraph(&text->page, STYLE_FAINT, "",
 		               "The runs lie end to end here; name one run for its own seconds.");
-	else
-		show_next_step(text, &calls, &waits);
+	else if (stall.function != PROF_NONE)
+		show_command(text, stall);
 	free(calls.at);
 	free(waits.at);
 	return true;

@@ -149,8 +149,8 @@ bool write_text(const struct report *report, FILE *out, struct prof_error *err)
 	}
 	if (ok && text.overview && options->action == ACTION_REPORT && !text.profile->empty) {
 		page_gap(&text.page);
-		page_paragraph(&text.page, STYLE_FAINT,
-		               "More: ", "-p, -q, --tree, --waiting, --threads, -o profile.html, --help");
+		page_paragraph(&text.page, STYLE_FAINT, "More: ",
+		               "-p, -q, --tree, --waiting, --slowest, --threads, -o profile.html, --help");
 	}
 	free(text.namesakes);
 	free(text.has_twin);
