@@ -1,5 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
+#include "libprof/util/numbers.h"
 #include "tools/report/options.h"
 
 static void check_indexes(const struct profile *p)
@@ -11,6 +12,12 @@ static void check_indexes(const struct profile *p)
 	for (uint32_t i = 0; i < p->context_count; i++)
 		REQUIRE(p->contexts[i].function < p->function_count &&
 		        (p->contexts[i].parent == PROF_NONE || p->contexts[i].parent < i));
+	for (uint32_t i = 0; i < p->history.event_count; i++)
+		REQUIRE(p->history.events[i].thread < p->thread_count &&
+		        p->history.events[i].context < p->context_count);
+	for (uint32_t i = 0; i < p->history.call_count; i++)
+		REQUIRE(p->history.calls[i].thread < p->thread_count &&
+		        p->history.calls[i].function < p->function_count);
 }
 
 /* One view for each input keeps the fuzzer fast; the input decides which, so that a finding repeats. */
@@ -34,7 +41,8 @@ static void show(const struct profile *p, const struct options *options)
 
 	if (!sink)
 		sink = fopen("/dev/null", "we");
-	REQUIRE(sink && options->view->write(&report, sink, &err));
+	/* A trace of a profile with no history is refused. */
+	REQUIRE(sink && (options->view->write(&report, sink, &err) || p->history.missing));
 	selection_free(selection);
 }
 
@@ -42,8 +50,13 @@ void fuzz_load(const char *name, const uint8_t *data, size_t size, struct prof_o
 {
 	const struct view *view = view_for(data, size);
 	struct prof_error err = { "" };
+	bool slowest = size % 5 < 2;
 
 	options.split = view->flags & VIEW_WANTS_SPLIT;
+	options.events = options.calls = slowest || (view->flags & VIEW_WANTS_HISTORY);
+	if (size % 3 == 0)
+		options.range = (struct prof_range){ true, size % 7 * NS_PER_MS,
+			                             size % 11 * 50 * NS_PER_MS + 7 * NS_PER_MS };
 	struct profile *p = prof_load_bytes(name, data, size, &options, &err);
 
 	if (!p) {
@@ -51,6 +64,9 @@ void fuzz_load(const char *name, const uint8_t *data, size_t size, struct prof_o
 		return;
 	}
 	check_indexes(p);
-	show(p, &(struct options){ .view = view, .load = options, .fail_above = -1 });
+	show(p, &(struct options){ .view = view,
+	                           .sections = slowest ? SECTION_SLOWEST : 0,
+	                           .load = options,
+	                           .fail_above = -1 });
 	prof_free(p);
 }
