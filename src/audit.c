@@ -13,6 +13,7 @@
 #include "src/setup/debugger.h"
 #include "src/glibc/workarounds.h"
 #include "src/patch/hooks.h"
+#include "src/objects/needed.h"
 #include "src/objects/objects.h"
 #include "src/objects/symbols.h"
 #include "src/patch/bind.h"
@@ -42,6 +43,7 @@ static enum {
 
 static struct object *program, *loader;
 static unsigned closing_count;
+static bool putting_off = true; /* patches, since the program may yet have to start again */
 
 static bool start_parts(void)
 {
@@ -152,6 +154,7 @@ static void note_start_up_object(struct object *object)
 	if (loader)
 		early_malloc_object_opened(object == loader ? program : object, loader);
 	static_tls_object_opened(object);
+	needed_note_object(object);
 }
 
 static void watch(struct object *object)
@@ -178,6 +181,27 @@ static void watch(struct object *object)
 	lock_release();
 }
 
+static void stop_putting_off(void)
+{
+	if (!putting_off)
+		return;
+	putting_off = false;
+	static_tls_all_opened();
+	for (struct object *object = objects; object; object = object->next)
+		if (object->put_off)
+			watch(object);
+}
+
+EXPORT char *la_objsearch(const char *name, uintptr_t *cookie __attribute__((unused)), unsigned flag)
+{
+	if (putting_off && loader && flag == LA_SER_ORIG) {
+		needed_note_search(name);
+		if (!needed_some_remain())
+			stop_putting_off();
+	}
+	return (char *)name;
+}
+
 EXPORT unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *cookie)
 {
 	*cookie = 0;
@@ -196,7 +220,11 @@ EXPORT unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *co
 	object->due_at_exit = phase != EXITING;
 	if (phase == STARTING)
 		note_start_up_object(object);
-	watch(object);
+	if (loader && !needed_some_remain())
+		stop_putting_off();
+	object->put_off = putting_off && loader && object != loader && object->flags & SP_LIBRARY_CHOSEN;
+	if (!object->put_off)
+		watch(object);
 	/* The program comes before the loader, whose version is then not yet known. */
 	return LA_FLG_BINDFROM |
 	       (old_loader || object->flags & (SP_LIBRARY_CHOSEN | SP_LIBRARY_PROGRAM) ? LA_FLG_BINDTO : 0);
@@ -213,6 +241,7 @@ static const char *why_no_thunks(void)
 
 static void finish_start_up(void)
 {
+	stop_putting_off();
 	phase = RUNNING;
 	second_copy_finish();
 	static_tls_all_opened();
@@ -254,6 +283,8 @@ EXPORT void la_preinit(uintptr_t *cookie __attribute__((unused)))
 EXPORT uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index __attribute__((unused)), uintptr_t *caller,
                               uintptr_t *definer, unsigned *flags, const char *name)
 {
+	if (program)
+		stop_putting_off();
 	if (*flags & LA_SYMB_DLSYM && phase == STARTING && strcmp(name, "calloc") == 0)
 		early_malloc_prepare(symbol->st_value);
 	/* dlsym gives an address that the program can see. */

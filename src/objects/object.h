@@ -37,6 +37,7 @@ struct object {
 	Lmid_t namespace;
 	enum object_state state;
 	bool packed;             /* see memory_packing */
+	bool put_off;            /* it is yet to be patched */
 	bool due_at_exit;        /* the loader's round of closing at exit has yet to reach it */
 	unsigned flags;          /* enum sp_library_flag */
 	const char *name, *path; /* the soname (else the file's name), and the real path */
@@ -68,7 +69,7 @@ struct object {
 	bool code_is_copy;       /* and has had to put anonymous memory in the file's place */
 	bool code_changed;       /* the program has made some of its code writable, or dropped it */
 	const void *recorded_in; /* the header of the latest profile to get one of its probed functions */
-	void *old_loader;        /* belongs to src/faults/ */
+	void *old_loader;        /* belongs to src/glibc/ */
 };
 
 static inline const struct plt *object_plt_at(const struct object *object, uintptr_t address)

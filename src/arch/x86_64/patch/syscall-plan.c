@@ -15,8 +15,6 @@ enum {
 	/* What is known of each byte of a function. */
 	STARTS_INSTRUCTION = 1,
 	IS_JUMP_TARGET = 2,
-	IS_SYSCALL = 4,
-	IS_CALL = 8,
 };
 
 struct decoded_function {
@@ -26,6 +24,8 @@ struct decoded_function {
 	const struct probe *entry; /* its entry patch, or NULL */
 	uintptr_t free_from;       /* earlier bytes belong to other patches */
 	bool has_jump_table;
+	size_t call_count;
+	uint16_t calls[FUNCTION_MAX / SYSCALL_SIZE]; /* the offsets of calls and system calls */
 	uint8_t marks[FUNCTION_MAX + 2 * X86_MAX_LENGTH];
 };
 
@@ -37,6 +37,11 @@ static const uint8_t *bytes_at(uintptr_t address)
 static uint8_t *mark_at(struct decoded_function *function, uintptr_t address)
 {
 	return &function->marks[address - function->code.start];
+}
+
+static bool is_syscall_at(uintptr_t at)
+{
+	return bytes_at(at)[0] == 0x0f && bytes_at(at)[1] == 0x05;
 }
 
 /* Most bytes that look like a `syscall` lie inside other instructions. A real one has its number put in %eax
@@ -92,29 +97,38 @@ static void mark_returning_jumps(struct decoded_function *function, uintptr_t pa
 			*mark_at(function, x86_branch_target(&instruction, at)) |= IS_JUMP_TARGET;
 }
 
+/* Returns the length of the instruction at AT, or 0. */
+static size_t mark_instruction(struct decoded_function *function, uintptr_t at)
+{
+	struct x86_instruction instruction;
+
+	if (!decode_original(function->entry, at, function->segment.end, &instruction))
+		return 0;
+	uintptr_t target = x86_branch_target(&instruction, at);
+
+	if (x86_branches(&instruction) && range_holds(function->code, target))
+		*mark_at(function, target) |= IS_JUMP_TARGET;
+	else if (instruction.flow == X86_JUMP_IF)
+		mark_returning_jumps(function, target);
+	function->has_jump_table |= instruction.flow == X86_JUMP_INDIRECT && !x86_is_rip_relative(&instruction);
+	if (instruction.flow == X86_CALL || (x86_enters_kernel(&instruction) && instruction.map))
+		function->calls[function->call_count++] = (uint16_t)(at - function->code.start);
+	return instruction.length;
+}
+
 static bool decode_function(struct decoded_function *function)
 {
 	struct address_range code = function->code;
-	struct x86_instruction instruction;
+	uintptr_t at = code.start;
 
 	memset(function->marks, 0, code.end - code.start + 2 * X86_MAX_LENGTH);
 	function->has_jump_table = false;
-	for (uintptr_t at = code.start; at < code.end; at += instruction.length) {
-		if (!decode_original(function->entry, at, code.end, &instruction))
-			return false;
-		uintptr_t target = x86_branch_target(&instruction, at);
-
-		*mark_at(function, at) |=
-		        STARTS_INSTRUCTION | (instruction.flow == X86_CALL ? IS_CALL : 0) |
-		        (x86_enters_kernel(&instruction) && instruction.map ? IS_SYSCALL : 0);
-		if (x86_branches(&instruction) && range_holds(code, target))
-			*mark_at(function, target) |= IS_JUMP_TARGET;
-		else if (instruction.flow == X86_JUMP_IF)
-			mark_returning_jumps(function, target);
-		function->has_jump_table |=
-		        instruction.flow == X86_JUMP_INDIRECT && !x86_is_rip_relative(&instruction);
+	function->call_count = 0;
+	for (size_t length = 1; length && at < code.end; at += length) {
+		*mark_at(function, at) |= STARTS_INSTRUCTION;
+		length = mark_instruction(function, at);
 	}
-	return true;
+	return at == code.end;
 }
 
 /* Whether anything may jump to an address after START and before END. */
@@ -241,11 +255,14 @@ static void plan_function(struct decoded_function *function, const struct eh_fde
 	if (fde->signal_frame || fde->end - fde->start > FUNCTION_MAX || fde->end > function->limit ||
 	    !decode_function(function))
 		return;
-	for (uintptr_t at = fde->start; at < fde->end && plan->count + 2 <= plan->capacity; at++)
-		if (UNLIKELY(*mark_at(function, at) & IS_SYSCALL))
+	for (size_t i = 0; i < function->call_count && plan->count + 2 <= plan->capacity; i++) {
+		uintptr_t at = fde->start + function->calls[i];
+
+		if (is_syscall_at(at))
 			plan_syscall(function, at);
-		else if (UNLIKELY(*mark_at(function, at) & IS_CALL))
+		else
 			plan_call(function, at);
+	}
 }
 
 void arch_plan_syscalls(struct syscall_plan *plan, struct address_range code)
