@@ -11,19 +11,24 @@
 enum {
 	NAMES_MAX = 32 << 10, /* bytes for one function: a linker may fold thousands into one */
 	POINTS_MAX = 1 << 18,
-	FUNCTION_MAPS = 509, /* one deep map would cost a cache miss for each level */
+	CODE_PER_MAP = 8192, /* one deep map would cost a cache miss for each level */
+};
+
+struct function_maps {
+	size_t count;
+	struct trie *by_address[];
 };
 
 struct library {
 	struct trie node;
 	sp_ref ref;
+	struct function_maps *functions;
 };
 
 static struct {
 	struct trie *libraries;
 	struct function *generated;
 	unsigned point_count;
-	struct trie *functions[FUNCTION_MAPS];
 } * known;
 
 bool functions_start(void)
@@ -32,20 +37,20 @@ bool functions_start(void)
 	return known;
 }
 
-sp_ref library_record(struct object *object)
+static struct library *library_of(struct object *object)
 {
 	struct library *library = trie_find(&known->libraries, (uintptr_t)object, 0);
 
 	if (library)
-		return library->ref;
+		return library;
 	if (!(library = memory_per_process(sizeof *library)))
-		return 0;
+		return NULL;
 	size_t name_size = strlen(object->name) + 1, path_size = strlen(object->path) + 1;
 	struct sp_library *record =
 	        store_add(sizeof *record + name_size + path_size, SP_LOST_RECORDS, &library->ref);
 
 	if (!record)
-		return 0;
+		return NULL;
 	record->code_start = object->code.start - object->bias;
 	record->code_end = object->code.end - object->bias;
 	record->file_size = object->file_size;
@@ -56,8 +61,29 @@ sp_ref library_record(struct object *object)
 	memcpy(record->names, object->name, name_size);
 	memcpy(record->names + name_size, object->path, path_size);
 	store_finish(record, SP_LIBRARY, object->flags);
-	library = trie_add(&known->libraries, &library->node, (uintptr_t)object, 0);
-	return library->ref;
+	return trie_add(&known->libraries, &library->node, (uintptr_t)object, 0);
+}
+
+sp_ref library_record(struct object *object)
+{
+	const struct library *library = library_of(object);
+
+	return library ? library->ref : 0;
+}
+
+/* NULL if memory is short. */
+static struct trie **map_for(struct object *object, uintptr_t address)
+{
+	struct library *library = library_of(object);
+	struct function_maps *maps = library ? LOAD(library->functions) : NULL, *fresh;
+	size_t count = excess(object->code.end, object->code.start) / CODE_PER_MAP + 1;
+
+	if (library && !maps && (fresh = memory_per_process(sizeof *fresh + count * sizeof(void *)))) {
+		fresh->count = count;
+		if (SWAP_IF(library->functions, maps, fresh))
+			maps = fresh;
+	}
+	return maps ? &maps->by_address[address / CODE_PER_MAP % maps->count] : NULL;
 }
 
 void libraries_record_all(void)
@@ -162,11 +188,11 @@ static bool write_record(struct function *function, enum sp_reason reason, const
 static struct function *intern(struct object *object, struct address_range code, const struct probe *probe)
 {
 	uintptr_t address = code.start ? code.start - object->bias : 0;
-	struct trie **map = &known->functions[address % FUNCTION_MAPS];
-	struct function *function = trie_find(map, (uintptr_t)object, address);
+	struct trie **map = map_for(object, address);
+	struct function *function = map ? trie_find(map, (uintptr_t)object, address) : NULL;
 	const char *alias = probe && probe->alias ? object->dynamic_symbols.strings + probe->alias : NULL;
 
-	if (function || !(function = memory_per_process(sizeof *function)))
+	if (function || !map || !(function = memory_per_process(sizeof *function)))
 		return function;
 	*function = (struct function){ .object = object,
 		                       .address = address,
@@ -225,9 +251,9 @@ struct function *function_or_point_at(struct object *object, uintptr_t pc)
 {
 	struct function *whole = function_at(object, pc), *point;
 	uintptr_t address = pc - object->bias;
-	struct trie **map = &known->functions[address % FUNCTION_MAPS];
+	struct trie **map = map_for(object, address);
 
-	if (!whole || whole->address || !address || object == recorder_object)
+	if (!whole || !map || whole->address || !address || object == recorder_object)
 		return whole;
 	if ((point = trie_find(map, (uintptr_t)object, address)))
 		return point;

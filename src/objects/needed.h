@@ -1,5 +1,5 @@
-/* src/objects/needed.h: tells when the loader has come to the last library that the program needs. It announces
- * that itself only after relocation. Runs under the loader's lock. */
+/* src/objects/needed.h: tells when the loader has come to the last library that the program needs. It
+ * announces that itself only after relocation. Runs under the loader's lock. */
 #ifndef SRC_OBJECTS_NEEDED_H
 #define SRC_OBJECTS_NEEDED_H
 

@@ -15,7 +15,7 @@
 #include "src/patch/syscalls.h"
 
 enum {
-	DROPPED_GAP = 64 << 10,
+	DROPPED_GAP = 8 << 10,
 	PREFETCH_AHEAD = 8,
 };
 

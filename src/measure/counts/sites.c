@@ -20,7 +20,10 @@ struct call {
 struct tail_route {
 	struct trie node;
 	struct site *site;
+	struct tail_route *next; /* under the same thunk */
 };
+
+_Static_assert(sizeof(struct site) <= 128, "there are tens of thousands, each in whole cache lines");
 
 static struct object *object_or_anonymous(uintptr_t address)
 {
@@ -153,8 +156,8 @@ static void note_tail_route(struct site *site, const struct call *call)
 	route->site = site;
 	trie_add(&call->callee->tail_routes, &route->node, place_key(call), 0);
 	if (site->parent) {
-		site->next_sibling = site->parent->tail_sites;
-		site->parent->tail_sites = site;
+		route->next = site->parent->tail_routes;
+		PUBLISH(site->parent->tail_routes, route);
 	}
 }
 
@@ -162,8 +165,8 @@ void site_thin(struct site *site)
 {
 	site->thinned = true;
 	/* Tail calls that were told apart by this site's thunk will now be counted with the direct calls. */
-	for (const struct site *tail = site->tail_sites; tail; tail = tail->next_sibling) {
-		struct site *direct = find_site(tail->callee, site->node.key[0], NULL);
+	for (const struct tail_route *route = site->tail_routes; route; route = route->next) {
+		struct site *direct = find_site(route->site->callee, site->node.key[0], NULL);
 
 		if (direct)
 			mark_as_tail_call(direct);

@@ -28,7 +28,8 @@ struct site {
 	bool tail_call;
 	bool thinned; /* some thread lets calls pass untimed */
 	/* A site under a thunk is in the list of the thunk's own site. */
-	struct site *parent, *tail_sites, *next_sibling;
+	struct site *parent;
+	struct tail_route *tail_routes;
 };
 
 /* The site of a call through PROBE.  NULL if memory is short. */

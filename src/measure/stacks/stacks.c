@@ -158,11 +158,11 @@ struct function *stack_owner(const struct stack *stack)
 }
 
 /* NULL if there is no room for it. An outermost context always has room. */
-static struct context *context_of(struct thread *thread, const struct context *parent,
+static struct context *context_of(struct thread *thread, struct context *parent,
                                   const struct function *function, unsigned flags)
 {
-	struct context *context =
-	        trie_find(&thread->contexts, (uintptr_t)parent, (uintptr_t)function | flags);
+	struct trie **siblings = parent ? &parent->children : &thread->contexts;
+	struct context *context = trie_find(siblings, (uintptr_t)function, flags);
 
 	if (context || (parent && LOAD(*context_count) >= CONTEXTS_MAX))
 		return context;
@@ -173,7 +173,7 @@ static struct context *context_of(struct thread *thread, const struct context *p
 	context->record->parent = parent ? parent->ref : thread->ref;
 	context->record->function = function->ref;
 	store_finish(context->record, SP_CONTEXT, flags);
-	return trie_add(&thread->contexts, &context->node, (uintptr_t)parent, (uintptr_t)function | flags);
+	return trie_add(siblings, &context->node, (uintptr_t)function, flags);
 }
 
 struct context *stack_context(struct thread *thread, const struct stack *stack)

@@ -9,6 +9,7 @@
 
 struct context {
 	struct trie node;
+	struct trie *children;
 	struct sp_context *record;
 	sp_ref ref;
 };

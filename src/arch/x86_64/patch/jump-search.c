@@ -23,7 +23,8 @@ enum {
 struct jump_search {
 	struct incoming_jumps incoming;
 	struct scan scan;
-	/* Two bits for each address, modulo its size: a jump there matters, and a call there matters. */
+	/* Two bits for each address, modulo its size: a jump there matters, and a call there matters. A
+	 * second half has the same by another hash, which weeds out the false hits. */
 	uint64_t *filter;
 	size_t filter_mask;
 	bool whole;           /* all code is scanned */
@@ -37,18 +38,32 @@ static size_t filter_bit(const struct jump_search *search, uintptr_t target, boo
 	return ((target ^ target >> 20) * 2 + call) & search->filter_mask;
 }
 
-static void filter_add(struct jump_search *search, uintptr_t target, bool call)
+static size_t second_filter_bit(const struct jump_search *search, uintptr_t target, bool call)
 {
-	size_t bit = filter_bit(search, target, call);
-
-	search->filter[bit / 64] |= 1ULL << bit % 64;
+	return search->filter_mask + 1 +
+	       ((target * 2 + call) * 0x9e3779b97f4a7c15ULL >> 32 & search->filter_mask);
 }
 
-static bool filter_has(const struct jump_search *search, uintptr_t target, bool call)
+static void set_bit(uint64_t *words, size_t bit)
 {
-	size_t bit = filter_bit(search, target, call);
+	words[bit / 64] |= 1ULL << bit % 64;
+}
 
-	return search->filter[bit / 64] >> bit % 64 & 1;
+static bool bit_is_set(const uint64_t *words, size_t bit)
+{
+	return words[bit / 64] >> bit % 64 & 1;
+}
+
+static void filter_add(struct jump_search *search, uintptr_t target, bool call)
+{
+	set_bit(search->filter, filter_bit(search, target, call));
+	set_bit(search->filter, second_filter_bit(search, target, call));
+}
+
+static inline bool filter_has(const struct jump_search *search, uintptr_t target, bool call)
+{
+	return UNLIKELY(bit_is_set(search->filter, filter_bit(search, target, call))) &&
+	       bit_is_set(search->filter, second_filter_bit(search, target, call));
 }
 
 static bool hides_instructions(const struct probe *probe)
@@ -84,9 +99,9 @@ static bool make_filter(struct jump_search *search, const struct probe_set *set)
 	while (bits < count * FILTER_BITS_PER_PROBE &&
 	       bits < 2 * (set->object->code.end - set->object->code.start))
 		bits *= 2;
-	if (!(search->filter = memory_scratch(bits / 8)))
+	if (!(search->filter = memory_scratch(2 * bits / 8)))
 		return false;
-	memset(search->filter, 0, bits / 8);
+	memset(search->filter, 0, 2 * bits / 8);
 	search->filter_mask = bits - 1;
 	for (size_t i = 0; i < set->count; i++)
 		if (is_planned(&set->probes[i]) && may_be_entered_by_assembly(search, &set->probes[i]))
@@ -116,19 +131,30 @@ static bool scan_next(struct scan *scan, struct address_range *code)
 	return true;
 }
 
+__attribute__((noinline)) static void consider_far_branch(struct jump_search *search, uintptr_t at)
+{
+	struct branch branch = far_branch_at(at);
+	struct probe *probe = range_holds(search->incoming.object->code, branch.target)
+	                              ? incoming_jumps_probe_at(&search->incoming, branch.target)
+	                              : NULL;
+
+	if (probe)
+		incoming_jumps_consider(&search->incoming, probe, &branch);
+}
+
+/* The inner loop runs millions of times, so it does not branch on the kind of opcode. */
 static void find_far_branches(struct jump_search *search, struct address_range code)
 {
 	struct scan *scan = &search->scan;
 
 	while (scan_next(scan, &code))
 		for (size_t i = 0; i < scan->count; i++) {
-			struct branch branch = far_branch_at(scan->code.start + scan->found[i]);
-			struct probe *probe;
+			const uint8_t *opcode = (const uint8_t *)scan->code.start + scan->found[i];
+			uintptr_t target =
+			        (uintptr_t)opcode + JUMP_SIZE + (uintptr_t)(intptr_t)load_i32(opcode + 1);
 
-			if (UNLIKELY(filter_has(search, branch.target, branch.flow == X86_CALL)) &&
-			    range_holds(search->incoming.object->code, branch.target) &&
-			    (probe = incoming_jumps_probe_at(&search->incoming, branch.target)))
-				incoming_jumps_consider(&search->incoming, probe, &branch);
+			if (filter_has(search, target, *opcode == 0xe8))
+				consider_far_branch(search, (uintptr_t)opcode);
 		}
 }
 

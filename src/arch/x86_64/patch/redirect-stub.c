@@ -12,9 +12,8 @@
 
 /* clang-format off */
 static const uint8_t check_part[] = {
-	0x48, 0xb8, 0, 0, 0, 0, 0, 0, 0, 0,	/*  0: movabs $stub, %rax */
-	0x48, 0x39, 0x05, 0, 0, 0, 0,		/* 10: cmp %rax, slot(%rip) */
-	0x75, 0,				/* 17: jne old */
+	0x81, 0x3d, 0, 0, 0, 0, 0, 0, 0, 0,	/*  0: cmpl $stub, slot(%rip) */
+	0x75, 0,				/* 10: jne old */
 };
 
 static const uint8_t count_part[] = {
@@ -63,8 +62,8 @@ bool arch_write_redirect(uint8_t *code, const struct redirect *redirect, struct 
 	code[0] = PUSH_RAX;
 	if (redirect->slot) {
 		memcpy(code + 1, check_part, sizeof check_part);
-		memcpy(code + 1 + 2, redirect->slot, sizeof *redirect->slot);
-		store_i32(code + 1 + 13, (int32_t)((uintptr_t)redirect->slot - (redirect->stub + 1 + 17)));
+		store_i32(code + 1 + 2, (int32_t)((uintptr_t)redirect->slot - (redirect->stub + 1 + 10)));
+		store_i32(code + 1 + 6, (int32_t)*redirect->slot);
 		code[count - 1] = (uint8_t)(old - count);
 	}
 	memcpy(code + count, count_part, sizeof count_part);

@@ -110,7 +110,8 @@ static size_t mark_instruction(struct decoded_function *function, uintptr_t at)
 		*mark_at(function, target) |= IS_JUMP_TARGET;
 	else if (instruction.flow == X86_JUMP_IF)
 		mark_returning_jumps(function, target);
-	function->has_jump_table |= instruction.flow == X86_JUMP_INDIRECT && !x86_is_rip_relative(&instruction);
+	function->has_jump_table |=
+	        instruction.flow == X86_JUMP_INDIRECT && !x86_is_rip_relative(&instruction);
 	if (instruction.flow == X86_CALL || (x86_enters_kernel(&instruction) && instruction.map))
 		function->calls[function->call_count++] = (uint16_t)(at - function->code.start);
 	return instruction.length;
