@@ -4,7 +4,7 @@
 #include "src/setup/settings.h"
 
 enum {
-	BUDGET_PARTS = 256, /* of a thread's time, and of a function's own, may go to timing */
+	BUDGET_PARTS = 256, /* of a thread's CPU time, and of a function's own, may go to timing */
 	CREDIT_NS = 1000000,
 	LONG_ENOUGH_NS = 16000,
 	ALWAYS_LONG_ENOUGH = 16, /* times that, whatever the debt */
@@ -22,12 +22,20 @@ static struct {
 	uint64_t long_enough, brief;
 } limits;
 
+/* Wall time would let timing take much of a thread that seldom has a core. */
+static uint64_t time_run(uint64_t now)
+{
+	return settings.sample_period_ns ? this_thread->sampled : now;
+}
+
 void pace_begin(struct pace *pace)
 {
 	limits.credit = (int64_t)clock_ticks_from_ns(CREDIT_NS);
 	limits.long_enough = clock_ticks_from_ns(LONG_ENOUGH_NS);
 	limits.brief = clock_ticks_from_ns(BRIEF_NS);
-	*pace = (struct pace){ .credit = limits.credit, .refilled = clock_ticks(), .random = clock_ticks() };
+	*pace = (struct pace){ .credit = limits.credit,
+		               .refilled = time_run(clock_ticks()),
+		               .random = clock_ticks() };
 }
 
 int32_t pace_rest(const struct tally *tally)
@@ -86,7 +94,7 @@ struct choice pace_choose(struct pace *pace, struct tally *tally, const struct a
 	struct timed_tally *timed = tally->timed;
 	uint32_t weight = (uint32_t)smaller(passed + (timed ? timed->put_off : 0), 4 * PERIOD_MAX);
 
-	refill(pace, now);
+	refill(pace, time_run(now));
 	if (timed)
 		timed->put_off = 0;
 	if (is_wanted(pace, tally, callee))
