@@ -27,6 +27,8 @@ import workloads
 QEMU = "qemu-system-aarch64"
 PACKAGES = ["busybox-static", "dash", "coreutils", "util-linux", "mount", "grep", "sed", "tar", "strace", "gdb-minimal",
             "libstdc++6", "libasan8", "libjemalloc2", "libtcmalloc-minimal4"]
+# With its own page tables for the kernel, each system call makes qemu forget every address that it has translated.
+QUICK_TO_EMULATE = "nokaslr kpti=0 mitigations=off rodata=off init_on_alloc=0 cryptomgr.notests"
 # In the order of loading. Not every kernel has each as a module.
 MODULES = ["virtio", "virtio_ring", "virtio_mmio", "netfs", "fscache", "9pnet", "9pnet_virtio", "9p"]
 # A build script is told of an emulator only if it must run a program, do less, or skip the case here too.
@@ -41,9 +43,10 @@ class Kernel(NamedTuple):
     flavour: str
     cpu: str = "neoverse-n1"
     has_mdwe: bool = False
+    cores: int = 1  # on a busy host, a second one spends its time spinning for the first
 
 
-DEBIAN_11 = Kernel("bullseye", "arm64")
+DEBIAN_11 = Kernel("bullseye", "arm64", cores=2)
 DEBIAN_12 = Kernel("bookworm", "arm64")
 DEBIAN_13_16K = Kernel("trixie", "arm64-16k", emulated.NEWEST_CPU, has_mdwe=True)
 
@@ -87,9 +90,9 @@ class Machine:
         shutil.copy(emulated.FILES / "init", start)
         support.run(["sh", "-c", "find . | cpio --quiet -o -H newc >../initrd"], cwd=start)
         self.process = subprocess.Popen(
-            [QEMU, "-M", "virt", "-cpu", kernel.cpu, "-smp", "2", "-m", "4G", "-nodefaults", "-no-reboot",
-             "-display", "none", "-serial", "stdio", "-kernel", files / "kernel", "-initrd", exchange / "initrd",
-             "-append", "quiet panic=-1 security=selinux",
+            [QEMU, "-M", "virt", "-cpu", kernel.cpu, "-smp", str(kernel.cores), "-m", "4G", "-nodefaults",
+             "-no-reboot", "-display", "none", "-serial", "stdio", "-kernel", files / "kernel",
+             "-initrd", exchange / "initrd", "-append", f"quiet panic=-1 security=selinux {QUICK_TO_EMULATE}",
              "-fsdev", f"local,id=root,path={root()},security_model=none,readonly=on",
              "-device", "virtio-9p-device,fsdev=root,mount_tag=root",
              "-fsdev", f"local,id=exchange,path={exchange},security_model=none",
@@ -110,13 +113,15 @@ class Machine:
         assert self.process.stdin
         with tarfile.open(self.exchange / "files.tar", "w") as files:
             files.add(folder, ".")
-        words = shlex.join(["env", *(f"{name}={value}" for name, value in env.items()), *map(str, command)])
+        words = shlex.join([*(f"{name}={value}" for name, value in env.items()), *map(str, command)])
+        # The shell is busybox, whose own commands start many times faster than those of the root.
         (self.exchange / "job").write_text(f"""
-            export PATH=/usr/bin:/bin:/usr/sbin:/sbin
             mkdir -p {folder} && cd {folder} && tar -xf /exchange/files.tar
-            (timeout -s KILL {seconds} {words} </dev/null >/tmp/output 2>/tmp/errors) 2>/dev/null
+            (timeout -s KILL {seconds} env PATH=/usr/bin:/bin:/usr/sbin:/sbin {words} \\
+                </dev/null >/tmp/output 2>/tmp/errors) 2>/dev/null
             echo $? >/exchange/status
-            cp /tmp/output /tmp/errors /exchange && tar -cf /exchange/files.tar . && rm -r {folder}""")
+            cp /tmp/output /tmp/errors /exchange
+            rm -rf libsoprof.so source && tar -cf /exchange/files.tar . && rm -r {folder}""")
         self.process.stdin.write(b"\n")
         self.wait(seconds + 60)
         support.run(["tar", "--no-same-owner", "-xf", self.exchange / "files.tar"], cwd=folder)
@@ -141,6 +146,7 @@ class GuestCase(hazard.Case):
 
     def build(self) -> None:
         super().build()
+        support.run([f"{emulated.TRIPLET}-strip", "--strip-debug", self.recorder])
         # The sources of other cases need not travel.
         for other in self.source.parent.iterdir():
             if other.is_dir() and other != self.source:
@@ -148,6 +154,7 @@ class GuestCase(hazard.Case):
 
     def execute(self, command: Sequence[object], env: Mapping[str, object]) -> hazard.Behaviour:
         if "SRC" not in env:
+            command = ["/bin/sh" if word == "sh" else word for word in command]
             return self.machine.execute(command, env, self.folder, self.target.time_limit)
         built = support.run(command, env={**env, "EMULATOR": " ".join(self.emulator)}, cwd=self.folder, status=None)
         return hazard.Behaviour(built.returncode, built.stdout, built.stderr)
