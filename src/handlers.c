@@ -41,6 +41,15 @@ static void on_thread_end(struct hooked_call *call __attribute__((unused)))
 	thread_end();
 }
 
+/* Before glibc 2.34, libpthread has just set its own handler for the sampler's signal. */
+static void on_libpthread_start(struct hooked_call *call __attribute__((unused)))
+{
+	if (!lock_try())
+		return;
+	sampler_keep_signal();
+	lock_release();
+}
+
 static void on_exit_begun(struct hooked_call *call __attribute__((unused)))
 {
 	exit_begin();
@@ -209,6 +218,7 @@ static const struct hook hooks[] = {
 	[HOOK_THREAD_START] = { "__ctype_init", ALWAYS, on_thread_start },
 	[HOOK_THREAD_END] = { "__call_tls_dtors", ALWAYS, on_thread_end },
 	[HOOK_EXIT] = { "_exit", ALWAYS, on_exit_call },
+	{ "__libc_pthread_init", IF_SAMPLING, on_libpthread_start },
 	{ "exit", IF_LIBS_NAMED, on_exit_begun },
 	{ "fork", ALWAYS, on_fork },
 	{ "execve", ALWAYS, on_execve },

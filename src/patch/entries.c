@@ -1,6 +1,7 @@
 #include "src/patch/entries.h"
 
 #include "src/base/memory.h"
+#include "src/base/startup.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"
 #include "src/patch/hooks.h"
@@ -211,6 +212,7 @@ static void make_probes(struct search *search, bool counting)
 	const struct eh_frame *frames = &object->frames;
 	bool hidden_too = counting && settings.scope == SP_SCOPE_ALL;
 	size_t next_mention = 0, next_fde = 0;
+	uintptr_t program_entry = startup_value(AT_ENTRY);
 
 	while (next_mention < search->count || (hidden_too && next_fde < frames->count)) {
 		struct probe probe = { .address = mention_address(search, next_mention) };
@@ -236,7 +238,8 @@ static void make_probes(struct search *search, bool counting)
 			if (!probe.flags && hidden_too && range_holds(object->code, probe.address))
 				describe_hidden(object, &probe, &fde);
 		}
-		if (!probe.flags)
+		/* Nothing calls the program's entry point, and argc lies where a return address would. */
+		if (!probe.flags || probe.address == program_entry)
 			continue;
 		rule_out(object, &probe, has_fde,
 		         smaller(mention_address(search, next_mention), fde_address(frames, next_fde)));

@@ -1,4 +1,4 @@
-"""What is newer or older than Debian's own: APX, mold and glibc 2.17."""
+"""What is newer or older than Debian's own: APX, mold, and glibc 2.17 and 2.28."""
 
 import os
 import shutil
@@ -9,6 +9,13 @@ import support
 
 # Enters foo_last by a tail call.
 TAIL_CALLER = "void foo_last(void); void foo_first(void) { foo_last(); }"
+
+SPINS_FROM_THE_START = """
+#include <time.h>
+#define SPIN for (clock_t end = clock() + CLOCKS_PER_SEC / 20; clock() < end;) for (volatile int i = 0; i < 99999; i++)
+__attribute__((constructor)) void early(void) { SPIN; }
+int main(void) { SPIN; }
+"""
 
 APX = """
     .globl foo_apx
@@ -49,6 +56,15 @@ class Toolchains(support.TestCase):
         support.record([app], self.tmp / "out", env={"SOPROF_TIMING": "off"})
         arcs = support.report_json("libfoo.so", self.tmp / "out")["arcs"]
         self.assertEqual([arc["caller"] for arc in arcs if arc["callee"] == "foo_last"], ["foo_first"])
+
+    def test_sampling_goes_on_once_libpthread_has_set_its_handler(self):
+        (self.tmp / "app.c").write_text(SPINS_FROM_THE_START)
+        support.run([*red_hat.compiler("gcc", "2.28"), "-std=gnu11", "-o", "app", "app.c", "-Wl,--no-as-needed",
+                     "-lpthread"], cwd=self.tmp)
+        support.record([self.tmp / "app"], self.tmp / "out")
+        profile = support.report_json(self.tmp / "out")
+        for name in "early", "main":
+            self.assertGreater(support.function(profile, name)["cpu_self_ns"], 0)
 
     def test_glibc_2_17_gets_one_line_and_runs_unprofiled(self):
         sample.write(self.tmp)

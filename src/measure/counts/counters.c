@@ -35,10 +35,13 @@ __thread struct counter_table counter_table = { .shortcuts = no_shortcuts,
 	                                        .entries = no_counters,
 	                                        .redirected = none_redirected };
 
-/* A coroutine's first function may have 0 for a return address, which would match an empty shortcut. */
+/* A coroutine's first function may have 0 for a return address, which would match an empty shortcut.
+ * One with DROPPED there finds a record with nobody's tag. */
 static void guard_against_zero(struct shortcut *shortcuts)
 {
-	shortcuts[0].return_address = DROPPED;
+	static struct sp_calls nobodys;
+
+	shortcuts[0] = (struct shortcut){ DROPPED, &nobodys };
 }
 
 void counters_start(void (*handler)(void))

@@ -5,7 +5,6 @@
 #include "src/base/memory.h"
 #include "src/base/startup.h"
 #include "src/base/text.h"
-#include "src/glibc/workarounds.h"
 #include "src/store/process.h"
 #include "src/measure/samples/ring-wait.h"
 #include "src/measure/samples/samples.h"
@@ -97,7 +96,7 @@ static bool take_signal(void)
 
 void sampler_keep_signal(void)
 {
-	if (old_loader && settings.sample_period_ns && !signal_is_programs)
+	if (settings.sample_period_ns && !signal_is_programs)
 		take_signal();
 }
 

@@ -27,7 +27,7 @@ void sampler_spare_ring_wait(unsigned least, unsigned flags, uintptr_t *argument
  * the program has one of its own. False if the call is left to the program. */
 bool sampler_call_sigaction(int signal, const void *wanted, void *old, size_t mask_size);
 
-/* glibc 2.31 installs its own handler whenever libpthread is loaded: takes the signal back. */
+/* Before 2.34, libpthread installs its own handler as it is loaded: takes the signal back. */
 void sampler_keep_signal(void);
 
 /* Makes the program's call of sigaltstack for it, so that it does not find the recorder's stack. False if it

@@ -2,6 +2,14 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
+/* Linux 5.11 */
+#ifndef PR_SET_SYSCALL_USER_DISPATCH
+#define PR_SET_SYSCALL_USER_DISPATCH 59
+#define PR_SYS_DISPATCH_ON 1
+#define SYSCALL_DISPATCH_FILTER_ALLOW 0
+#define SYSCALL_DISPATCH_FILTER_BLOCK 1
+#endif
+
 long work(long);
 
 static volatile char selector = SYSCALL_DISPATCH_FILTER_ALLOW;

@@ -43,7 +43,7 @@ int main(void)
 	                  *order = (unsigned *)(rings + p.sq_off.array);
 	volatile unsigned *done = (unsigned *)(rings + p.cq_off.tail),
 	                  *seen = (unsigned *)(rings + p.cq_off.head);
-	struct __kernel_timespec pause = { 0, 300000 };
+	struct timespec pause = { 0, 300000 };
 
 	for (long i = 0; i < 3000; i++) {
 		/* A read that the kernel serves at once, and a pause; then wait for both. */
