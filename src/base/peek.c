@@ -12,18 +12,16 @@ enum {
 	PAGES_REMEMBERED = 32,
 };
 
-static enum {
-	UNTRIED,
-	BY_KERNEL,
-	BY_TRYING
-} method;
+static bool refused;
 
-/* A filter that the process inherited cannot be read, and might kill it for asking. */
+/* A filter cannot be read back, and might kill the process for asking. One may be installed at any time. */
 bool peek_is_by_kernel(void)
 {
-	if (method == UNTRIED)
-		method = SYS(prctl, PR_GET_SECCOMP) > 0 ? BY_TRYING : BY_KERNEL;
-	return method == BY_KERNEL;
+	long filtering = refused ? 1 : SYS(prctl, PR_GET_SECCOMP);
+
+	if (filtering && filtering != -EINVAL)
+		refused = true;
+	return !refused;
 }
 
 /* The process writes to itself, since the kernel pins the pages of the remote side only: a piece costs tens
@@ -64,7 +62,7 @@ static long copy(void *to, size_t size, const struct piece *pieces, size_t count
 
 		if (copied >= 0 || copied == -EFAULT || copied == -ENOMEM)
 			return copied;
-		method = BY_TRYING;
+		refused = true;
 	}
 	return copy_by_trying(to, pieces, count);
 }

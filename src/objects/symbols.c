@@ -14,12 +14,16 @@ enum {
 	PAGE_BITS = 12
 };
 
-/* Lists of the functions that start in each page. `links` holds the first of each list, then each symbol's
- * next. */
+/* Indexes of symbols, or 0. */
+struct symbol_page {
+	uint32_t first;    /* of the list of functions that start in it */
+	uint32_t reaching; /* of those that start before it, the one that reaches furthest */
+};
+
+/* Over an object's code. */
 struct symbol_pages {
-	size_t count;
-	uint64_t largest;
-	uint32_t links[];
+	uint32_t *next; /* by symbol */
+	struct symbol_page at[];
 };
 
 struct gnu_hash {
@@ -166,52 +170,65 @@ const Elf64_Sym *symbol_next(struct symbol_search *search)
 	return next_in_table(search);
 }
 
-static size_t page_of(const struct symbol_pages *pages, uint64_t value)
+static uint64_t end_of(const Elf64_Sym *symbol)
 {
-	return (value >> PAGE_BITS) % pages->count;
+	return symbol->st_value + symbol->st_size;
 }
 
-static const struct symbol_pages *pages_of(struct symbol_table *table)
+/* CODE is at link time, here and below. */
+static void add_to_pages(struct symbol_pages *pages, const Elf64_Sym *symbols, uint32_t index,
+                         struct address_range code)
+{
+	const Elf64_Sym *symbol = &symbols[index];
+	size_t page = (symbol->st_value - code.start) >> PAGE_BITS;
+
+	pages->next[index] = pages->at[page].first;
+	pages->at[page].first = index;
+	while (code.start + (++page << PAGE_BITS) < smaller(end_of(symbol), code.end))
+		if (end_of(symbol) > end_of(&symbols[pages->at[page].reaching]))
+			pages->at[page].reaching = index;
+}
+
+static const struct symbol_pages *pages_of(struct symbol_table *table, struct address_range code)
 {
 	struct symbol_pages *pages = LOAD(table->by_page);
-	size_t count = table->count / 4 + 1;
+	size_t count = ((code.end - code.start) >> PAGE_BITS) + 1;
 
 	if (pages || !table->count ||
-	    !(pages = memory_inherited(sizeof *pages + (count + table->count) * sizeof *pages->links)))
+	    !(pages = memory_inherited(sizeof *pages + count * sizeof *pages->at +
+	                               table->count * sizeof *pages->next)))
 		return pages;
-	pages->count = count;
-	for (uint32_t i = 1; i < table->count; i++) {
-		const Elf64_Sym *symbol = &table->symbols[i];
-		uint32_t *first = &pages->links[page_of(pages, symbol->st_value)];
-
-		if (!symbol_is_function(symbol))
-			continue;
-		pages->largest = larger(pages->largest, symbol->st_size);
-		pages->links[count + i] = *first;
-		*first = i;
-	}
+	pages->next = (uint32_t *)&pages->at[count];
+	for (uint32_t i = 1; i < table->count; i++)
+		if (symbol_is_function(&table->symbols[i]) && range_holds(code, table->symbols[i].st_value))
+			add_to_pages(pages, table->symbols, i, code);
 	PUBLISH(table->by_page, pages);
 	return pages;
 }
 
-static const Elf64_Sym *covering_in_table(struct symbol_table *table, uint64_t value)
+static const Elf64_Sym *covering_in_table(struct symbol_table *table, struct address_range code,
+                                          uint64_t value)
 {
-	const struct symbol_pages *pages = pages_of(table);
+	const struct symbol_pages *pages = range_holds(code, value) ? pages_of(table, code) : NULL;
 
-	for (uint64_t back = 0;
-	     pages && back <= smaller((pages->largest >> PAGE_BITS) + 1, pages->count - 1) &&
-	     back <= value >> PAGE_BITS;
-	     back++)
-		for (uint32_t i = pages->links[page_of(pages, value - (back << PAGE_BITS))]; i;
-		     i = pages->links[pages->count + i])
-			if (value - table->symbols[i].st_value < table->symbols[i].st_size)
-				return &table->symbols[i];
-	return NULL;
+	if (!pages)
+		return NULL;
+
+	const struct symbol_page *page = &pages->at[(value - code.start) >> PAGE_BITS];
+
+	for (uint32_t i = page->first; i; i = pages->next[i])
+		if (value - table->symbols[i].st_value < table->symbols[i].st_size)
+			return &table->symbols[i];
+	return page->reaching && value < end_of(&table->symbols[page->reaching])
+	               ? &table->symbols[page->reaching]
+	               : NULL;
 }
 
 const Elf64_Sym *symbol_covering(struct object *object, uintptr_t address)
 {
+	struct address_range code = { object->code.start - object->bias, object->code.end - object->bias };
+
 	symbol_count(object);
-	return covering_in_table(&object->dynamic_symbols, address - object->bias)
-	               ?: covering_in_table(&object->file_symbols, address - object->bias);
+	return covering_in_table(&object->dynamic_symbols, code, address - object->bias)
+	               ?: covering_in_table(&object->file_symbols, code, address - object->bias);
 }

@@ -30,6 +30,7 @@ bool simple_rule_from_row(struct simple_rule *rule, const struct eh_row *row, un
 	rule->return_register = (uint8_t)return_register;
 	rule->outermost = row->kind[return_register] == EH_UNDEFINED;
 	rule->saved_count = 0;
+	rule->missing = false;
 	for (uint8_t i = 0; i < EH_REGISTERS && !rule->outermost; i++) {
 		if (row->kind[i] == EH_SAME)
 			continue;

@@ -16,6 +16,7 @@ struct simple_rule {
 	int32_t cfa_offset;
 	uint8_t cfa_register, return_register, saved_count;
 	bool outermost;
+	bool missing; /* the code has no unwind data, and only the first three members hold */
 	uint8_t saved[SAVED_REGISTERS_MAX];
 	int8_t words[SAVED_REGISTERS_MAX];
 };

@@ -37,7 +37,7 @@ static void begin(struct unwinder *unwinder, struct stack_extent *stack, bool pc
 	unwinder->words = NULL;
 	unwinder->may_guess = unwinder->guessed = unwinder->in_chain = unwinder->sp_is_bound = false;
 	unwinder->doubtful = 0;
-	unwinder->checked_page = 1;
+	unwinder->checked_page = unwinder->copied_from = 1;
 	unwinder->floor = unwinder->registers.value[ARCH_DWARF_SP];
 	reach_down_to(stack, unwinder->floor);
 	/* A runtime may have put guard pages where the stack once reached. */
@@ -99,6 +99,17 @@ static void note_restored(struct stack_words *words, unsigned number, unsigned r
 	}
 }
 
+/* A guess may lead anywhere, also to memory that another thread is unmapping. */
+static bool read_copied_word(struct unwinder *unwinder, uintptr_t address, uint64_t *word)
+{
+	uintptr_t start = round_down(address, sizeof unwinder->copy);
+
+	if (start != unwinder->copied_from)
+		unwinder->copied_from = peek(unwinder->copy, start, sizeof unwinder->copy) ? start : 1;
+	*word = unwinder->copy[(address - start) / sizeof *word];
+	return start == unwinder->copied_from;
+}
+
 static bool read_word(void *context, uint64_t address, uint64_t *word)
 {
 	struct unwinder *unwinder = context;
@@ -107,9 +118,8 @@ static bool read_word(void *context, uint64_t address, uint64_t *word)
 
 	if (address % sizeof *word)
 		return false;
-	/* A guess may lead anywhere, also to memory that another thread is unmapping. */
 	if (UNLIKELY(elsewhere && unwinder->guessed))
-		return peek(word, address, sizeof *word);
+		return read_copied_word(unwinder, address, word);
 	if (elsewhere && page != unwinder->checked_page) {
 		if (!sys_readable(address))
 			return false;
@@ -366,16 +376,21 @@ __attribute__((noinline)) static enum unwind_result step_afresh(struct unwinder 
 	unwinder->frames = &object->frames;
 	rule->called = counted_callee(object, pc + 1);
 	unwinder->called = unwinder->pc_is_exact ? NULL : rule->called;
+	rule->pc = pc;
+	rule->function = unwinder->function;
 	if (!eh_frame_find(&object->frames, pc, &unwinder->fde) ||
 	    !eh_walk_start(&unwinder->walk, &object->frames, &unwinder->fde) ||
-	    !eh_walk_to(&unwinder->walk, pc))
+	    !eh_walk_to(&unwinder->walk, pc)) {
+		/* Anything may come to lie where generated code was, with no new epoch. */
+		rule->missing = true;
+		if (unwinder->may_guess && object != &anonymous_object)
+			unwind_cache_add(rule, epoch);
 		return step_without_rule(unwinder, object, pc);
+	}
 	arch_correct_row(&unwinder->walk.row);
 	if (unwinder->fde.signal_frame ||
 	    !simple_rule_from_row(rule, &unwinder->walk.row, unwinder->fde.return_register))
 		return apply_row(unwinder);
-	rule->pc = pc;
-	rule->function = unwinder->function;
 	unwind_cache_add(rule, epoch);
 	return apply_simple_rule(unwinder, rule);
 }
@@ -397,5 +412,7 @@ enum unwind_result unwind_step(struct unwinder *unwinder)
 		return step_afresh(unwinder, pc, epoch);
 	name_frame(unwinder, unwinder->rule.function, pc);
 	unwinder->called = unwinder->pc_is_exact ? NULL : unwinder->rule.called;
+	if (UNLIKELY(unwinder->rule.missing))
+		return step_without_rule(unwinder, unwinder->function->object, pc);
 	return apply_simple_rule(unwinder, &unwinder->rule);
 }

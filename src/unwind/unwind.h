@@ -41,7 +41,8 @@ struct unwinder {
 	uint8_t doubtful; /* steps that have yet to bear out a search */
 	bool pc_is_exact; /* and not a return address */
 	struct stack_extent *stack;
-	uintptr_t floor, checked_page;
+	uintptr_t floor, checked_page, copied_from;
+	uint64_t copy[128]; /* of a stack other than the thread's own */
 	struct simple_rule rule;
 	const struct eh_frame *frames;
 	uint64_t caller_values[EH_REGISTERS];
