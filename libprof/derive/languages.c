@@ -18,7 +18,8 @@ static const struct {
 	  "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer" },
 	{ "libcoreclr", "set DOTNET_PerfMapEnabled=1" },
 	{ "libluajit", "use a LuaJIT that was built with LUAJIT_USE_PERFTOOLS" },
-	{ "node", "run node with --perf-basic-prof --interpreted-frames-native-stack" },
+	{ "node",
+	  "run node with --perf-basic-prof --interpreted-frames-native-stack --no-short-builtin-calls" },
 	{ "mono", "run mono with --jitmap" },
 };
 
@@ -40,7 +41,7 @@ static void warn_of_nameless_code(struct profile *p)
 		    f->cpu_total_ns > u64_share(p->cpu_ns, NAMELESS_PERCENT, 100))
 			prof_warn(p,
 			          "%" PRIu64 "%% of the sampled stacks hold generated code that has no "
-			                     "names; to get them, %s",
+			          "names; to get them, %s",
 			          u64_share(100, f->cpu_total_ns, p->cpu_ns), advice_on_map(p));
 	}
 }

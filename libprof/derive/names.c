@@ -38,6 +38,9 @@ static void name_foreign(struct profile *p, struct prof_function *f)
 	const char *dot = f->language == PROF_PYTHON ? strrchr(f->symbol, '.') : NULL;
 
 	f->id = f->name = f->short_name = f->symbol;
+	if (f->language == PROF_PYTHON && f->file)
+		f->source_place =
+		        prof_intern_format(p, "(%s:%" PRIu32 ")", prof_module_file(f->file), f->line);
 	f->scope = pool_intern(&p->store->pool, f->symbol, dot ? (size_t)(dot - f->symbol) : 0);
 }
 

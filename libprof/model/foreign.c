@@ -15,6 +15,16 @@ const char *prof_language_name(enum prof_language language)
 	return names[language];
 }
 
+const char *prof_module_file(const char *path)
+{
+	const char *name = basename(path);
+	const char *slash = name > path && strncmp(name, "__", 2) == 0
+	                            ? memrchr(path, '/', (size_t)(name - 1 - path))
+	                            : NULL;
+
+	return slash ? slash + 1 : name;
+}
+
 static bool is_installed(const char *file)
 {
 	return !file[0] || strstr(file, "/site-packages/") || strstr(file, "/dist-packages/") ||

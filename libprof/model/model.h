@@ -147,6 +147,7 @@ struct prof_function {
 	uint32_t merged_count;
 	const char *file; /* where it starts, if it is Python or lines were asked for; else NULL */
 	uint32_t line;
+	const char *source_place; /* "(train.py:12)" for a Python function with a file, else NULL */
 
 	enum prof_counted counted;
 	const char *reason; /* why it is not exact, as a phrase; "" if it is. Equal reasons are one pointer */
@@ -430,6 +431,9 @@ const char *prof_counted_name(enum prof_counted counted);
 
 /* "native", "python" or "jit". */
 const char *prof_language_name(enum prof_language language);
+
+/* The end of PATH that names a Python module: "train.py", or "json/__init__.py". */
+const char *prof_module_file(const char *path);
 
 /* "lock", "sleep" and so on. */
 const char *prof_wait_kind_name(enum sp_wait_kind kind);

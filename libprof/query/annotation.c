@@ -58,6 +58,20 @@ static struct annotation sorted(struct annotation annotation)
 	return annotation;
 }
 
+static void add_python_lines(struct annotation *annotation, const struct profile *profile, uint32_t function)
+{
+	for (uint32_t i = 0; i < profile->python_line_count; i++) {
+		const struct prof_python_line *line = &profile->python_lines[i];
+		uint64_t ns = line->function == function ? line->total_ns[PROF_MEASURE_CPU] : 0;
+
+		if (ns)
+			add_spot(annotation, annotation->main_file, line->line, ns);
+		annotation->lineless_ns += line->line ? 0 : ns;
+	}
+	annotation->cpu_ns = profile->functions[function].cpu_total_ns;
+	annotation->is_python = true;
+}
+
 struct annotation annotate_function(const struct profile *profile, uint32_t index)
 {
 	const struct prof_function *function = &profile->functions[index];
@@ -65,6 +79,10 @@ struct annotation annotate_function(const struct profile *profile, uint32_t inde
 		                         .library = &profile->libraries[function->library] };
 
 	add_spot(&annotation, function->file, function->line, 0);
+	if (function->language == PROF_PYTHON) {
+		add_python_lines(&annotation, profile, index);
+		return sorted(annotation);
+	}
 	for (uint32_t i = 0; i < profile->line_count; i++) {
 		if (profile->lines[i].function == index)
 			add_line(&annotation, &profile->lines[i], profile->lines[i].inlined_count);

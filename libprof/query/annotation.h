@@ -17,6 +17,7 @@ struct annotation {
 	const char *main_file;
 	uint64_t cpu_ns, lineless_ns;
 	uint64_t runtime_ns; /* a part of cpu_ns */
+	bool is_python;      /* its times then include all that it called */
 	const struct prof_library *library;
 };
 

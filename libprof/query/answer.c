@@ -228,6 +228,8 @@ static enum next_step choose_next(const struct answer *answer, const struct prof
 	bool has_short_calls = top->calls && top->cpu_total_ns / top->calls < SHORT_CALL_NS;
 	bool has_callers = top->callers.count > 1;
 
+	if (top->source_place)
+		return NEXT_ANNOTATE;
 	if (has_short_calls && has_callers)
 		return NEXT_CALLERS;
 	if (profile->has_stacks && answer->key != SORT_WALL_SELF && profile->cpu_ns &&

@@ -138,7 +138,7 @@ static bool lacks_hidden_names(const struct prof_library *library)
 static bool is_pooled(const struct prof_function *function, const struct prof_library *library,
                       const struct prof_library *other)
 {
-	if (same_build(library, other))
+	if (same_build(library, other) || function->language != PROF_NATIVE)
 		return false;
 	if (!function->symbol)
 		return true;
@@ -157,6 +157,8 @@ static char *make_key(const struct entry *entry, const struct prof_library *othe
 		return prof_format("%s?", library);
 	if (same_build(entry->library, other))
 		return prof_format("%s@%llx", library, (unsigned long long)function->address);
+	if (function->language != PROF_NATIVE)
+		return prof_format("%s %s", library, function->symbol);
 	if (symbol_is_rust(function->symbol))
 		return prof_format("%s %s", library, prof_own_name(function).name);
 	return prof_format("%s %.*s", library, original_length(function->symbol), function->symbol);
@@ -198,6 +200,26 @@ static int compare_entries(const void *left, const void *right)
 	return order ? order : descending(strlen(b->function->id), strlen(a->function->id));
 }
 
+/* A Python function may move within its file, and a script may be renamed. So only where one profile has
+ * several of a name do their files count. ENTRIES are in order, and stay so. */
+static void separate_by_file(struct entries *entries)
+{
+	for (struct entry *first = entries->at, *end; first < entries->at + entries->count; first = end) {
+		size_t sides[2] = { 0 };
+
+		for (end = first; end < entries->at + entries->count && strcmp(end->key, first->key) == 0;
+		     end++)
+			sides[end->is_new] += end->function->source_place != NULL;
+		for (struct entry *entry = first; entry < end && MAX(sides[0], sides[1]) > 1; entry++) {
+			AUTO_FREE char *key = entry->key;
+
+			entry->key =
+			        prof_format("%s\n%s", key, prof_module_file(entry->function->file ?: ""));
+		}
+		qsort(first, (size_t)(end - first), sizeof *first, compare_entries);
+	}
+}
+
 static void add_to_side(struct diff_side *side, const struct prof_function *function)
 {
 	side->counted = !side->present || side->counted == function->counted ? function->counted
@@ -226,6 +248,7 @@ static struct diff_row start_row(const struct diff *diff, const struct entry *en
 		.name = pooled ? "(functions with no symbol)" : function->name,
 		.short_name = pooled ? "(functions with no symbol)" : function->short_name,
 		.symbol = pooled ? NULL : function->symbol,
+		.file = function->language == PROF_PYTHON ? function->file : NULL,
 		.new_library = entry->in_new ? (uint32_t)(entry->in_new - diff->after->libraries) : PROF_NONE,
 	};
 }
@@ -243,6 +266,7 @@ static void match(struct diff *diff, const struct selection_rules *rules)
 	gather(&entries, diff->before, diff->after, rules, false);
 	gather(&entries, diff->after, diff->before, rules, true);
 	qsort(entries.at, entries.count, sizeof *entries.at, compare_entries);
+	separate_by_file(&entries);
 
 	diff->rows = prof_alloc(entries.count, sizeof *diff->rows);
 	for (const struct entry *entry = entries.at; entry < entries.at + entries.count; entry++) {

@@ -35,6 +35,7 @@ struct diff_side {
 struct diff_row {
 	const char *library, *name, *short_name;
 	const char *symbol;   /* or NULL */
+	const char *file;     /* of a Python function, else NULL */
 	uint32_t new_library; /* its library's index in the new profile, or PROF_NONE */
 	struct diff_side before, after;
 

@@ -72,7 +72,7 @@ struct hot_line *hot_lines_find(const struct selection *selection, double min_pe
 {
 	const struct profile *profile = selection->profile;
 	struct hot_lines lines = { 0 };
-	unsigned hidden = shows_runtime_at_calls(profile) ? SP_LIBRARY_RUNTIME : 0;
+	unsigned hidden = SP_LIBRARY_PYTHON | (shows_runtime_at_calls(profile) ? SP_LIBRARY_RUNTIME : 0);
 
 	for (const struct prof_line *line = profile->lines; line < profile->lines + profile->line_count;
 	     line++)

@@ -49,9 +49,28 @@ static bool name_fits(struct prof_name name, matcher *fits, const void *pattern)
 	       (plain && tail_fits(plain, fits, pattern));
 }
 
+/* Model.forward is also forward, and either may follow its file: net.py:forward. The ways with a file serve
+ * only to tell namesakes apart, so a part of one matches nothing. */
+static bool python_fits(const struct prof_function *function, matcher *fits, const void *pattern)
+{
+	const char *dot = strrchr(function->name, '.'), *bare = dot ? dot + 1 : function->name;
+
+	if (fits(pattern, bare))
+		return true;
+	if (fits == is_part || fits == fits_regex || !strchr(pattern, ':'))
+		return false;
+
+	const char *file = prof_module_file(function->file);
+	AUTO_FREE char *whole = prof_format("%s:%s", file, function->name);
+	AUTO_FREE char *brief = prof_format("%s:%s", file, bare);
+	AUTO_FREE char *shown = prof_format("%s %s", function->name, function->source_place);
+
+	return fits(pattern, whole) || fits(pattern, brief) || fits(pattern, shown);
+}
+
 static bool function_matches(const struct prof_function *function, matcher *fits, const void *pattern)
 {
-	if (fits(pattern, function->id))
+	if (fits(pattern, function->id) || (function->source_place && python_fits(function, fits, pattern)))
 		return true;
 	if (is_equal == fits && (fits(pattern, function->name) || fits(pattern, function->short_name)))
 		return true;

@@ -113,6 +113,7 @@ bool selection_admits(const struct selection *selection, uint32_t function)
 	const struct profile *profile = selection->profile;
 
 	return selection->named[function] &&
+	       !(profile->interpreter_folded && profile->functions[function].interpreter) &&
 	       profile->libraries[profile->functions[function].library].selected;
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libprof/query/python.h"
 #include "libprof/query/stacks.h"
 #include "libprof/util/index-map.h"
 #include "libprof/util/memory.h"
@@ -28,6 +29,7 @@ static uint32_t identify_stack(const struct profile *p, struct index_map *paths,
 	uint32_t at = whole ? row->sum.context : p->contexts[row->sum.context].charged;
 	uint32_t path = index_map_intern(paths, UINT64_MAX, row->call, (uint32_t)paths->count);
 
+	path = index_map_intern(paths, path, python_user_of(p, at), (uint32_t)paths->count);
 	for (uint32_t depth = 0; at != PROF_NONE && depth <= callers; depth++, at = p->contexts[at].parent)
 		path = index_map_intern(paths, path, p->contexts[at].function, (uint32_t)paths->count);
 	return path;

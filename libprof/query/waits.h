@@ -18,7 +18,8 @@ struct wait_rows {
 };
 
 /* The waits that have a selected function on their stack, and no ignored one. Stacks agree if they do up to
- * the CALLERS above the charged function; for UINT32_MAX, if they are equal.
+ * the CALLERS above the charged function, and in the user's innermost Python function; for UINT32_MAX, if
+ * they are equal.
  *
  * Those that were cut off by death come first, and the idle ones last. Otherwise they go by the time for each
  * thread, so that a pool of threads counts as one. */

@@ -25,6 +25,13 @@ struct prof_strings profiles_or_default(const struct options *options);
 /* prof_load(), with progress on a terminal. */
 struct profile *load_profile(struct prof_strings paths, struct prof_options load, struct prof_error *err);
 
+/* Whether PROFILE has folded away a part of the Python interpreter that OPTIONS name. */
+bool asks_for_interpreter(const struct options *options, const struct profile *profile);
+
+/* load_profile(), and once more without folding if so. */
+struct profile *load_for_view(const struct options *options, struct prof_strings paths,
+                              struct prof_options load, struct prof_error *err);
+
 /* Writes PROFILE, and DIFF if that is not NULL, in the format that OPTIONS chose. */
 bool present(const struct options *options, const struct profile *profile, const struct diff *diff,
              struct output *output, struct prof_error *err);

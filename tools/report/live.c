@@ -123,7 +123,7 @@ enum status run_window(const struct options *options, struct output *output, str
 	if (snapshot) {
 		wait_out_window(paths, options->window_seconds);
 		load.since = snapshot;
-		profile = load_profile(paths, load, err);
+		profile = load_for_view(options, paths, load, err);
 		prof_snapshot_free(snapshot);
 	}
 	free_paths(paths);
@@ -259,6 +259,13 @@ static bool keep_watching(struct watch *watch, struct prof_error *err)
 		load.since = watch->snapshot;
 		load.snapshot = &next;
 		struct profile *profile = prof_load(watch->paths, &load, err);
+
+		if (profile && asks_for_interpreter(watch->options, profile)) {
+			prof_free(profile);
+			prof_snapshot_free(next);
+			load.fold_interpreter = false;
+			profile = prof_load(watch->paths, &load, err);
+		}
 		if (!profile)
 			return false;
 		prof_snapshot_free(watch->snapshot);

@@ -411,6 +411,8 @@ const struct option_row option_rows[] = {
 	{ "measure", 0, "cpu|blocked|wall", "what --tree and the formats with stacks show",
 	  .take = take_measure },
 	{ "full-names", .help = "names with their parameters and templates", FLAG(full_names) },
+	{ "interpreter-frames", .help = "keep the Python interpreter's own functions",
+	  FLAG(interpreter_frames), .narrows = true },
 	{ "width", 'w', "COLUMNS", "fit this width, whatever the terminal's", .take = take_width },
 	{ "color", 0, "[WHEN]", "auto, always or never", .take = take_colour },
 	{ "colour", 0, "[WHEN]", .take = take_colour },

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "libprof/query/pattern.h"
+#include "libprof/query/python.h"
 #include "libprof/read/runs.h"
 #include "libprof/util/memory.h"
 #include "tools/print/progress.h"
@@ -25,6 +26,27 @@ struct profile *load_profile(struct prof_strings paths, struct prof_options load
 	struct profile *profile = prof_load(paths, &load, err);
 	progress_end(&progress);
 	return profile;
+}
+
+bool asks_for_interpreter(const struct options *options, const struct profile *profile)
+{
+	return profile->interpreter_folded && ((options->load.library && interpreter_is_selected(profile)) ||
+	                                       interpreter_is_named(profile, options->rules.focus) ||
+	                                       interpreter_is_named(profile, options->callers_of) ||
+	                                       interpreter_is_named(profile, options->callees_of) ||
+	                                       interpreter_is_named(profile, options->annotated));
+}
+
+struct profile *load_for_view(const struct options *options, struct prof_strings paths,
+                              struct prof_options load, struct prof_error *err)
+{
+	struct profile *profile = load_profile(paths, load, err);
+
+	if (!profile || !asks_for_interpreter(options, profile))
+		return profile;
+	prof_free(profile);
+	load.fold_interpreter = false;
+	return load_profile(paths, load, err);
 }
 
 /* A run that was cut short, or is not over, may just not have come to the library yet. */
@@ -106,7 +128,7 @@ bool present(const struct options *options, const struct profile *profile, const
 
 enum status run_report(const struct options *options, struct output *output, struct prof_error *err)
 {
-	struct profile *profile = load_profile(options->profiles, options->load, err);
+	struct profile *profile = load_for_view(options, options->profiles, options->load, err);
 
 	if (!profile)
 		return STATUS_NO_REPORT;
@@ -124,7 +146,7 @@ static struct profile *load_to_compare(const char *path, const struct options *o
 	if (is_new && options->ranges[1].set)
 		load.range = options->ranges[1];
 
-	struct profile *profile = load_profile((struct prof_strings){ &path, 1 }, load, err);
+	struct profile *profile = load_for_view(options, (struct prof_strings){ &path, 1 }, load, err);
 
 	if (profile && profile->empty) {
 		prof_fail(err, path, "nothing to compare: %s", profile->empty_message);

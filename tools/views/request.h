@@ -60,7 +60,7 @@ struct options {
 	enum grouping grouping;
 	struct prof_strings callers_of, callees_of, annotated;
 	struct prof_strings source_dirs;
-	bool full_names;
+	bool full_names, interpreter_frames;
 	size_t width; /* 0 to ask the terminal */
 	enum colour_choice colour;
 

@@ -23,7 +23,11 @@ static char *detailed_label(const struct profile *p, uint32_t index, enum detail
 	const char *library = p->libraries[f->library].name;
 	AUTO_FREE char *label = NULL;
 
-	if (detail == DETAIL_LIBRARY)
+	if (f->source_place && detail == DETAIL_LIBRARY)
+		label = prof_format("%s %s", f->name, f->source_place);
+	else if (f->source_place && detail == DETAIL_ADDRESS)
+		label = prof_format("%s (%s:%" PRIu32 ")", f->name, f->file, f->line);
+	else if (detail == DETAIL_LIBRARY)
 		label = prof_format("%s [%s]", f->name, library);
 	else if (detail == DETAIL_ADDRESS)
 		label = prof_format("%s [%s+0x%" PRIx64 "]", f->name, library, f->address);

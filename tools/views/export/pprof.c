@@ -47,10 +47,13 @@ enum {
 	LOCATION_LINE = 4,
 
 	LINE_FUNCTION = 1,
+	LINE_NUMBER = 2,
 
 	FUNCTION_ID = 1,
 	FUNCTION_NAME = 2,
 	FUNCTION_SYSTEM_NAME = 3,
+	FUNCTION_FILE = 4,
+	FUNCTION_FIRST_LINE = 5,
 };
 
 enum {
@@ -163,6 +166,11 @@ static void add_function(struct pprof *pprof, uint32_t index, const char *label)
 	/* pprof strips what looks like C++ from a name that equals its symbol: all of "<soprof>". */
 	if (f->symbol && strcmp(f->symbol, label) != 0)
 		add_text(pprof, &m, FUNCTION_SYSTEM_NAME, f->symbol);
+	if (f->source_place) {
+		add_text(pprof, &m, FUNCTION_FILE, f->file);
+		message_number(&m, FUNCTION_FIRST_LINE, f->line);
+		message_number(&line, LINE_NUMBER, f->line);
+	}
 	message_nest(&pprof->top, PROFILE_FUNCTION, &m);
 
 	message_number(&line, LINE_FUNCTION, index + 1);

@@ -22,7 +22,11 @@ static void write_frames(struct json *json, const struct selection *selection)
 	for (uint32_t i = 0; i < p->function_count; i++) {
 		json_begin_object(json, NULL);
 		json_string(json, "name", labels[i]);
-		json_string(json, "file", p->libraries[p->functions[i].library].name);
+		json_string(json, "file",
+		            p->functions[i].source_place ? p->functions[i].file
+		                                         : p->libraries[p->functions[i].library].name);
+		if (p->functions[i].source_place)
+			json_uint(json, "line", p->functions[i].line);
 		json_end_object(json);
 	}
 	json_end_array(json);

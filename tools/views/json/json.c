@@ -98,6 +98,8 @@ static void json_run(struct json *json, const struct profile *profile)
 	json_cpu(json, "cpu", profile, profile->cpu_ns);
 	json_uint_if(json, "cpu_cut_ns", profile->sample_period_ns && profile->has_stacks,
 	             profile->cpu_cut_ns);
+	json_uint_if(json, "cpu_guessed_ns", profile->sample_period_ns && profile->has_stacks,
+	             profile->cpu_guessed_ns);
 	json_uint_if(json, "cpu_soprof_ns", profile->sample_period_ns && ours, profile->cpu_recorder_ns);
 	json_states(json, profile, &profile->states);
 	json_total(json, "calls", profile, profile->calls);
@@ -182,6 +184,8 @@ static void json_function(struct json *json, const struct profile *profile,
 	for (uint32_t i = 1; i < function->merged_count; i++)
 		json_string(json, NULL, function->merged[i].name);
 	json_end_array(json);
+	json_string(json, "language", prof_language_name(function->language));
+	json_bool(json, "interpreter", function->interpreter);
 	json_uint(json, "size", function->size);
 	json_bool(json, "exported", function->flags & SP_FUNCTION_EXPORTED);
 	json_calls(json, function->counted, function->calls);
@@ -341,6 +345,8 @@ bool write_json(const struct report *report, FILE *out, struct prof_error *err)
 	json_end_array(&json);
 	json_arcs(&json, "arcs", selection, true);
 	json_arcs(&json, "sampled_arcs", selection, false);
+	if (profile->has_python)
+		json_python_callers(&json, report);
 	json_tasks(&json, profile);
 	json_sections(&json, report);
 	json_end_object(&json);

@@ -37,6 +37,10 @@ void json_part(struct json *json, const char *prefix, const struct profile *prof
 /* "slowest" and "longest_waits". */
 void json_slowest(struct json *json, const struct report *report);
 
+/* Python's elements of "lines", and "python_callers". */
+void json_python_lines(struct json *json, const struct report *report);
+void json_python_callers(struct json *json, const struct report *report);
+
 /* "diff". */
 void json_diff(struct json *json, const struct diff *diff);
 

@@ -32,6 +32,7 @@ static void json_line(struct json *json, const struct profile *profile, const st
 {
 	json_begin_object(json, NULL);
 	json_function_reference(json, "function", profile, line->function);
+	json_string(json, "language", prof_language_name(profile->functions[line->function].language));
 	json_string(json, "file", line->file);
 	json_uint_if(json, "line", line->file, line->line);
 	json_uint(json, "samples", line->samples);
@@ -58,6 +59,7 @@ static void json_lines(struct json *json, const struct report *report)
 		if (report->selection->kept[profile->lines[i].function])
 			json_line(json, profile, &profile->lines[i]);
 	}
+	json_python_lines(json, report);
 	json_end_array(json);
 }
 
@@ -245,6 +247,8 @@ static void json_diff_row(struct json *json, const char *key, const struct diff 
 	json_string(json, "library", row->library);
 	json_string(json, "symbol", row->symbol);
 	json_string(json, "name", row->name);
+	if (row->file)
+		json_string(json, "file", row->file);
 	json_string(json, "verdict", diff_verdict_name(row->verdict));
 	json_bool(json, "fails", row->fails);
 	json_string(json, "measure", diff_measure_name(row->measure));

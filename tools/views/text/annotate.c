@@ -55,6 +55,9 @@ static void introduce_file(struct text *text, const struct annotation *annotatio
 	if (!source->path)
 		page_paragraph(page, STYLE_WARNING, "",
 		               "The source file is not here; name its folder with --source-dir.");
+	else if (annotation->is_python && edited_since_run(text->profile, source))
+		page_paragraph(page, STYLE_WARNING, "",
+		               "The source file is newer than the run, so its lines may have moved.");
 	else if (annotation->library->file_mtime && source->mtime > annotation->library->file_mtime)
 		page_paragraph(page, STYLE_WARNING, "",
 		               "The source file is newer than %s, so its lines may have moved.",
@@ -96,9 +99,9 @@ static const struct spot *show_file(struct text *text, const struct annotation *
 static void show_annotation(struct text *text, struct annotation *annotation, const char *name)
 {
 	page_heading(&text->page, "Source of %s", name);
-	page_paragraph(&text->page, STYLE_PLAIN, "",
-	               "%s of sampled CPU time in its own code%s, %s of the run",
+	page_paragraph(&text->page, STYLE_PLAIN, "", "%s of sampled CPU time %s%s, %s of the run",
 	               show_duration(annotation->cpu_ns).text,
+	               annotation->is_python ? "with all that it calls" : "in its own code",
 	               annotation->runtime_ns ? show_text(" and the runtime that it called (%s)",
 	                                                  show_duration(annotation->runtime_ns).text)
 	                                                .text
@@ -106,7 +109,7 @@ static void show_annotation(struct text *text, struct annotation *annotation, co
 	               show_share(annotation->cpu_ns, text->profile->cpu_ns).text);
 	for (size_t done = 0; done < annotation->count;)
 		done = (size_t)(show_file(text, annotation, &annotation->spots[done]) - annotation->spots);
-	if (annotation->cpu_ns && !annotation->library->has_lines)
+	if (annotation->cpu_ns && !annotation->library->has_lines && !annotation->is_python)
 		advise_on_library(text, annotation->library, true);
 	else if (annotation->lineless_ns)
 		show_nothing(text, "%s fell in code that has no line.",
@@ -132,7 +135,8 @@ static bool show_annotated_by(struct text *text, const char *pattern)
 		return !require_samples(text);
 	}
 	while (shown > 1 && !text->profile->functions[functions[shown - 1]].cpu_self_ns &&
-	       !text->profile->functions[functions[shown - 1]].cpu_charged_ns && !text->options->all_rows)
+	       !text->profile->functions[functions[shown - 1]].cpu_charged_ns && !text->options->all_rows &&
+	       text->profile->functions[functions[shown - 1]].language != PROF_PYTHON)
 		shown--;
 	for (uint32_t i = 0; i < shown; i++) {
 		struct annotation annotation = annotate_function(text->profile, functions[i]);

@@ -203,6 +203,7 @@ void show_answer(struct text *text, const struct answer *answer)
 	show_process_shares(text);
 	if (answer->top != PROF_NONE)
 		show_top(text, answer);
+	show_python_shares(text);
 	if (answer->waiter_count)
 		show_waiter(text, answer);
 }

@@ -100,7 +100,10 @@ static void add_row(struct text *text, struct table *table, const struct diff_ro
 	const char *name = text->options->full_names ? row->name : row->short_name;
 	const char *place = row->symbol ? NULL : strstr(name, " (under ");
 	table_cell(table, NAME, "%.*s", (int)(place ? (size_t)(place - name) : strlen(name)), name);
-	table_note(table, "%s", place ? place + 1 : "");
+	if (row->file)
+		table_note(table, "(%s)", prof_module_file(row->file));
+	else
+		table_note(table, "%s", place ? place + 1 : "");
 }
 
 static void show_run(struct text *text, const char *label, const struct profile *profile)

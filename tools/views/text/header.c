@@ -8,11 +8,13 @@
 
 #include "libprof/query/hints.h"
 #include "libprof/util/memory.h"
+#include "libprof/util/numbers.h"
 #include "tools/print/escape.h"
 
 enum {
 	WARNINGS_AT_TOP = 2, /* more would push the answer off the first screen */
 	ENDINGS_SHOWN = 3,
+	NOTABLE_GUESSES_PERCENT = 1,
 	SUMMARY_LIBRARIES = 3,
 	COMMAND_COLUMNS = 100,
 };
@@ -141,6 +143,16 @@ static void show_states(struct text *text)
 		               show_share(states->no_core_ns, states->no_core_ns + states->running_ns).text);
 }
 
+static void show_guesses(struct text *text)
+{
+	const struct profile *profile = text->profile;
+
+	if (percent_of(profile->cpu_guessed_ns, profile->cpu_ns) >= NOTABLE_GUESSES_PERCENT)
+		page_paragraph(&text->page, STYLE_PLAIN, "",
+		               "%s of the stacks were followed through code without unwind data.",
+		               show_share(profile->cpu_guessed_ns, profile->cpu_ns).text);
+}
+
 static void show_filters(struct text *text)
 {
 	const struct prof_options *load = &text->options->load;
@@ -224,6 +236,7 @@ bool show_header(struct text *text)
 	}
 	if (profile->process_count || !profile->history.ranged)
 		page_paragraph(&text->page, STYLE_PLAIN, "", "%s", measurements);
+	show_guesses(text);
 	show_states(text);
 	show_filters(text);
 	show_slowest_rank(text);

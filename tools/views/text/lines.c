@@ -63,6 +63,8 @@ bool show_lines(struct text *text)
 	bool user_chose = rules->top || rules->min_percent > 0 || text->options->all_rows;
 	size_t shown = user_chose ? rows_to_show(text, count, 0) : MIN(count, TOP_LINES);
 
+	if (show_python_lines(text) && !count)
+		return true;
 	page_heading(&text->page, "Source lines by sampled CPU time");
 	if (!require_samples(text))
 		return true;

@@ -100,18 +100,27 @@ static bool *find_twins(const struct profile *profile)
 	return twins;
 }
 
+static uint32_t place_among_namesakes(struct text *text, uint32_t index)
+{
+	if (!text->namesakes)
+		text->namesakes = number_namesakes(text->profile);
+	return text->namesakes[index];
+}
+
 char *function_label(struct text *text, uint32_t index)
 {
 	const struct prof_function *function = &text->profile->functions[index];
 
 	if (!function->symbol && *function_place(text, index))
 		return prof_format("%s", function->id);
-	if (!text->namesakes)
-		text->namesakes = number_namesakes(text->profile);
+	if (function->source_place && text->options->full_names)
+		return prof_format("%s (%s:%u)", function->name, short_path(function->file), function->line);
+	if (function->source_place && place_among_namesakes(text, index))
+		return prof_format("%s %s", function->name, function->source_place);
 	if (!text->has_twin && text->options->full_names)
 		text->has_twin = find_twins(text->profile);
 
-	uint32_t place = text->namesakes[index];
+	uint32_t place = place_among_namesakes(text, index);
 	if (text->options->full_names && text->has_twin[index])
 		return prof_format("%s [0x%" PRIx64 "]", function->name, function->address);
 	if (text->options->full_names || place == PROF_NONE)
@@ -128,6 +137,8 @@ const char *function_place(struct text *text, uint32_t index)
 	const char *name = text->options->full_names ? function->name : function->short_name;
 	size_t length = strlen(function->id);
 
+	if (function->source_place && !text->options->full_names && !place_among_namesakes(text, index))
+		return function->source_place;
 	if (function->symbol || strncmp(name, function->id, length) != 0 || name[length] != ' ')
 		return "";
 	text->marks |= MARK_NAMELESS;

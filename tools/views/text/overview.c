@@ -74,7 +74,7 @@ static void add_name(struct text *text, struct table *table, const struct answer
 	const struct prof_function *functions = text->profile->functions;
 	const char *place = function_place(text, index);
 
-	if (text->page.cuts_names && *place && answer->top != PROF_NONE &&
+	if (text->page.cuts_names && *place && !functions[index].symbol && answer->top != PROF_NONE &&
 	    functions[index].library == functions[answer->top].library)
 		table_cell(table, NAME, "+0x%" PRIx64 " %s", functions[index].address, place);
 	else

@@ -72,6 +72,14 @@ void show_answer(struct text *text, const struct answer *answer);
 void show_library_shares(struct text *text);
 void show_next_command(struct text *text, const struct answer *answer);
 
+/* Returns false, having shown nothing, if no Python line is selected. */
+bool show_python_lines(struct text *text);
+void show_python_shares(struct text *text);
+
+/* Python's lines come with no build that its source could be compared with. */
+struct source_file;
+bool edited_since_run(const struct profile *profile, const struct source_file *source);
+
 void show_warning(struct text *text, const char *lead, const char *sentence);
 
 /* Says how much blocked time has no stack, if that is notable. */
@@ -108,7 +116,8 @@ uint32_t *functions_ranked_by(const struct text *text, enum sort_key key,
 /* The name to show for FUNCTION, to be freed. For one with no symbol it leaves out "(under ...)". */
 char *function_label(struct text *text, uint32_t function);
 
-/* "(under ...)" for a function with no symbol, else "". */
+/* "(under ...)" for a function with no symbol, "(FILE:LINE)" for one of Python whose label lacks that, else
+ * "". */
 const char *function_place(struct text *text, uint32_t function);
 
 /* Puts the label in COLUMN, the last, with the place as its note. */

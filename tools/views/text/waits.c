@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libprof/query/python.h"
 #include "libprof/query/waits.h"
 #include "libprof/util/memory.h"
 #include "libprof/util/numbers.h"
@@ -71,6 +72,8 @@ char *describe_wait_place(struct text *text, const struct wait_row *row, uint32_
 	AUTO_FREE char *call = named ? function_label(text, row->call) : NULL;
 	char *place = prof_format("%s%s", named ? "in " : "", named ? call : "");
 	const char *lead = named ? ", under " : "under ";
+	uint32_t user = python_user_of(text->profile, row->sum.context);
+	bool user_is_named = user == PROF_NONE || user == row->function;
 
 	for (uint32_t at = nodes[nodes[row->sum.context].charged].parent; at != PROF_NONE && callers--;
 	     at = nodes[at].parent) {
@@ -84,8 +87,15 @@ char *describe_wait_place(struct text *text, const struct wait_row *row, uint32_
 
 		place = prof_format("%s%s%s", shorter, lead, label);
 		lead = " < ";
+		user_is_named |= nodes[at].function == user;
 	}
-	return place;
+	if (user_is_named)
+		return place;
+
+	AUTO_FREE char *inner = place;
+	AUTO_FREE char *label = function_label(text, user);
+
+	return prof_format("%s%s... < %s", inner, lead, label);
 }
 
 static struct figure blocked_cell(struct text *text, const struct prof_wait *wait)
