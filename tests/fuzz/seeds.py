@@ -35,7 +35,8 @@ def text_seeds() -> dict[str, list[bytes]]:
                 "_RNvCs1234_7mycrate3foo", "_ZN4core3ptr13drop_in_place17h0123456789abcdefE"]
     patterns = ["foo,-lib[a-c]*.so.?, /usr/lib/\n/usr/lib/libfoo-1.2.so.3", "/^a(b|c)$/\nab", "b::*\na::b::c(int)",
                 "operator*\nx::operator*"]
-    return {"short-name": [symbol.encode() for symbol in symbols], "pattern": [text.encode() for text in patterns]}
+    return {"short-name": [symbol.encode() for symbol in symbols], "pattern": [text.encode() for text in patterns],
+            "perf-map": [b"1000 20 JS:*f a.js:1\n0x00007f0000001000 0x0000000000000010 int A.b(int)\r\n8 10 c"]}
 
 
 def legacy_seeds(own_gmon: Path) -> dict[str, list[bytes]]:

@@ -8,6 +8,7 @@ import textwrap
 import unittest
 from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
+from xml.etree import ElementTree
 
 import support
 from support import Json
@@ -68,6 +69,13 @@ class InstalledSuite(RealProgram):
         self.assertFalse(changes[:5], f"{len(changes)} verdicts differ:\n{said['audit']}")
         print(f"# {len(plain) - 1} verdicts are the same")
         return support.report_json(*(self.tmp / "out").iterdir())
+
+
+def junit_verdicts(output: str, folder: Path) -> dict[str, str]:
+    if not (folder / "results.xml").exists():
+        return {}
+    return {case.get("name", ""): next((part.tag for part in case if part.tag in ("failure", "error", "skipped")), "ok")
+            for case in ElementTree.parse(folder / "results.xml").iter("testcase")}
 
 
 def add_cases(suite: type[RealProgram], check: Callable[[Any, str], None], names: Sequence[str]) -> None:

@@ -3,8 +3,6 @@
 Debian's python3 has the interpreter in the program, where it would not be counted. This one has it in libpython.
 """
 
-from xml.etree import ElementTree
-
 import real
 import support
 import workloads
@@ -21,13 +19,6 @@ MAIN = "int Py_BytesMain(int, char **); int main(int count, char **words) { retu
 WHICH = "import sysconfig; print(sysconfig.get_config_var('LDVERSION'))"
 
 
-def verdicts(output, folder):
-    if not (folder / "results.xml").exists():
-        return {}
-    return {case.get("name"): next((part.tag for part in case if part.tag in ("failure", "error", "skipped")), "ok")
-            for case in ElementTree.parse(folder / "results.xml").iter("testcase")}
-
-
 class Modules(real.InstalledSuite):
     @classmethod
     def setUpClass(cls):
@@ -37,7 +28,7 @@ class Modules(real.InstalledSuite):
 
     def check(self, module):
         command = [self.python, "-B", "-m", "test", "-W", "--randseed=1", "--junit-xml=results.xml", f"test_{module}"]
-        self.assert_counted(self.same_verdicts(command, verdicts), self.library)
+        self.assert_counted(self.same_verdicts(command, real.junit_verdicts), self.library)
 
 
 real.add_cases(Modules, Modules.check, MODULES)
