@@ -2,6 +2,8 @@
  * are decoded, to tell instructions from data and to learn where jumps land. */
 #include "src/arch/x86_64/patch/scan.h"
 #include "src/arch/x86_64/patch/stub.h"
+#include "src/arch/x86_64/patch/syscall-stub.h"
+#include "src/base/startup.h"
 #include "src/base/string.h"
 #include "src/base/sys.h"
 #include "src/patch/stub-targets.h"
@@ -9,7 +11,6 @@
 enum {
 	FUNCTION_MAX = 16 << 10,
 	SYSCALL_SIZE = 2,
-	LOOK_BACK = 24,
 	NUMBER_LIMIT = 1024,
 	UNKNOWN = -1,
 	/* What is known of each byte of a function. */
@@ -44,19 +45,6 @@ static bool is_syscall_at(uintptr_t at)
 	return bytes_at(at)[0] == 0x0f && bytes_at(at)[1] == 0x05;
 }
 
-/* Most bytes that look like a `syscall` lie inside other instructions. A real one has its number put in %eax
- * shortly before. */
-static bool may_be_syscall(uintptr_t at)
-{
-	for (const uint8_t *code = bytes_at(at) - 2; code > bytes_at(at) - LOOK_BACK; code--) {
-		if ((code[0] == 0xb8 && code + 5 <= bytes_at(at) &&
-		     (uint32_t)load_i32(code + 1) < NUMBER_LIMIT) ||
-		    (code[0] == 0x31 && code[1] == 0xc0) || (code[0] == 0x89 && (code[1] & 0xc7) == 0xc0))
-			return true;
-	}
-	return false;
-}
-
 static long number_moved_at(uintptr_t at)
 {
 	uint32_t number = (uint32_t)load_i32(bytes_at(at + 1));
@@ -67,6 +55,14 @@ static long number_moved_at(uintptr_t at)
 static bool is_unwanted(long number)
 {
 	return number != UNKNOWN && !stub_targets.wants_syscall(number);
+}
+
+/* Up to 2.31 each unlock in glibc has its own: mov $FUTEX_WAKE_PRIVATE, %esi; mov $SYS_futex, %eax. */
+static bool is_plain_wake(uintptr_t call)
+{
+	static const uint8_t moves[] = { 0xbe, 0x81, 0, 0, 0, 0xb8, SYS_futex, 0, 0, 0 };
+
+	return memcmp(bytes_at(call) - sizeof moves, moves, sizeof moves) == 0;
 }
 
 /* glibc's __syscall_cancel_arch first tests the bit that says that the thread has been cancelled. */
@@ -165,17 +161,17 @@ static long number_of(struct decoded_function *function, uintptr_t call)
 	return instruction.opcode == 0xb8 ? instruction.immediate : UNKNOWN;
 }
 
-static bool plan_before(struct decoded_function *function, uintptr_t call, struct probe *probe)
+static bool plan_before(struct decoded_function *function, uintptr_t call, size_t room, struct probe *probe)
 {
 	uintptr_t start = call;
 	struct x86_instruction last;
 
-	while (call - start < JUMP_SIZE && start > function->code.start)
+	while (call - start < room && start > function->code.start)
 		start = previous_instruction(function, start);
-	if (call - start < JUMP_SIZE || start < function->free_from ||
-	    *mark_at(function, call) & IS_JUMP_TARGET || is_jumped_into(function, start, call) ||
+	if (call - start < room || start < function->free_from || *mark_at(function, call) & IS_JUMP_TARGET ||
+	    is_jumped_into(function, start, call) ||
 	    !decode_original(NULL, previous_instruction(function, call), call, &last) ||
-	    last.flow != X86_NEXT)
+	    (last.flow != X86_NEXT && last.flow != X86_JUMP_IF))
 		return false;
 	*probe = (struct probe){ .address = start,
 		                 .size = (uint32_t)(call - start),
@@ -194,6 +190,37 @@ static bool plan_after(struct decoded_function *function, uintptr_t start, struc
 	       is_padding(start + probe->moved, start + JUMP_SIZE, function->limit);
 }
 
+static bool keeps_frame(const struct eh_frame *frames, struct address_range code)
+{
+	static struct eh_walk walk;
+	struct eh_fde fde;
+
+	return eh_frame_find(frames, code.start, &fde) && eh_walk_start(&walk, frames, &fde) &&
+	       eh_walk_to(&walk, code.start) && walk.row_end >= code.end;
+}
+
+/* For a call that has room only for a short jump after it. The relay must unwind like the call's end, and
+ * must not be left behind if the program drops a page. */
+static bool plan_with_relay(struct decoded_function *function, uintptr_t call, struct probe *before,
+                            struct probe *after)
+{
+	uintptr_t end = call + SYSCALL_SIZE;
+	struct probe wide;
+
+	*after = (struct probe){ .address = end,
+		                 .size = (uint32_t)(function->code.end - end),
+		                 .syscall = SYSCALL_AFTER };
+	if (plan_displacement(after, SHORT_JUMP_SIZE, function->limit) != SP_TOO_SHORT ||
+	    after->moved < SHORT_JUMP_SIZE || is_jumped_into(function, end, end + after->moved) ||
+	    !plan_before(function, call, 2 * JUMP_SIZE, &wide) ||
+	    (wide.address ^ (end + JUMP_SIZE)) >= startup.page_size ||
+	    !keeps_frame(&function->plan->object->frames, (struct address_range){ wide.address, end + 1 }))
+		return false;
+	wide.alias = after->alias = (uint32_t)(end - wide.address - JUMP_SIZE);
+	*before = wide;
+	return true;
+}
+
 static void add_probe(struct decoded_function *function, const struct probe *planned)
 {
 	struct probe *probe = &function->plan->probes[function->plan->count++];
@@ -209,15 +236,17 @@ static void plan_syscall(struct decoded_function *function, uintptr_t call)
 	uintptr_t end = call + SYSCALL_SIZE;
 	struct probe before, after;
 
-	if (is_unwanted(number))
+	if (is_unwanted(number) || is_plain_wake(call))
 		return;
 	/* The cancellable function ends like this, whatever a later glibc may make of its start. */
 	bool may_be_cancellable =
 	        number == UNKNOWN && *bytes_at(end) == 0xc3 && end + 1 == function->code.end;
-	bool has_before = !may_be_cancellable && plan_before(function, call, &before);
+	bool has_before = !may_be_cancellable && plan_before(function, call, JUMP_SIZE, &before);
 	bool announced = has_before || is_cancellable(function->code.start, function->segment);
 	bool has_after = (announced || number != UNKNOWN) && plan_after(function, end, &after);
 
+	if (has_before && !has_after)
+		has_after = plan_with_relay(function, call, &before, &after);
 	function->plan->missed += !announced || !has_after;
 	if (!has_after)
 		return;
@@ -273,10 +302,10 @@ void arch_plan_syscalls(struct syscall_plan *plan, struct address_range code)
 
 	function.plan = plan;
 	function.segment = code;
-	for (code.start += LOOK_BACK; (code.start = scan_for_syscall(code)) < code.end;) {
+	for (code.start += 2 * JUMP_SIZE; (code.start = scan_for_syscall(code)) < code.end;) {
 		uintptr_t at = code.start++;
 
-		if (is_unwanted(number_moved_at(at - JUMP_SIZE)) || !may_be_syscall(at) ||
+		if (is_unwanted(number_moved_at(at - JUMP_SIZE)) || is_plain_wake(at) ||
 		    !eh_frame_find(&plan->object->frames, at, &fde))
 			continue;
 		plan_function(&function, &fde);

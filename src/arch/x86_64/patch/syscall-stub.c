@@ -3,7 +3,11 @@
  *
  *   before       moved; lea end, %r11; lea call, %rcx; jmp recorder
  *   after        lea end, %r11; lea 1f, %rcx; jmp recorder; 1: moved; jmp back
- *   cancellable  lea function + 1, %r11; jmp recorder, which goes on to the function */
+ *   cancellable  lea function + 1, %r11; jmp recorder, which goes on to the function
+ *
+ * Where no whole jump fits after the call, a short one leads back to a relay: a jump to the stub, right
+ * behind the patch before the call. Both probes then have in `alias` the distance from the relay to the
+ * call's end. */
 #include "src/arch/x86_64/patch/syscall-stub.h"
 
 #include "src/base/string.h"
@@ -77,6 +81,12 @@ void syscall_patch(uintptr_t area, const struct probe *probe)
 {
 	uint8_t *site = (uint8_t *)probe->address;
 
+	if (probe->syscall == SYSCALL_AFTER && probe->alias) {
+		write_jump(site - probe->alias, area + probe->stub);
+		site[0] = 0xeb;
+		site[1] = (uint8_t)(0 - probe->alias - SHORT_JUMP_SIZE);
+		return;
+	}
 	write_jump(site, area + probe->stub);
 	if (probe->syscall == SYSCALL_BEFORE_CANCELLABLE)
 		site[0] = probe->original[0];
@@ -88,7 +98,7 @@ void syscall_leave_stub(struct registers *registers, uintptr_t area, const struc
 
 	if (probe->syscall == SYSCALL_BEFORE_CANCELLABLE)
 		registers->pc = called_function(probe);
-	else if (offset < moved_offset(probe))
+	else if (offset < moved_offset(probe) || (probe->syscall == SYSCALL_BEFORE && probe->alias))
 		registers->pc = probe->address;
 	else
 		registers->pc = moved_origin(probe, offset - moved_offset(probe), &pushed);

@@ -5,6 +5,10 @@
 
 #include "src/arch/x86_64/patch/stub.h"
 
+enum {
+	SHORT_JUMP_SIZE = 2
+};
+
 void syscall_write_area(uint8_t *area);
 size_t syscall_stub_size(const struct probe *probe);
 void syscall_write_stub(uint8_t *area, const struct probe *probe);
