@@ -87,7 +87,7 @@ bool lock_try(void)
 	uintptr_t self = identity();
 
 	if (LOAD(lock->holder) != self)
-		return acquire(self);
+		return sys_stack_has_room() && acquire(self);
 	/* Unless signals are blocked, this may be a handler that has interrupted the holder. */
 	if (!may(MAY_CALL_KERNEL))
 		return false;

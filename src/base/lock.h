@@ -10,7 +10,8 @@ bool lock_start(void);
 /* The holder may take it again. */
 void lock_take(void);
 /* For work that a signal handler may ask for. Without MAY_CALL_KERNEL signals stay open, so the caller may
- * have interrupted the holder, or the holder may never come back: this then fails. */
+ * have interrupted the holder, or the holder may never come back: this then fails. So it does at the very
+ * end of a stack. */
 bool lock_try(void);
 void lock_release(void);
 

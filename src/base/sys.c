@@ -4,6 +4,11 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+enum {
+	SMALLEST_PAGE = 4096,
+	STACK_USE_MAX = 1280, /* by work that is done with signals blocked */
+};
+
 uint8_t permits_lost;
 uint8_t sys_avoided[SYS_NUMBERS / 8];
 
@@ -15,10 +20,6 @@ bool sys_readable(uintptr_t address)
 
 bool sys_range_readable(uintptr_t start, size_t size)
 {
-	enum {
-		SMALLEST_PAGE = 4096
-	};
-
 	for (uintptr_t at = round_down(start, SMALLEST_PAGE); at < start + size; at += SMALLEST_PAGE)
 		if (!sys_readable(at))
 			return false;
@@ -40,6 +41,19 @@ uint64_t sys_block_signals(void)
 
 	SYS(rt_sigprocmask, SIG_BLOCK, &all, &old, sizeof all);
 	return old;
+}
+
+bool sys_stack_has_room(void)
+{
+	uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+
+	return here % SMALLEST_PAGE >= STACK_USE_MAX || !may(MAY_CALL_KERNEL) ||
+	       sys_readable(round_down(here, SMALLEST_PAGE) - sizeof(uint64_t));
+}
+
+uint64_t sys_block_signals_if_room(void)
+{
+	return sys_stack_has_room() ? sys_block_signals() : SYS_SIGNALS_UNCHANGED;
 }
 
 void sys_restore_signals(uint64_t mask)

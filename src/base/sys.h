@@ -85,6 +85,9 @@ bool sys_writable(uintptr_t address);
 
 /* Blocks every signal and returns the old mask, or SYS_SIGNALS_UNCHANGED. */
 uint64_t sys_block_signals(void);
+/* The same, unless the stack may overflow meanwhile: the kernel would kill a program that can catch that. */
+uint64_t sys_block_signals_if_room(void);
+bool sys_stack_has_room(void);
 void sys_restore_signals(uint64_t mask);
 
 /* Whether a file may grow to SIZE without SIGXFSZ. */

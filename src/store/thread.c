@@ -189,7 +189,7 @@ static struct cpu_time update(struct thread *thread, bool final)
 		return now;
 	thread->record->user_ns = now.user_ns + thread->earlier.user_ns;
 	thread->record->system_ns = now.system_ns + thread->earlier.system_ns;
-	if (final || thread_states_are_due(&thread->states)) {
+	if (final || (thread_states_are_due(&thread->states) && sys_stack_has_room())) {
 		uint64_t signals = sys_block_signals();
 
 		/* A child of vfork has the thread's memory, but figures of its own. */

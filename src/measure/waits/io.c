@@ -46,7 +46,12 @@ static struct io *add_io(struct thread *thread, const struct file *file, const s
 /* A child of vfork shares the recorder's memory, but has descriptors of its own. */
 static struct file *ask_for_file(struct thread *thread, int fd)
 {
-	uint64_t signals = sys_block_signals();
+	uint64_t signals = sys_block_signals_if_room();
+
+	if (signals == SYS_SIGNALS_UNCHANGED) {
+		store_lose(SP_LOST_WAITS);
+		return NULL;
+	}
 	/* With signals blocked, nothing else uses the room for a stack. */
 	struct file *file = process_is_caller() ? file_find(fd, (char *)stack_of(thread)->functions) : NULL;
 

@@ -30,7 +30,8 @@ struct wait {
 	bool sleeps;       /* a check has shown one that did */
 };
 
-/* A system call in progress. A signal handler's calls lie above the one that it has interrupted. */
+/* A system call in progress. A signal handler's calls lie above the one that it has interrupted. A handler
+ * that switches coroutines lets two calls use one place, so a pointer in it is read once, and may be NULL. */
 struct open_call {
 	uintptr_t sp;
 	uint64_t start;            /* 0 until the rest is filled in */
@@ -46,6 +47,7 @@ struct open_call {
 struct waiting {
 	unsigned depth;
 	bool begun;
+	bool suspended; /* a call was left inside this code, and may yet go on with a stack from the cache */
 	struct checks checks;
 	uint64_t python_paid_until; /* the clock at which reading Python's frames anew is in its budget again
 	                             */
@@ -83,11 +85,11 @@ COLD struct known_stack *unwind(struct waiting *waiting, const struct syscall_fr
                                 enum stack_reach reach, int64_t *credit)
 {
 	struct thread *thread = this_thread;
-	uint64_t start = clock_ticks(), signals = sys_block_signals();
-	struct known_stack *stack =
-	        signals == SYS_SIGNALS_UNCHANGED
-	                ? NULL
-	                : stack_cache_add(&waiting->cache, thread, frame, reach, waiting->depth > 1);
+	uint64_t start = clock_ticks(), signals = sys_block_signals_if_room();
+	bool in_use = waiting->depth > 1 || waiting->suspended;
+	struct known_stack *stack = signals == SYS_SIGNALS_UNCHANGED
+	                                    ? NULL
+	                                    : stack_cache_add(&waiting->cache, thread, frame, reach, in_use);
 
 	sys_restore_signals(signals);
 	*credit -= (int64_t)thread_charge_since(thread, start);
@@ -190,7 +192,7 @@ COLD void add_to_history(struct known_stack *stack, const struct ended_syscall *
 	struct thread *thread = this_thread;
 	uint64_t blocked = thread->blocked;
 
-	if (events_add_syscall(thread, call) && stack->whole)
+	if (events_add_syscall(thread, call) && stack && stack->whole)
 		long_calls_see(
 		        thread, known_untimed_calls(stack), stack->untimed_count,
 		        &(struct stretch){ call->end - call->ticks, call->end, blocked, thread->blocked });
@@ -224,6 +226,29 @@ static void add_call(struct waiting *waiting, const struct open_call *call, uint
 		               &(struct ended_syscall){ call->wait->ref, sums, now, ticks, slept });
 }
 
+static void show_open_since(const struct open_call *call, uint64_t since)
+{
+	struct wait *wait = __atomic_load_n(&call->wait, __ATOMIC_RELAXED);
+
+	if (wait)
+		wait->record->open_since = since;
+}
+
+/* Copies the call at DEPTH, which no handler will show as open again. False if one has ended it meanwhile. */
+static inline bool take_call(struct waiting *waiting, unsigned depth, struct open_call *copy)
+{
+	struct open_call *call = &waiting->calls[depth - 1];
+	uint64_t start = call->start;
+
+	call->start = 0;
+	SIGNAL_FENCE();
+	*copy = *call;
+	SIGNAL_FENCE();
+	copy->start = start;
+	show_open_since(copy, 0);
+	return start && waiting->depth == depth;
+}
+
 /* The innermost call, at DEPTH, ends: the one that its handler interrupted is in progress again. */
 static void pop(struct waiting *waiting, unsigned depth, uint64_t ticks)
 {
@@ -231,8 +256,7 @@ static void pop(struct waiting *waiting, unsigned depth, uint64_t ticks)
 
 	if (UNLIKELY(outer) && outer->start) {
 		outer->paused += ticks;
-		if (outer->wait)
-			outer->wait->record->open_since = outer->start + outer->paused;
+		show_open_since(outer, outer->start + outer->paused);
 	}
 	waiting->calls[depth - 1].start = 0;
 	SIGNAL_FENCE();
@@ -243,16 +267,18 @@ static void pop(struct waiting *waiting, unsigned depth, uint64_t ticks)
 COLD void close_left_calls(struct waiting *waiting, uintptr_t sp)
 {
 	for (unsigned depth; (depth = LOAD(waiting->depth)) - 1 < NESTING_MAX;) {
-		struct open_call *call = &waiting->calls[depth - 1];
-		uint64_t now = clock_ticks(),
-		         ticks = call->start ? excess(now, call->start + call->paused) : 0;
+		struct open_call call;
 
-		if (sp != UINTPTR_MAX && !stack_has_left(&this_thread->stack, sp, call->sp))
+		if (sp != UINTPTR_MAX &&
+		    !stack_has_left(&this_thread->stack, sp, waiting->calls[depth - 1].sp))
 			return;
-		if (call->start && call->wait) {
-			call->wait->record->open_since = 0;
-			add_call(waiting, call, now, ticks);
-		}
+		bool was_open = take_call(waiting, depth, &call);
+		uint64_t now = clock_ticks(), ticks = was_open ? excess(now, call.start + call.paused) : 0;
+
+		if (!was_open)
+			waiting->suspended = true;
+		else if (call.wait)
+			add_call(waiting, &call, now, ticks);
 		pop(waiting, depth, ticks);
 	}
 }
@@ -262,13 +288,15 @@ COLD unsigned nest(struct waiting *waiting, uintptr_t sp)
 {
 	close_left_calls(waiting, sp);
 	/* So many are the remains of coroutines that a handler has switched away from. */
-	if (waiting->depth >= NESTING_MAX)
+	if (waiting->depth >= NESTING_MAX) {
 		close_left_calls(waiting, UINTPTR_MAX);
+		store_lose(SP_LOST_WAITS);
+	}
 	unsigned depth = LOAD(waiting->depth);
 	const struct open_call *outer = depth - 1 < NESTING_MAX ? &waiting->calls[depth - 1] : NULL;
 
-	if (outer && outer->start && outer->wait)
-		outer->wait->record->open_since = 0;
+	if (outer && outer->start)
+		show_open_since(outer, 0);
 	return depth < NESTING_MAX ? depth + 1 : 0;
 }
 
@@ -286,6 +314,7 @@ static void open_call(struct waiting *waiting, const struct syscall_frame *frame
 	waiting->depth = depth;
 	SIGNAL_FENCE();
 	call->sp = frame->sp;
+	call->start = 0;
 	call->rule = rule;
 	call->paused = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(call->arguments); i++)
@@ -350,19 +379,18 @@ COLD void renew_python(struct waiting *waiting, struct open_call *call, const st
 
 static void close_call(struct waiting *waiting, unsigned depth, const struct syscall_frame *frame)
 {
-	struct open_call *call = &waiting->calls[depth - 1];
-	uint64_t now = clock_ticks(), ticks = excess(now, call->start + call->paused);
+	uint64_t now = clock_ticks();
+	struct open_call copy, *call = &copy;
+
+	if (UNLIKELY(!take_call(waiting, depth, call)))
+		return;
+	uint64_t ticks = excess(now, call->start + call->paused);
 	struct finished_syscall finished = { call->rule.effect, call->arguments, frame->value, ticks };
 
-	/* From here on a handler must not show it as open again. */
-	call->start = 0;
-	SIGNAL_FENCE();
-	if (call->wait)
-		call->wait->record->open_since = 0;
 	if (UNLIKELY(call->stack ? (!call->stack->whole || call->presumed) && ticks >= check_limits.lengthy
 	                         : call->rule.watch == SELDOM_BLOCKS && ticks >= check_limits.notable))
 		take_stack_late(waiting, call, frame, ticks >= check_limits.lengthy);
-	else if (UNLIKELY(call->presumed) && (call->stack->renewal -= (int64_t)ticks) < 0)
+	else if (UNLIKELY(call->presumed) && call->stack && (call->stack->renewal -= (int64_t)ticks) < 0)
 		renew_python(waiting, call, frame);
 	if (call->wait)
 		add_call(waiting, call, now, ticks);
@@ -414,10 +442,10 @@ void waits_forget_thread(struct thread *thread)
 	if (!waiting)
 		return;
 	for (struct open_call *call = waiting->calls; call < waiting->calls + NESTING_MAX; call++) {
-		if (call->start && call->wait)
-			call->wait->record->open_since = 0;
+		if (call->start)
+			show_open_since(call, 0);
 		call->start = 0;
 	}
 	waiting->depth = 0;
-	waiting->begun = false;
+	waiting->begun = waiting->suspended = false;
 }
