@@ -13,6 +13,7 @@
 #include "src/patch/withdraw.h"
 #include "src/store/process.h"
 #include "src/store/store.h"
+#include "src/store/thread.h"
 
 /* Goes through the program's open objects, starting and ending with NULL. */
 static struct object *next_open(struct object *object)
@@ -125,6 +126,23 @@ static void before_hiding(struct address_range pages)
 	objects_await_holders();
 }
 
+/* The probes of system calls on PAGES are gone. Most of those that matter are the C library's. */
+static void lose_syscalls(const struct object *object, struct address_range pages)
+{
+	if (object->flags & SP_LIBRARY_RUNTIME && pages.start <= object->code.start &&
+	    object->code.end <= pages.end)
+		process_give_up_waits();
+	else
+		store_lose(SP_LOST_WAITS);
+}
+
+static void make_way(struct object *object, struct address_range pages)
+{
+	note_change(object, withdraw_from_writable(object, pages));
+	if (withdraw_syscalls_from_writable(object, pages, !threads_are_several()))
+		lose_syscalls(object, pages);
+}
+
 void code_changes_on_mprotect(struct hooked_call *call)
 {
 	struct address_range pages = loaded_pages_of(call);
@@ -137,7 +155,7 @@ void code_changes_on_mprotect(struct hooked_call *call)
 		if (!ranges_overlap(object->code, pages))
 			continue;
 		if (protection & PROT_WRITE)
-			note_change(object, withdraw_from_writable(object, pages));
+			make_way(object, pages);
 		else if (object->code_changed)
 			withdraw_mend_remains(object, pages);
 	}
@@ -151,7 +169,7 @@ static void drop(struct object *object, struct address_range pages)
 	pages = withdraw_whole_patches(object, pages);
 	note_change(object, withdraw_from_dropped(object, pages));
 	if (object->syscalls)
-		store_lose(SP_LOST_WAITS);
+		lose_syscalls(object, pages);
 	code_restore(object, pages);
 }
 
@@ -169,10 +187,26 @@ void code_changes_on_madvise(struct hooked_call *call)
 	lock_release();
 }
 
+static void check_syscalls(struct object *object)
+{
+	if (!withdraw_finds_syscalls_restored(object))
+		return;
+	if (withdraw_from_dropped(object, object->code))
+		record_withdrawal(object);
+	lose_syscalls(object, object->code);
+}
+
 void code_changes_check(struct object *object)
 {
 	if (withdraw_if_replaced(object))
 		record_withdrawal(object);
+	check_syscalls(object);
+}
+
+void code_changes_check_runtime(void)
+{
+	for (struct object *object = NULL; (object = next_open(object));)
+		check_syscalls(object);
 }
 
 void code_changes_check_all(void)

@@ -25,6 +25,10 @@
 #ifndef SYS_io_uring_enter
 #define SYS_io_uring_enter 426
 #endif
+/* Linux 5.13. */
+#ifndef SYS_landlock_restrict_self
+#define SYS_landlock_restrict_self 446
+#endif
 
 static void on_thread_start(struct hooked_call *call __attribute__((unused)))
 {
@@ -194,6 +198,9 @@ static void on_syscall(struct hooked_call *call)
 		{ SYS_execveat, on_execveat },
 		{ SYS_chdir, on_chdir },
 		{ SYS_fchdir, on_chdir },
+		{ SYS_chroot, on_losing_access },
+		{ SYS_pivot_root, on_losing_access },
+		{ SYS_landlock_restrict_self, on_losing_access },
 		{ SYS_prctl, sandbox_on_prctl },
 		{ SYS_seccomp, sandbox_on_seccomp },
 		{ SYS_mprotect, code_changes_on_mprotect },
@@ -250,7 +257,8 @@ static const struct hook hooks[] = {
 	{ "io_uring_queue_init", IF_SAMPLING, on_liburing_setup },
 	{ "io_uring_queue_init_mem", IF_SAMPLING, on_liburing_setup },
 	{ "io_uring_queue_init_params", IF_SAMPLING, on_liburing_setup },
-	{ "chroot", IF_ROOT, on_losing_access },
+	{ "chroot", ALWAYS, on_losing_access },
+	{ "pivot_root", ALWAYS, on_losing_access },
 	{ "setuid", IF_ROOT, on_losing_access },
 	{ "seteuid", IF_ROOT, on_losing_access },
 	{ "setreuid", IF_ROOT, on_losing_access },

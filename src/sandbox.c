@@ -8,7 +8,6 @@
 #include "src/code-changes.h"
 #include "src/measure/samples/sampler.h"
 #include "src/objects/objects.h"
-#include "src/setup/settings.h"
 #include "src/measure/times/calibrate.h"
 #include "src/patch/thunks.h"
 #include "src/store/process.h"
@@ -76,14 +75,9 @@ static void prepare_to_lose(unsigned permits)
 	permits_lose(permits);
 }
 
-static void lose_waits(void)
+static void regain(unsigned permits, enum sp_waits waits)
 {
-	if (settings.waits)
-		store_lose(SP_LOST_WAITS);
-}
-
-static void regain(unsigned permits)
-{
+	process_set_waits(waits);
 	permits_regain(permits);
 	if (permits & MAY_READ_CLOCK)
 		clock_resume();
@@ -101,6 +95,7 @@ static void attempt(struct hooked_call *call, unsigned permits, const char *warn
 		return;
 	/* Under an earlier filter there is no telling who calls, and nothing is left to prepare. */
 	bool concerned = !may(MAY_CALL_KERNEL) || attach();
+	enum sp_waits waits = concerned ? process_give_up_waits() : SP_WAITS_OFF;
 
 	if (concerned)
 		prepare_to_lose(permits);
@@ -108,12 +103,11 @@ static void attempt(struct hooked_call *call, unsigned permits, const char *warn
 	if (!concerned)
 		return;
 	if ((int)hook_call_original(call) == -1) {
-		regain(permits);
+		regain(permits, waits);
 		return;
 	}
 	if (store_header())
 		store_text(SP_TEXT_WARNING, TEXT_LIST(warning));
-	lose_waits();
 }
 
 static void enter_strict_mode(struct hooked_call *call)
@@ -185,7 +179,7 @@ static void share_thread(void)
 	if (attach() || store_header()) {
 		calibrate_once();
 		store_lose(SP_LOST_OWN_THREAD);
-		lose_waits();
+		process_give_up_waits();
 		permits_lose(MAY_USE_THREAD);
 	}
 	lock_release();
@@ -200,6 +194,7 @@ static void give_up_thread_pointer(void)
 		threads_take_states();
 		process_update(true);
 		sampler_pause_all();
+		process_give_up_waits();
 		store_lose(SP_LOST_OWN_THREAD);
 		store_text(SP_TEXT_WARNING,
 		           TEXT_LIST("The program set a thread pointer of its own. Nothing was "

@@ -136,6 +136,10 @@ static const char *no_waits_reason(const struct sp_header *h)
 {
 	if (h->waits == SP_WAITS_UNAVAILABLE)
 		return "the C library's system calls could not be probed on that system";
+	if (h->waits == SP_WAITS_GIVEN_UP)
+		return "the program entered a sandbox or changed the C library, and from then on they could "
+		       "not be "
+		       "watched";
 	if (h->version == 1)
 		return "an older soprof recorded this profile; record again";
 	return "they were not watched; record again with SOPROF_WAITS=on";

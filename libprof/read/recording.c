@@ -273,6 +273,10 @@ static void list_record(struct checker *c, sp_ref ref)
 
 	if (record->type == SP_UNFINISHED || record->type >= RECORDING_TYPES)
 		return;
+	/* Those of a part of the run would pass for all. */
+	if ((record->type == SP_WAIT || record->type == SP_IO) &&
+	    recording_header(c->r)->waits == SP_WAITS_GIVEN_UP)
+		return;
 
 	const struct record_kind *kind = &kinds[record->type];
 	struct record_list *list = &c->r->lists[record->type];

@@ -50,6 +50,7 @@ enum sp_waits {
 	SP_WAITS_OFF, /* by the settings, or the file is of version 1 */
 	SP_WAITS_ON,
 	SP_WAITS_UNAVAILABLE, /* the C library's system calls could not be probed */
+	SP_WAITS_GIVEN_UP, /* the program took away what the probes need; its waits and files are not read */
 };
 
 enum sp_callers {

@@ -63,8 +63,12 @@ static void restore(const struct probe *probe)
 	struct address_range patch = patch_of(probe);
 	uint64_t *word = (uint64_t *)round_down(patch.start, sizeof *word), value = *word;
 
-	memcpy((uint8_t *)&value + patch.start % sizeof value, probe->original, ARCH_PATCH_MAX);
-	PUBLISH(*word, value);
+	if (patch.end > (uintptr_t)(word + 1)) {
+		memcpy((void *)patch.start, probe->original, ARCH_PATCH_MAX);
+	} else {
+		memcpy((uint8_t *)&value + patch.start % sizeof value, probe->original, ARCH_PATCH_MAX);
+		PUBLISH(*word, value);
+	}
 	arch_flush_code(patch.start, patch.end);
 }
 
@@ -88,6 +92,41 @@ bool withdraw_from_writable(struct object *object, struct address_range pages)
 			restore(probe);
 	}
 	return some;
+}
+
+static bool is_intact(const struct probe *probe)
+{
+	return !probe->reason &&
+	       memcmp((const void *)patch_of(probe).start, probe->original, ARCH_PATCH_MAX) != 0;
+}
+
+static bool restore_syscall(struct probe *first, struct probe *last, struct address_range pages, bool alone)
+{
+	for (struct probe *probe = first; probe <= last; probe++)
+		if (!is_intact(probe) || !range_holds(pages, probe->address) ||
+		    !range_holds(pages, patch_of(probe).end - 1) || !(alone || can_restore(probe, pages)))
+			return false;
+	for (struct probe *probe = first; probe <= last; probe++) {
+		give_up(probe);
+		restore(probe);
+	}
+	return true;
+}
+
+size_t withdraw_syscalls_from_writable(struct object *object, struct address_range pages, bool alone)
+{
+	const struct probe_set *set = object->syscalls;
+	size_t count = 0;
+
+	/* A probe after a call must outlast those before it, and many lead to glibc's cancellable one. */
+	for (size_t i = 0; set && i < set->count; i++) {
+		struct probe *probe = &set->probes[i];
+
+		if (probe->syscall != SYSCALL_AFTER)
+			count += restore_syscall(probe, probe + (probe->syscall == SYSCALL_BEFORE), pages,
+			                         alone);
+	}
+	return count;
 }
 
 void withdraw_mend_remains(struct object *object, struct address_range pages)
@@ -120,6 +159,9 @@ bool withdraw_from_dropped(struct object *object, struct address_range pages)
 	for (struct probe *probe = NULL; (probe = next_patch(object->patches, probe));)
 		if (ranges_overlap(patch_of(probe), pages))
 			some |= lose(probe);
+	for (struct probe *probe = NULL; (probe = next_patch(object->syscalls, probe));)
+		if (ranges_overlap(patch_of(probe), pages))
+			give_up(probe);
 	return some;
 }
 
@@ -176,4 +218,12 @@ bool withdraw_if_replaced(struct object *object)
 		if (is_replaced(set, probe, &readable))
 			some |= lose(probe);
 	return some;
+}
+
+bool withdraw_finds_syscalls_restored(const struct object *object)
+{
+	const struct probe *first = next_patch(object->syscalls, NULL);
+
+	return first && !first->reason && may(MAY_READ_CODE) &&
+	       sys_range_readable(patch_of(first).start, ARCH_PATCH_MAX) && !is_intact(first);
 }

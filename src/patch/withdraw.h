@@ -16,6 +16,13 @@ bool withdraw_from_dropped(struct object *object, struct address_range pages);
 /* Looks for patches that have gone unannounced. It is quick unless one of a called function has. */
 bool withdraw_if_replaced(struct object *object);
 
+/* Like withdraw_from_writable(), for the probes of system calls. ALONE says that there is no other thread, so
+ * that two stores will do. Returns how many calls are no longer watched. */
+size_t withdraw_syscalls_from_writable(struct object *object, struct address_range pages, bool alone);
+
+/* Whether the code with those probes seems to have been read anew from the file, unannounced. */
+bool withdraw_finds_syscalls_restored(const struct object *object);
+
 /* PAGES are writable for the last time. The program may have put back the first bytes of a patch that it read
  * before it was withdrawn: this completes the original instructions. */
 void withdraw_mend_remains(struct object *object, struct address_range pages);

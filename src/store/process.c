@@ -93,6 +93,15 @@ void process_set_waits(enum sp_waits state)
 		store_header()->waits = state;
 }
 
+enum sp_waits process_give_up_waits(void)
+{
+	enum sp_waits before = waits;
+
+	if (before == SP_WAITS_ON)
+		process_set_waits(SP_WAITS_GIVEN_UP);
+	return before;
+}
+
 void process_forked(void)
 {
 	if (!process->start.version)

@@ -16,6 +16,9 @@ void process_set_costs(uint32_t count_cost, uint32_t timed_cost);
 /* For the header, also of forked children. */
 void process_set_waits(enum sp_waits state);
 
+/* System calls are no longer watched, if they were. Returns the state before. */
+enum sp_waits process_give_up_waits(void);
+
 /* In a forked child. Does nothing the second time. */
 void process_forked(void);
 

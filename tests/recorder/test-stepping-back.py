@@ -30,6 +30,23 @@ class SteppingBack(support.TestCase):
         self.assertEqual(support.function(profile, "through")["calls"], 1)
         self.assertIn("seccomp filter", str(profile["warnings"]))
 
+    def waits(self, what):
+        support.record([self.program, what, "then sleep"], self.tmp / what)
+        return support.report_json("--waiting", "--io", self.tmp / what)
+
+    def test_waits_are_null_once_they_cannot_be_watched(self):
+        for what in "strict-filter", "shared-thread", "libc-dropped", "libc-read":
+            with self.subTest(what):
+                profile = self.waits(what)
+                self.assertEqual((profile["waits"], profile["io"]), (None, None))
+                self.assertIsNone(support.function(profile, "work")["blocked_total_ns"])
+                self.assertIn("sandbox or changed the C library", profile["run"]["no_waits_reason"])
+
+    def test_waits_are_watched_unless_a_filter_forbids_it(self):
+        for what in "refused-filter", "lenient-filter":
+            with self.subTest(what):
+                self.assertEqual(sum(row["count"] for row in self.waits(what)["waits"] if row["kind"] == "sleep"), 2)
+
     def test_a_filtered_child_takes_no_more_room_than_another(self):
         def room(what):
             row = support.function(self.profile(what), "work")

@@ -2,8 +2,18 @@
 #include "../../hazards/check.h"
 #include "../../hazards/common/filter.h"
 #include <errno.h>
+#include <link.h>
+#include <sched.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+
+struct code {
+	char *start;
+	size_t size;
+	off_t offset;
+	const char *path;
+};
 
 long work(long), through(long (*)(long), long);
 
@@ -44,11 +54,70 @@ static void overrun_stack(int number)
 	}
 }
 
+static int find_libc_code(struct dl_phdr_info *library, size_t unused, void *found)
+{
+	for (int i = 0; strstr(library->dlpi_name, "/libc.so") && i < library->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
+		size_t skew = segment->p_vaddr % getpagesize();
+
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
+			*(struct code *)found =
+			        (struct code){ (char *)library->dlpi_addr + segment->p_vaddr - skew,
+				               segment->p_filesz + skew, segment->p_offset - skew,
+				               library->dlpi_name };
+	}
+	return 0;
+}
+
+/* As programs do that distrust whatever may have hooked the C library. */
+static void restore_libc(const char *how)
+{
+	struct code code;
+
+	dl_iterate_phdr(find_libc_code, &code);
+	int fd = open(code.path, O_RDONLY);
+
+	if (strcmp(how, "mapped") == 0)
+		CHECK(mmap(code.start, code.size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fd,
+		           code.offset) == code.start);
+	else if (strcmp(how, "dropped") == 0)
+		CHECK(madvise(code.start, code.size, MADV_DONTNEED) == 0);
+	else
+		CHECK(mprotect(code.start, code.size, PROT_READ | PROT_WRITE | PROT_EXEC) == 0 &&
+		      pread(fd, code.start, code.size, code.offset) == (ssize_t)code.size);
+}
+
+static int exit_child(void *unused)
+{
+	return 0;
+}
+
+static void share_thread(void)
+{
+	static char stack[1 << 16];
+
+	CHECK(reap(clone(exit_child, stack + sizeof stack, CLONE_VM | SIGCHLD, NULL)) == 0);
+}
+
+/* Only a forked child then waits. */
+static void sleep_in_child(void)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		REPEAT(work, 10);
+		usleep(20000);
+		_exit(0);
+	}
+	CHECK(child > 0 && reap(child) == 0);
+}
+
 int main(int argc, char **argv)
 {
 	const char *what = argv[1];
 
 	REPEAT(work, 10);
+	usleep(1000);
 	if (strcmp(what, "refused-filter") == 0) {
 		CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 0 }) == -1);
 		CHECK(errno == EINVAL || errno == EACCES);
@@ -65,11 +134,18 @@ int main(int argc, char **argv)
 	} else if (strcmp(what, "failed-exec") == 0) {
 		CHECK(execl("/nonexistent", "none", NULL) == -1 && errno == ENOENT);
 		raise(SIGKILL);
+	} else if (strncmp(what, "libc-", 5) == 0) {
+		restore_libc(what + 5);
+	} else if (strcmp(what, "shared-thread") == 0) {
+		share_thread();
+		sleep_in_child();
 	} else if (strcmp(what, "overrun") == 0) {
 		sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = overrun_stack, .sa_flags = SA_ONSTACK },
 		          NULL);
 		raise(SIGUSR1);
 	}
-	if (argc > 2)
+	if (argc > 2 && strcmp(argv[2], "then sleep") == 0)
+		usleep(20000);
+	else if (argc > 2)
 		through(spin, 0);
 }
