@@ -42,6 +42,8 @@ static void put_compared_run(struct json *json, const char *key, const struct pr
 	json_begin_object(json, key);
 	put_text(json, "path", p->path);
 	put_text(json, "command", p->command);
+	json_uint(json, "since", p->history.since_ns);
+	json_uint_if(json, "until", p->history.ranged, p->history.since_ns + p->elapsed_ns);
 	json_uint_if(json, "cpu", p->sample_period_ns, p->cpu_ns);
 	json_uint(json, "recorderCpu", p->cpu_recorder_ns);
 	json_uint(json, "comparedCpu", compared->cpu_self_ns);

@@ -85,6 +85,7 @@ static void put_process(struct json *json, const struct report *report, uint32_t
 	put_number(json, process->pid);
 	json_int(json, NULL, process->rank);
 	put_text(json, NULL, process->command);
+	put_text(json, NULL, process->title);
 	put_text(json, NULL, process->host);
 	put_text(json, NULL, process->ending);
 }

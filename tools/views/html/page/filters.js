@@ -9,8 +9,8 @@ function threadName({ name, tid, count }) {
 	return `${name || "thread"} ${count > 1 ? `(${showAmount(count, "thread")})` : tid}`;
 }
 
-function processName({ pid, rank, command }) {
-	return `${rank >= 0 ? `rank ${rank}, ` : ""}pid ${pid}: ${command.replace(/^\S*\//, "")}`;
+function processName({ pid, rank, title }) {
+	return `${rank >= 0 ? `rank ${rank}, ` : ""}pid ${pid}: ${title}`;
 }
 
 // "a b|c" asks for a and b, or c. A bar with nothing on one side is part of a name, as in "operator||".

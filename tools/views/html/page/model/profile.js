@@ -100,8 +100,8 @@ function readProfile(data) {
 		({ index, name, path, selected, runtime, recorder }));
 	const functions = data.functions.map((row, index) => readFunction(row, index, libraries));
 	const [arcs, arcBetween] = readArcs(data.arcs, functions);
-	const processes = data.processes.map(([pid, rank, command, host, ending], index) =>
-		({ index, pid, rank, command, host, ending, threads: [] }));
+	const processes = data.processes.map(([pid, rank, command, title, host, ending], index) =>
+		({ index, pid, rank, command, title, host, ending, threads: [] }));
 	const threads = data.threads.map((row, index) => readThread(row, index, processes, data.since));
 	const nodes = readNodes(data.contexts, threads, functions);
 	const contexts = new Contexts(nodes, functions, arcBetween);

@@ -33,6 +33,20 @@ function seriesIn(all, { colour, name, runtime, order = 0 }, count) {
 	return series;
 }
 
+// A sample stands for CPU time that came before it. What one thread cannot have had in a step goes to the step before.
+function levelOut(lane, { step, count }) {
+	const cpu = [...lane.values()].filter(({ order }) => order === 0).map(({ buckets }) => buckets);
+	for (let i = count - 1; i >= 0; i--) {
+		const excess = 1 - step / cpu.reduce((sum, buckets) => sum + buckets[i], 0);
+		for (const buckets of excess > 0 ? cpu : []) {
+			if (i) {
+				buckets[i - 1] += buckets[i] * excess;
+			}
+			buckets[i] *= 1 - excess;
+		}
+	}
+}
+
 // By thread, a Map of series. With a history, they hold the stacks that have a function which passes the filters;
 // without one, the chosen library's own code.
 function seriesOfThreads(app, axis) {
@@ -50,6 +64,7 @@ function seriesOfThreads(app, axis) {
 		const { fn } = contexts.nodes[context];
 		Events.spread(event, axis, bucketsOf(thread, waitSeries ?? fn.library));
 	});
+	threads.filter(({ count }) => count <= 1).forEach(({ index }) => levelOut(lanes[index], axis));
 	for (const timeline of timelines.filter((each) => each.thread && (!library || each.library === library))) {
 		const buckets = bucketsOf(timeline.thread, timeline.library);
 		timeline.buckets.forEach((ns, i) => { buckets[i] += ns; });
@@ -57,7 +72,7 @@ function seriesOfThreads(app, axis) {
 	return lanes;
 }
 
-// The series of LANES together: CPU time with the heaviest first, then the waits.
+// The series of LANES together: CPU time with the heaviest first and the runtime last, then the waits.
 function sumSeries(lanes) {
 	const sums = new Map();
 	for (const series of lanes.flatMap((lane) => [...lane.values()])) {
@@ -65,5 +80,5 @@ function sumSeries(lanes) {
 		series.buckets.forEach((ns, i) => { buckets[i] += ns; });
 	}
 	return [...sums.values()].map((series) => ({ ...series, total: series.buckets.reduce((sum, ns) => sum + ns, 0) }))
-		.sort((a, b) => a.order - b.order || b.total - a.total);
+		.sort((a, b) => a.order - b.order || Boolean(a.runtime) - Boolean(b.runtime) || b.total - a.total);
 }

@@ -24,10 +24,14 @@ function addTimes(sum, part) {
 	return { ns, error, estimated, bound: estimated && error > ns };
 }
 
+function lifeIn({ start, end }, { since, until }) {
+	return Math.max(0, Math.min(end, until) - Math.max(start, since));
+}
+
 // The history has a thread's samples and waits. What they leave of its time in RANGE is divided as over its whole life.
 function statesInRange(thread, range, { cpu, blocked, idle }, sampled) {
 	const whole = thread.states;
-	const span = Math.max(0, Math.min(thread.end, range.until) - Math.max(thread.start, range.since));
+	const span = lifeIn(thread, range);
 	const parts = { running: sampled ? 0 : whole.running, unseen: whole.unseen, noCore: whole.noCore ?? 0 };
 	const others = parts.running + parts.unseen + parts.noCore;
 	// A record that stands for many threads has gaps between their lives.
@@ -92,10 +96,25 @@ class Slice {
 			}
 		});
 		this.waits = [...waits.values()];
+		this.limitCpu(own, sums);
 		this.threadStates = threads.map((thread) =>
 			thread.states && statesInRange(thread, this.range, sums[thread.index], sampled));
 		this.shareOutNoCore(own);
 		return own;
+	}
+
+	// A sample stands for a whole period or more, which a short range may have no room for.
+	limitCpu(own, sums) {
+		const scales = this.profile.threads.map((thread) => {
+			const sum = sums[thread.index];
+			const room = Math.max(0, lifeIn(thread, this.range) - sum.blocked);
+			const scale = thread.count <= 1 && sum.cpu > room ? room / sum.cpu : 1;
+			sum.cpu *= scale;
+			return scale;
+		});
+		for (const { index, thread } of this.contexts.nodes) {
+			own[index].cpu *= scales[thread.index];
+		}
 	}
 
 	// A thread's time without a core goes to the stacks that had some over the whole run, by their part in the range.

@@ -1,13 +1,14 @@
 // What changed between two profiles. The verdicts are soprof-report's own; this only shows them.
 /* global Grid, TIME_DIGITS, el, functionColumn, longest, tiles, warningList, UNKNOWN, showAmount, showCalls, showCount,
-	showDuration, showWall */
+	showDuration, showRange, showWall */
 /* exported DiffView */
 
 function readChange([newLibrary, library, shortName, name, verdict, word, fails, measure, percent, noise, ...sides]) {
 	const [before, after] = sides.map(([present, ns, estimated, calls, counted]) =>
 		({ present, ns, estimated, calls, counted }));
 	return { newLibrary, library, shortName, name, verdict, word, fails, measure, percent, noise, before, after,
-		change: after.ns - before.ns };
+		change: after.ns - before.ns,
+		fn: { name, shortName, library: { name: library }, nameless: shortName.startsWith(`${library}+0x`) } };
 }
 
 function signed(value, text) {
@@ -54,7 +55,7 @@ function changeColumns(rows) {
 			cell: (row) => el("span", { class: "with-bar" }, changeBar(row, largest), judged(row, showChange(row))) },
 		{ title: "%", least: TIME_DIGITS, value: (row) => row.percent,
 			cell: (row) => judged(row, showChangePercent(row)) },
-		functionColumn("Function", (row) => row),
+		functionColumn("Function", (row) => row.fn),
 		{ title: "Library", text: true, wide: 2, value: (row) => row.library, cell: (row) => row.library },
 		{ title: "Verdict", text: true, least: 6, value: verdictOf, cell: (row) => judged(row, verdictOf(row)) },
 		time("Old", "before"),
@@ -88,7 +89,8 @@ class DiffView {
 		this.rows = diff.rows.map(readChange);
 		this.grid = new Grid(app, "diff", "Changes", (row) => this.open(row));
 		this.headline = el("div");
-		const run = (name, { command, path }) => [el("dt", {}, name),
+		const run = (name, { command, path, since, until }) => [
+			el("dt", {}, name, until !== null && `, ${showRange({ since, until })}`),
 			el("dd", { class: "text", title: `${command}\n${path}` }, el("span", { class: "symbol" }, command),
 				el("span", { class: "faint" }, ` ${path}`))];
 		this.node = el("div", { class: "stack" }, warningList(diff.warnings), this.headline,

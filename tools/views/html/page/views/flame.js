@@ -6,6 +6,7 @@ const FRAME_HEIGHT = 20;
 const NARROWEST_FRAME = 0.5;
 const FRAME_PADDING = 4;
 const ROWS_BELOW_HOTTEST = 3;
+const READABLE_SHARE = 0.1;
 const LEGEND_LIBRARIES = 4;
 const MEASURES = {
 	cpu: { title: "CPU", phrase: "CPU time", hint: "Time on a CPU, from samples", isKnown: () => true },
@@ -36,10 +37,10 @@ function frameName({ fn }, room) {
 	return placed.length <= room ? placed : fitName(fn.shortName, room);
 }
 
-// The frame that ends the chain of heaviest callees.
+// The frame that ends the chain of heaviest callees, or the last of them that is wide enough to read.
 function hottestFrame(root) {
 	let frame = root;
-	while (frame.children[0]?.total > frame.self) {
+	while (frame.children[0]?.total > Math.max(frame.self, root.total * READABLE_SHARE)) {
 		frame = frame.children[0];
 	}
 	return frame;

@@ -96,8 +96,8 @@ class OverviewView {
 			const figures = slice.libraries[library.index];
 			return this.app.link({ library: library === chosen ? "" : library.key, function: "" },
 				{ class: "rank", title: library.path, "aria-current": library === chosen && "true" },
-				this.cells([swatch(library), library.name], library.colour, basis, figures,
-					showCount(figures.counted ? figures.calls : null)));
+				this.cells([swatch(library), library.recorder ? "soprof's own cost" : library.name], library.colour,
+					basis, figures, showCount(figures.counted ? figures.calls : null)));
 		});
 		return card("Libraries", `by ${basis.phrase}${cut}`, el("div", { class: "ranks" }, rows));
 	}

@@ -48,6 +48,23 @@ function rangeOfSteps({ start, step }, first, last) {
 		until: Math.round(start + (Math.max(first, last) + 1) * step) };
 }
 
+// GROUPS are [process, its threads]. Neighbours that have one thread and differ only in their pid share a heading.
+function joinAlike(groups) {
+	const likeness = ({ threads, title, rank, host, ending }) =>
+		threads.length === 1 && JSON.stringify([title, rank, host, ending]);
+	const joined = [];
+	for (const [process, threads] of groups) {
+		const last = joined.at(-1);
+		if (last && likeness(process) && likeness(process) === likeness(last.process)) {
+			last.threads.push(...threads);
+			last.others++;
+		} else {
+			joined.push({ process, threads, others: 0 });
+		}
+	}
+	return joined;
+}
+
 class TimelineView {
 	constructor(app) {
 		this.app = app;
@@ -244,10 +261,11 @@ class TimelineView {
 		const groups = processes.map((process) => [process, process.threads.filter((thread) => shown.has(thread))])
 			.filter(([, own]) => own.length);
 		return [
-			...groups.flatMap(([process, own]) => [
+			...joinAlike(groups).flatMap(({ process, threads: own, others }) => [
 				el("h3", { class: "lane-process", title: process.command },
 					el("span", { class: "text" }, processName(process)),
-					el("span", { class: "faint text" }, `on ${process.host}, ${process.ending}`)),
+					el("span", { class: "faint text" }, `on ${process.host}, ${process.ending}`,
+						others > 0 && `; and ${showCount(others)} like it`)),
 				...own.map((thread) => this.lane(thread, sumSeries([lanes[thread.index]]), figures)),
 			]),
 			threads.length > MOST_LANES && el("p", { class: "lane-process faint" },
