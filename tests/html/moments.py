@@ -90,6 +90,11 @@ class Cases(page.TestCase):
                 }
                 part.waits.forEach(({ longest, blocked }) => check("longest", longest?.ns ?? 0, blocked));
             }
+            for (let since = 0; since < profile.elapsed; since += profile.elapsed / 100) {
+                const part = new Slice(profile, { range: { since, until: since + 1e6 } });
+                const wall = part.weights.wall.reduce((sum, ns) => sum + ns);
+                wall <= part.livingThreads.length * (1e6 + 1) || found.push(["one millisecond", since, wall]);
+            }
             return found })()""")
         self.assertEqual(excesses, [])
 
@@ -101,6 +106,15 @@ class Cases(page.TestCase):
         self.assertNotIn("Calls", self.row("late"))
         self.show("Timeline")
         self.assertGreaterEqual(nanoseconds(self.browser.texts(".axis span")[0]), since * 1e9 - 1)
+
+    def test_a_diff_of_two_ranges_names_them(self) -> None:
+        middle = f"{self.middle_of_stall() / 1e9:.3f}"
+        support.report("--diff", "--since=0", f"--until={middle}", f"--since={middle}", "-o", self.tmp / "diff.html",
+                       self.phases)
+        self.browser.open(self.tmp / "diff.html")
+        old, new = self.browser.texts(".runs dt")
+        self.assertEqual(old, f"Old, 0.000 s to {middle} s")
+        self.assertTrue(new.startswith(f"New, {middle} s to "), new)
 
     def test_a_wait_leads_to_its_stack(self) -> None:
         blocked = support.function(self.phases_json, "append")["blocked_self_ns"]

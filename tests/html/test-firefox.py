@@ -3,13 +3,14 @@
 import unittest
 
 import browser
+import languages
 import layout
 import moments
 import navigation
 import views
 
 
-class Page(views.Cases, moments.Cases, navigation.Cases, layout.Cases):
+class Page(views.Cases, moments.Cases, languages.Cases, navigation.Cases, layout.Cases):
     BROWSER = browser.Firefox
 
 

@@ -140,6 +140,13 @@ class Cases(page.TestCase):
             self.assert_shows(text, thread["cpu_ns"])
         self.assertEqual(len(lanes), 3)
 
+    def test_like_processes_share_a_heading(self) -> None:
+        support.record(["sh", "-c", "sleep 0; sleep 0; sleep 0; :"], self.tmp / "out")
+        support.report("-o", self.tmp / "like.html", self.tmp / "out")
+        self.browser.open(self.tmp / "like.html", "#timeline")
+        self.assertRegex(self.browser.texts(".lane-process")[-1], "sleep 0.*and 2 like it$")
+        self.assertEqual([name.split()[0] for name in self.browser.texts(".lane a")[-3:]], ["sleep"] * 3)
+
     def test_filters_agree_with_the_command_line(self) -> None:
         main, worker = self.threads()
         child = self.sampled.json["processes"][1]["pid"]
