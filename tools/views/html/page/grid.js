@@ -55,6 +55,7 @@ class Grid {
 		if (before.length !== rows.length || before.some((row, i) => row !== this.rows[i])) {
 			this.current = this.top = 0;
 		}
+		this.node.classList.toggle("empty", !rows.length);
 		this.remark.textContent = remark;
 		this.offer.replaceChildren(offer);
 		this.table.setAttribute("aria-rowcount", rows.length + 1);

@@ -131,6 +131,7 @@ class FlameView {
 			this.weigh();
 		}
 		this.summary.textContent = this.summarise();
+		this.status.hidden = !this.root.total;
 		this.excuse.hidden = this.root.total > 0 && profile.hasStacks;
 		this.excuse.textContent = this.root.total ? "This kind of file holds no stacks, so each is one frame deep."
 			: this.whyEmpty();

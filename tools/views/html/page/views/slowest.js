@@ -10,7 +10,8 @@ function slowCallColumns(rows, manyThreads) {
 		cell: (row) => `${row.thread.name || "thread"} ${row.tid}` };
 	return [
 		{ title: "Took", hint: "Wall time. ≥ marks a call that had not returned", vital: true, least: TIME_DIGITS,
-			value: (row) => row.wall.ns, cell: (row) => (row.open ? "≥ " : "") + showWall(row.wall) },
+			value: (row) => row.wall.ns,
+			cell: (row) => (row.open ? `≥ ${showDuration(row.wall.ns)}` : showWall(row.wall)) },
 		functionColumn("Function", (row) => row.fn),
 		{ title: "Began at", hint: "Since the start of the run", least: TIME_DIGITS, value: (row) => row.start,
 			cell: (row) => showMoment(row.start) },

@@ -93,12 +93,12 @@ class TimelineView {
 	}
 
 	title() {
-		const { library, search } = this.app;
+		const { library, search, profile } = this.app;
 		if (!this.canNarrow) {
 			return library ? `CPU time in the code of ${library.name}` : "CPU over time";
 		}
 		const what = [search && "the matches", library?.name].filter(Boolean).join(" in ");
-		return what ? `Stacks through ${what}` : "CPU and waits over time";
+		return what ? `Stacks through ${what}` : `CPU ${profile.hasWaits ? "and waits " : ""}over time`;
 	}
 
 	// Of the part of a lane that nothing covers.
