@@ -6,11 +6,11 @@
 #include "tools/views/text/text.h"
 
 const struct view views[] = {
-	{ "text", ".txt", "tables for people (the default)", VIEW_SHOWS_DIFF | VIEW_SHOWS_CAVEATS,
-	  write_text },
+	{ "text", ".txt", "tables for people (the default)",
+	  VIEW_SHOWS_DIFF | VIEW_SHOWS_CAVEATS | VIEW_FOLDS_PYTHON, write_text },
 	{ "json", ".json", "every figure, for scripts", VIEW_SHOWS_DIFF | VIEW_SHOWS_CAVEATS, write_json },
 	{ "html", ".html", "one page to explore in a browser, offline",
-	  VIEW_WANTS_SPLIT | VIEW_WANTS_HISTORY | VIEW_SHOWS_DIFF, write_html },
+	  VIEW_WANTS_SPLIT | VIEW_WANTS_HISTORY | VIEW_SHOWS_DIFF | VIEW_FOLDS_PYTHON, write_html },
 	{ "csv", ".csv", "a row for each function, for spreadsheets", 0, write_csv },
 	{ "gmon", ".gmon", "one library for gprof, with a .syms file",
 	  VIEW_NEEDS_LIBRARY | VIEW_NEEDS_FILE | VIEW_BINARY, write_gmon },

@@ -437,7 +437,7 @@ static void choose_detail(struct options *options)
 	options->load.events = options->load.calls =
 	        (flags & VIEW_WANTS_HISTORY) || (options->sections & SECTION_SLOWEST);
 	options->load.range = options->ranges[0];
-	options->load.fold_interpreter = options->view == views && !options->interpreter_frames;
+	options->load.fold_interpreter = (flags & VIEW_FOLDS_PYTHON) && !options->interpreter_frames;
 	options->load.profile_only = options->sections == SECTION_SUMMARY && options->view == views;
 }
 

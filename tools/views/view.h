@@ -32,6 +32,7 @@ enum view_flag {
 	VIEW_SHOWS_DIFF = 1 << 5,    /* without this, --diff is wrong usage */
 	VIEW_SHOWS_CAVEATS = 1 << 6, /* without this, warnings and why a profile is empty go to stderr */
 	VIEW_WANTS_HISTORY = 1 << 7, /* the profile is loaded with its events and long calls */
+	VIEW_FOLDS_PYTHON = 1 << 8,  /* and without the interpreter's frames, unless they are asked for */
 };
 
 struct view {
