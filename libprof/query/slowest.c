@@ -9,13 +9,14 @@
 
 enum {
 	ROWS_OF_EACH = 3,
+	NOTABLE_NS = 10 * NS_PER_MS,
 	UNUSUAL_FACTOR = 10,
 	NEARLY_PERCENT = 90,
 };
 
 enum pass {
 	FIRST_OF_EACH,
-	NO_WRAPPERS,
+	NOT_DULL,
 	ANY,
 };
 
@@ -28,9 +29,9 @@ static bool nearly_fills(const struct prof_call *inner, const struct prof_call *
 }
 
 /* Whether the call at PLACE only hands on from one call in LIST to another. */
-static bool is_wrapper(const struct prof_call *calls, const struct slowest *list, uint32_t place)
+static bool is_wrapper(const struct profile *p, const struct slowest *list, uint32_t place)
 {
-	const struct prof_call *call = &calls[list->at[place]];
+	const struct prof_call *calls = p->history.calls, *call = &calls[list->at[place]];
 	bool fills = false, is_filled = false;
 
 	for (uint32_t i = 0; i < list->count && !(fills && is_filled); i++) {
@@ -40,30 +41,56 @@ static bool is_wrapper(const struct prof_call *calls, const struct slowest *list
 	return fills && is_filled;
 }
 
-/* Keeps MOST of LIST. With GROUPS, by place in the list, each group's first few come before any other. If
- * CALLS is what it lists, wrappers come last. */
-static void keep_first(struct slowest *list, size_t most, const uint32_t *groups, uint32_t group_count,
-                       const struct prof_call *calls)
+/* Whether the wait at PLACE is in a thread that does far less than its share of the work. */
+static bool is_in_background(const struct profile *p, const struct slowest *list, uint32_t place)
 {
-	AUTO_FREE uint32_t *seen = prof_alloc(group_count, sizeof *seen);
-	AUTO_FREE bool *chosen = prof_alloc(list->count, sizeof *chosen);
-	size_t spare = most, kept = 0;
+	const struct prof_event *event = &p->history.events[list->at[place]];
 
-	for (int pass = groups && list->count > most ? FIRST_OF_EACH : ANY; pass <= ANY; pass++) {
-		for (uint32_t i = 0; spare && i < list->count; i++) {
-			if (chosen[i] || (pass == FIRST_OF_EACH && seen[groups[i]]++ >= ROWS_OF_EACH))
+	return !p->waits[event->wait].on_mutex &&
+	       p->threads[event->thread].states.running_ns <
+	               p->states.running_ns / p->thread_count / UNUSUAL_FACTOR;
+}
+
+/* What --slowest goes by, apart from length. */
+struct variety {
+	const uint32_t *functions; /* by place in the list */
+	bool (*is_dull)(const struct profile *p, const struct slowest *list, uint32_t place);
+	uint32_t notable; /* the first so many: a shorter one never displaces them */
+};
+
+/* Each function's first few come before any other, and the dull last. Returns what is left of SPARE. */
+static size_t choose(const struct profile *p, const struct slowest *list, const struct variety *variety,
+                     uint32_t first, uint32_t end, size_t spare, bool *chosen)
+{
+	AUTO_FREE uint32_t *seen = prof_alloc(p->function_count, sizeof *seen);
+
+	for (int pass = variety && end - first > spare ? FIRST_OF_EACH : ANY; pass <= ANY; pass++) {
+		for (uint32_t i = first; spare && i < end; i++) {
+			if (chosen[i] ||
+			    (pass == FIRST_OF_EACH && seen[variety->functions[i]]++ >= ROWS_OF_EACH))
 				continue;
-			chosen[i] = pass == ANY || !calls || !is_wrapper(calls, list, i);
+			chosen[i] = pass == ANY || !variety->is_dull(p, list, i);
 			spare -= chosen[i];
 		}
 	}
+	return spare;
+}
+
+/* Keeps MOST of LIST: with no VARIETY, the first. */
+static void keep(const struct profile *p, struct slowest *list, size_t most, const struct variety *variety)
+{
+	AUTO_FREE bool *chosen = prof_alloc(list->count, sizeof *chosen);
+	uint32_t notable = variety ? variety->notable : 0, kept = 0;
+
+	choose(p, list, variety, notable, list->count, choose(p, list, variety, 0, notable, most, chosen),
+	       chosen);
 	for (uint32_t i = 0; i < list->count; i++) {
 		if (!chosen[i])
 			continue;
-		list->passed_over = (uint32_t)(i - kept);
+		list->passed_over = i - kept;
 		list->at[kept++] = list->at[i];
 	}
-	list->count = (uint32_t)kept;
+	list->count = kept;
 }
 
 struct slowest slowest_calls(const struct selection *selection, size_t most, bool varied)
@@ -71,14 +98,16 @@ struct slowest slowest_calls(const struct selection *selection, size_t most, boo
 	const struct profile *p = selection->profile;
 	struct slowest list = { .at = prof_alloc(p->history.call_count, sizeof *list.at) };
 	AUTO_FREE uint32_t *functions = prof_alloc(p->history.call_count, sizeof *functions);
+	struct variety variety = { functions, is_wrapper, 0 };
 
 	for (uint32_t i = 0; i < p->history.call_count; i++) {
 		if (selection_admits(selection, p->history.calls[i].function)) {
 			functions[list.count] = p->history.calls[i].function;
 			list.at[list.count++] = i;
+			variety.notable += p->history.calls[i].wall_ns >= NOTABLE_NS;
 		}
 	}
-	keep_first(&list, most, varied ? functions : NULL, p->function_count, p->history.calls);
+	keep(p, &list, most, varied ? &variety : NULL);
 	return list;
 }
 
@@ -116,10 +145,13 @@ struct slowest slowest_waits(const struct selection *selection, size_t most, boo
 	qsort_r(list.at, list.count, sizeof *list.at, compare_events, p->history.events);
 
 	AUTO_FREE uint32_t *functions = prof_alloc(list.count, sizeof *functions);
+	struct variety variety = { functions, is_in_background, 0 };
 
-	for (uint32_t i = 0; i < list.count; i++)
+	for (uint32_t i = 0; i < list.count; i++) {
 		functions[i] = p->contexts[p->contexts[events[list.at[i]].context].charged].function;
-	keep_first(&list, most, varied ? functions : NULL, p->function_count, NULL);
+		variety.notable += events[list.at[i]].ns >= NOTABLE_NS;
+	}
+	keep(p, &list, most, varied ? &variety : NULL);
 	return list;
 }
 
@@ -170,12 +202,18 @@ uint32_t slowest_standing_out(const struct profile *profile, const struct slowes
 	return calls->count ? innermost_within(&profile->history, calls, 0) : 0;
 }
 
-/* A long poll is a lull in the work, as a rule. */
-static const struct prof_event *wait_standing_out(const struct profile *p, const struct slowest *waits)
+/* A long poll is a lull in the work, as a rule, and a long read often is. */
+static const struct prof_event *wait_standing_out(const struct profile *p, const struct slowest *waits,
+                                                  bool reads_too)
 {
-	for (uint32_t i = 0; i < waits->count; i++)
-		if (p->waits[p->history.events[waits->at[i]].wait].kind != SP_WAIT_POLL)
-			return &p->history.events[waits->at[i]];
+	for (uint32_t i = 0; i < waits->count; i++) {
+		const struct prof_event *event = &p->history.events[waits->at[i]];
+		enum sp_wait_kind kind = p->waits[event->wait].kind;
+
+		if (kind != SP_WAIT_POLL && (reads_too || kind != SP_WAIT_READ) &&
+		    !is_in_background(p, waits, i))
+			return event;
+	}
 	return NULL;
 }
 
@@ -183,9 +221,9 @@ struct stall slowest_stall(const struct profile *p, const struct slowest *calls,
 {
 	const struct prof_call *call =
 	        calls->count ? &p->history.calls[calls->at[slowest_standing_out(p, calls)]] : NULL;
-	const struct prof_event *wait = wait_standing_out(p, waits);
+	const struct prof_event *wait = wait_standing_out(p, waits, !call || call->wall_ns < NOTABLE_NS);
 
-	if (wait && (!call || wait->ns / UNUSUAL_FACTOR > call->wall_ns))
+	if (wait && (!call || wait->ns / 2 > call->wall_ns))
 		return (struct stall){ wait_row_of(p, &p->waits[wait->wait]).function, wait->thread,
 			               range_of_event(wait), true };
 	if (!call)

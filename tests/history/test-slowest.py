@@ -100,6 +100,7 @@ class Slowest(support.TestCase):
         with support.comparing_times():
             self.assertEqual(varied, {"wrap_0", "late_work", "rest", "sleeps"})
             self.assertEqual(literal, {"wrap_0", "wrap_1", "wrap_2", "wrap_3", "late_work", "rest"})
+            self.assertEqual({row["symbol"] for row in run.json("--slowest")["slowest"]}, varied)
 
     def follow(self, run):
         """The output of --slowest, and of the command that it ends with."""
@@ -120,7 +121,8 @@ class Slowest(support.TestCase):
             self.assertRegex(second, "(?s)pthread_mutex_lock.*handle_request.*serve.*work")
 
     def test_a_stall_outside_counted_calls(self):
-        first, second = self.follow(self.record(SOPROF_LIBS="libz.so.1"))
+        """A thread that does no work sleeps for longer."""
+        first, second = self.follow(self.record("background", SOPROF_LIBS="libz.so.1"))
         self.assertIn("To see what rest waited in", first)
         self.assertRegex(second, r"(?s)sleep .*rest.*usleep")
 

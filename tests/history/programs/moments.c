@@ -38,7 +38,7 @@ static long long now(void)
 	return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
-static void go_through_phases(void)
+static inline __attribute__((always_inline)) void go_through_phases(void)
 {
 	NOTED("early_work", early_work(300));
 	NOTED("rest", rest(300));
@@ -117,6 +117,15 @@ static void flood(void)
 	raise(SIGKILL);
 }
 
+static void *idle_along(void *unused)
+{
+	/* Neither wait is most of the thread's life, which would make it idle. */
+	sleeps(400);
+	usleep(400000);
+	pause();
+	return unused;
+}
+
 static void *kill_later(void *unused)
 {
 	NOTED("left", usleep(300000));
@@ -153,7 +162,10 @@ int main(int argc, char **argv)
 		wrap_0(100);
 		for (int i = 0; i < 25; i++)
 			rest(20);
-		sleeps(5);
+		sleeps(11);
+	} else if (strcmp(mode, "background") == 0) {
+		pthread_create(&(pthread_t){ 0 }, NULL, idle_along, NULL);
+		go_through_phases();
 	} else if (strcmp(mode, "endless") == 0) {
 		NOTED("early_work", early_work(50));
 		for (;;)

@@ -68,7 +68,7 @@ static void json_wait(struct json *json, const struct profile *profile, const st
 void json_slowest(struct json *json, const struct report *report)
 {
 	const struct profile *profile = report->profile;
-	size_t most = report->options->slowest ?: SLOWEST_BY_DEFAULT;
+	size_t asked = report->options->slowest, most = asked ?: SLOWEST_BY_DEFAULT;
 
 	if (profile->history.missing && !profile->history.call_count) {
 		json_null(json, "slowest");
@@ -76,11 +76,12 @@ void json_slowest(struct json *json, const struct report *report)
 		return;
 	}
 
-	struct slowest calls = slowest_calls(report->selection, most, false);
-	struct slowest waits = slowest_waits(report->selection, most, false);
+	struct slowest calls = slowest_calls(report->selection, most, !asked);
+	struct slowest waits = slowest_waits(report->selection, most, !asked);
 	uint64_t complete_ns = slowest_complete_from(profile);
 
 	json_uint_if(json, "slowest_complete_from_ns", complete_ns != UINT64_MAX, complete_ns);
+	json_uint(json, "slowest_passed_over", calls.passed_over);
 	json_begin_array(json, "slowest");
 	for (uint32_t i = 0; i < calls.count; i++)
 		json_call(json, profile, &profile->history.calls[calls.at[i]]);

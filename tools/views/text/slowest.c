@@ -9,7 +9,7 @@
 #include "tools/print/escape.h"
 
 enum {
-	WAITS_SHOWN = 5,
+	WAITS_SHOWN = 8,
 	CALLERS_OF_A_WAIT = 3,
 };
 
