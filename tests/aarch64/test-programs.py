@@ -106,8 +106,10 @@ class Samples(support.TestCase):
         """qemu delivers a signal only between its blocks, so each instruction is made one."""
         emulated.recorder()
         stepping = "-one-insn-per-tb" if "one-insn" in support.run([emulated.QEMU, "-h"]).stdout else "-singlestep"
-        emulated.build(self.tmp / "libstacks.so", emulated.FILES / "stacks-library.c", "-shared", "-fPIC", PROTECTED)
-        program = emulated.build(self.tmp / "stacks", emulated.FILES / "stacks.c", "-lstacks", PROTECTED)
+        # Even without soprof, backtrace crashes on the wrong unwind data of glibc's lazy binding.
+        flags = PROTECTED, "-Wl,-z,now"
+        emulated.build(self.tmp / "libstacks.so", emulated.FILES / "stacks-library.c", "-shared", "-fPIC", *flags)
+        program = emulated.build(self.tmp / "stacks", emulated.FILES / "stacks.c", "-lstacks", *flags)
         for scope, timing in ("exported", "every"), ("exported", "auto"), ("bound", "every"):
             with self.subTest(scope=scope, timing=timing):
                 output = self.tmp / f"{scope}-{timing}"

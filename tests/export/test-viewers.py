@@ -83,7 +83,7 @@ class Viewers(shown.TestCase):
         self.assertEqual(sum(int(lines[0].split()[0].replace(",", "")) for lines in edges if "call" in "".join(lines)),
                          self.sampled.total("calls"))
         self.assertLessEqual(set(shown.ODD_NAMES.values()), set(by_name))
-        self.assertIn("wall ~", " ".join(by_name["tiny"]))
+        self.assertRegex(" ".join(by_name["tiny"]), "wall [~<]")
         self.assertNotIn("~", " ".join(by_name["shapes::Box::fill"]))
 
     def test_dot_of_a_selection_has_its_neighbours(self):

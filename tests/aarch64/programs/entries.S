@@ -1,5 +1,5 @@
 /* libentries.so: first instructions that must be counted exactly. Each function returns its argument plus 7. */
-#include "../hazards/aarch64.inc"
+#include "../../hazards/aarch64.inc"
 
 	.macro	add_and_return
 	add	x0, x0, 7

@@ -1,5 +1,5 @@
 /* A library whose code is longer than the 128 MB that a branch reaches. */
-#include "../hazards/aarch64.inc"
+#include "../../hazards/aarch64.inc"
 
 	function near_start
 	add	x0, x0, 7
