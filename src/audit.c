@@ -329,6 +329,12 @@ EXPORT unsigned la_objclose(uintptr_t *cookie)
 /* The loader runs an auditor's destructors after all others. */
 __attribute__((destructor)) static void finish_without_hook(void)
 {
-	if (phase != IDLE && !hook_is_installed(HOOK_EXIT))
+	if (phase == IDLE)
+		return;
+	if (lock_try()) {
+		code_changes_check_runtime();
+		lock_release();
+	}
+	if (!hook_is_installed(HOOK_EXIT))
 		exit_finish(-1);
 }

@@ -146,6 +146,7 @@ static void on_sigaltstack(struct hooked_call *call)
 		this_thread->stack.signals = (struct address_range){
 			start, wanted->ss_flags & SS_DISABLE ? start : start + wanted->ss_size
 		};
+		sys_note_signal_stack(wanted->ss_flags & SS_DISABLE ? 0 : start);
 	}
 	if (sampler_call_sigaltstack(wanted, (stack_t *)call->arguments[1]))
 		call->arguments[0] = call->arguments[1] = 0;

@@ -35,12 +35,16 @@ class SteppingBack(support.TestCase):
         return support.report_json("--waiting", "--io", self.tmp / what)
 
     def test_waits_are_null_once_they_cannot_be_watched(self):
-        for what in "strict-filter", "shared-thread", "libc-dropped", "libc-read":
+        for what in "strict-filter", "shared-thread", "libc-mapped", "libc-dropped", "libc-read":
             with self.subTest(what):
                 profile = self.waits(what)
                 self.assertEqual((profile["waits"], profile["io"]), (None, None))
                 self.assertIsNone(support.function(profile, "work")["blocked_total_ns"])
                 self.assertIn("sandbox or changed the C library", profile["run"]["no_waits_reason"])
+
+    def test_the_exit_is_seen_without_the_hooks(self):
+        self.profile("libc-mapped")
+        self.assertNotIn("killed", support.report(self.tmp / "libc-mapped").stdout)
 
     def test_waits_are_watched_unless_a_filter_forbids_it(self):
         for what in "refused-filter", "lenient-filter":

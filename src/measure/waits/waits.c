@@ -65,8 +65,12 @@ bool waits_start(void)
 /* A forked child opens and closes files on its way to exec, and should not make a profile for that. */
 COLD struct waiting *begin(struct syscall_rule rule)
 {
-	if ((!store_header() && rule.kind == SP_WAIT_OTHER) || !lock_try())
+	if (!store_header() && rule.kind == SP_WAIT_OTHER)
 		return NULL;
+	if (!lock_try()) {
+		store_lose(SP_LOST_WAITS);
+		return NULL;
+	}
 	struct thread *thread = thread_attach();
 
 	if (thread && !thread->waiting && thread_record(thread))
