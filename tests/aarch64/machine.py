@@ -32,7 +32,8 @@ QUICK_TO_EMULATE = "nokaslr kpti=0 mitigations=off rodata=off init_on_alloc=0 cr
 # In the order of loading. Not every kernel has each as a module.
 MODULES = ["virtio", "virtio_ring", "virtio_mmio", "netfs", "fscache", "9pnet", "9pnet_virtio", "9p"]
 # A build script is told of an emulator only if it must run a program, do less, or skip the case here too.
-EMULATED = ["abi-avx512", "many-threads", "moved-headers", "tsan", "under-valgrind", "unwind-llvm"]
+EMULATED = ["abi-avx512", "big-fork", "gccgo-library", "many-threads", "moved-headers", "tsan", "under-valgrind",
+            "unwind-llvm", "uring-library"]
 # These run a program only to try whether the kernel has something.
 NEED_MDWE = ["mdwe", "mdwe-later", "reload-locked"]
 SURE_TO_WORK = ["no-writable-code", *NEED_MDWE]
@@ -155,6 +156,8 @@ class GuestCase(hazard.Case):
     def execute(self, command: Sequence[object], env: Mapping[str, object]) -> hazard.Behaviour:
         if "SRC" not in env:
             command = ["/bin/sh" if word == "sh" else word for word in command]
+            # The search for leaks is very slow under emulation.
+            env = {**env, "ASAN_OPTIONS": "detect_leaks=0"}
             return self.machine.execute(command, env, self.folder, self.target.time_limit)
         built = support.run(command, env={**env, "EMULATOR": " ".join(self.emulator)}, cwd=self.folder, status=None)
         return hazard.Behaviour(built.returncode, built.stdout, built.stderr)

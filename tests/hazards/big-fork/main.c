@@ -5,7 +5,7 @@ pid_t split(void);
 
 int main(void)
 {
-	size_t size = 2UL << 30;
+	size_t size = (size_t)MEGABYTES << 20;
 	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	CHECK(memory != MAP_FAILED);
