@@ -19,12 +19,6 @@ struct profile *prof_new(void)
 	p->path = p->command = p->libs_setting = p->functions_setting = p->empty_message = "";
 	p->no_waits_reason = "this kind of file holds none; record with soprof";
 	p->first_context = PROF_NONE;
-	/* These are walked by pointer, and even NULL + 0 is undefined. */
-	p->libraries = prof_alloc(0, sizeof *p->libraries);
-	p->processes = prof_alloc(0, sizeof *p->processes);
-	p->waits = prof_alloc(0, sizeof *p->waits);
-	p->ios = prof_alloc(0, sizeof *p->ios);
-	p->lines = prof_alloc(0, sizeof *p->lines);
 	return p;
 }
 
