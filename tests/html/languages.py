@@ -70,7 +70,8 @@ class Cases(page.TestCase):
         self.assertEqual((self.row("nap")["Kind"], self.row("nap")["Under"].split()[0]), ("sleep", "<module>"))
 
     def test_the_interpreter_is_folded_away_as_in_the_text(self) -> None:
-        for options, folded in [([], True), (["--interpreter-frames"], False)]:
+        for folded in [True, False]:
+            options = [] if folded else ["--interpreter-frames"]
             self.open_script(*options)
             self.browser.press("2")
             self.search(f"/^(count|{EVALUATOR})$/")
