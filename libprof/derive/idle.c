@@ -33,10 +33,28 @@ static bool waits_for_gil(const struct profile *p, const struct prof_context *no
 {
 	while (nodes[node].parent != PROF_NONE && prof_in_runtime(p, nodes[node].function))
 		node = nodes[node].parent;
+	return prof_is_gil(&p->functions[nodes[node].function]);
+}
+
+/* Python joins a thread by taking a lock, in one of these functions of threading.py. */
+static bool joins_python_thread(const struct profile *p, const struct prof_context *nodes, uint32_t node)
+{
+	static const char *const names[] = { "join", "_wait_for_tstate_lock", "_shutdown" };
+
+	while (nodes[node].parent != PROF_NONE && p->functions[nodes[node].function].language != PROF_PYTHON)
+		node = nodes[node].parent;
 
 	const struct prof_function *f = &p->functions[nodes[node].function];
 
-	return f->language == PROF_PYTHON && strcmp(f->symbol, SP_GIL_FUNCTION) == 0;
+	if (!f->installed || !f->file || strcmp(prof_module_file(f->file), "threading.py") != 0)
+		return false;
+
+	const char *dot = strrchr(f->symbol, '.');
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (strcmp(dot ? dot + 1 : f->symbol, names[i]) == 0)
+			return true;
+	return false;
 }
 
 enum wait_cause wait_cause_of(const struct profile *p, const struct prof_context *nodes, uint32_t node,
@@ -46,6 +64,8 @@ enum wait_cause wait_cause_of(const struct profile *p, const struct prof_context
 
 	if (waits_for_gil(p, nodes, node))
 		return CAUSE_MUTEX;
+	if (p->has_python && wait->kind == SP_WAIT_LOCK && joins_python_thread(p, nodes, node))
+		return CAUSE_JOIN;
 	for (int depth = 0; depth < FRAMES_READ && node != PROF_NONE; depth++, node = nodes[node].parent) {
 		const char *symbol = p->functions[nodes[node].function].symbol;
 		bool in_runtime = prof_in_runtime(p, nodes[node].function);

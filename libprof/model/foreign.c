@@ -15,6 +15,12 @@ const char *prof_language_name(enum prof_language language)
 	return names[language];
 }
 
+bool prof_is_gil(const struct prof_function *function)
+{
+	return function->language == PROF_PYTHON && !function->file &&
+	       strcmp(function->symbol, SP_GIL_FUNCTION) == 0;
+}
+
 const char *prof_module_file(const char *path)
 {
 	const char *name = basename(path);

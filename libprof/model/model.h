@@ -432,6 +432,9 @@ const char *prof_counted_name(enum prof_counted counted);
 /* "native", "python" or "jit". */
 const char *prof_language_name(enum prof_language language);
 
+/* Whether it is SP_GIL_FUNCTION. */
+bool prof_is_gil(const struct prof_function *function);
+
 /* The end of PATH that names a Python module: "train.py", or "json/__init__.py". */
 const char *prof_module_file(const char *path);
 

@@ -108,10 +108,11 @@ static uint32_t caller_of(const struct profile *profile, uint32_t node)
 	return function != PROF_NONE && !prof_in_runtime(profile, function) ? function : PROF_NONE;
 }
 
-/* In a process that still runs, a thread may be caught at a lock by chance. */
+/* In a process that still runs, a thread may be caught at a lock by chance; at the GIL, in any. */
 static bool is_stuck(const struct profile *profile, const struct wait_row *row)
 {
-	return row->sum.open && (row->sum.at_least || !profile->running || row->sum.open == row->sum.count);
+	return row->sum.open && !prof_is_gil(&profile->functions[row->function]) &&
+	       (row->sum.at_least || !profile->running || row->sum.open == row->sum.count);
 }
 
 static void hint_at_locks(struct hints *hints, const struct selection *selection)

@@ -120,3 +120,26 @@ class TwoVersions(support.TestCase):
     def test_a_wait_in_the_standard_library_names_the_user_s_function(self):
         self.assertRegex(text("--waiting", self.old), r"lock .*wait.* < starved")
         self.assertRegex(text("--lines", "--measure=blocked", self.old), r"old.py:13 +starved")
+
+
+class Threads(support.TestCase):
+    SCRIPT = """
+import threading, time
+def count(seconds):
+    while time.thread_time() < seconds:
+        for _ in range(100000):
+            pass
+for _ in range(2):
+    threading.Thread(target=count, args=[60], daemon=True).start()
+last = threading.Thread(target=count, args=[0.2])
+last.start()
+last.join()
+"""
+
+    def test_rivals_for_the_gil_are_no_deadlock_and_a_join_is_idle(self):
+        support.record([workloads.installed("python3"), "-c", self.SCRIPT], self.tmp)
+        shown = " ".join(text(self.tmp).split())
+        self.assertNotIn("deadlock", shown)
+        with support.comparing_times():
+            self.assertIn("Threads take turns at the GIL: count", shown)
+        self.assertRegex(text("--waiting", self.tmp), r"(?s)Idle: .*join")

@@ -14,6 +14,10 @@ static char *describe_contention(struct text *text, const struct hint *hint, con
 {
 	AUTO_FREE char *caller = hint->other == PROF_NONE ? NULL : function_label(text, hint->other);
 
+	if (prof_is_gil(&text->profile->functions[hint->function]))
+		return prof_format("Threads take turns at the GIL: %s waited %s for it. Python code runs on "
+		                   "one core at a time; use processes for it.",
+		                   caller ?: "one", show_duration(hint->ns).text);
 	return prof_format("A lock is contended: %s%s%s%s waited for it %s, %s in all. Hold it for less "
 	                   "time, or split it.",
 	                   label, caller ? ", called by " : "", caller ?: "", caller ? "," : "",
