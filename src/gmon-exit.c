@@ -16,12 +16,17 @@ enum {
 	BYTES_PER_NODE = 32,
 	SONAME_MAX = 128,
 	BUFFER_SIZE = 32 << 10,
+	HELD_ARC_BITS = 7,
 };
 
 struct node {
 	int64_t amount; /* a function's self time in periods or ticks, or a site's calls */
 	sp_ref record;
 	sp_ref next; /* in the list that starts at the library's node */
+};
+
+struct arc {
+	uint64_t caller, callee, calls;
 };
 
 struct exit_work {
@@ -31,6 +36,7 @@ struct exit_work {
 	long error;
 	size_t buffered;
 	uint64_t written;
+	struct arc held[1 << HELD_ARC_BITS];
 	char path[PATH_MAX];
 	uint8_t buffer[BUFFER_SIZE];
 	struct node nodes[];
@@ -191,17 +197,28 @@ static bool write_buffered(void *context, const void *bytes, size_t size)
 	return !work->error;
 }
 
+static void release_arc(struct gmon_writer *writer, struct arc *arc)
+{
+	gmon_arc(writer, arc->caller, arc->callee, arc->calls);
+	arc->calls = 0;
+}
+
+/* The sites of one caller and callee are mostly found one soon after the other, and then share a record. */
 static void write_arc(struct exit_work *work, struct gmon_writer *writer, const struct node *node)
 {
 	const struct sp_site *site = record_at(work->image, node->record);
 	const struct sp_function *caller = function_at(work, site->via ? site->via : site->caller);
 	const struct sp_function *callee = function_at(work, site->callee);
+	uint64_t from =
+	        caller && caller->library == callee->library && !(site->record.flags & SP_SITE_ANY_CALLER)
+	                ? caller->address
+	                : 0;
+	struct arc *arc =
+	        &work->held[(from * 31 + callee->address) * 0x9e3779b97f4a7c15ULL >> (64 - HELD_ARC_BITS)];
 
-	gmon_arc(writer,
-	         caller && caller->library == callee->library && !(site->record.flags & SP_SITE_ANY_CALLER)
-	                 ? caller->address
-	                 : 0,
-	         callee->address, (uint64_t)node->amount);
+	if (arc->caller != from || arc->callee != callee->address)
+		release_arc(writer, arc);
+	*arc = (struct arc){ from, callee->address, arc->calls + (uint64_t)node->amount };
 }
 
 static void write_gmon(struct exit_work *work, struct gmon_writer *writer, sp_ref list)
@@ -220,6 +237,8 @@ static void write_gmon(struct exit_work *work, struct gmon_writer *writer, sp_re
 		else
 			write_arc(work, writer, place_of(work, ref));
 	}
+	for (size_t i = 0; i < ARRAY_SIZE(work->held); i++)
+		release_arc(writer, &work->held[i]);
 }
 
 static void write_syms(struct exit_work *work, struct gmon_writer *writer, sp_ref list)
