@@ -15,6 +15,7 @@
 #define TABLE_MASK 16
 #define TABLE_SHORTCUT_MASK 20
 #define TABLE_REDIRECTED 24
+#define TABLE_NUMBER 32
 
 /* In a struct sp_calls. */
 #define TALLY_CALLS 16

@@ -46,6 +46,15 @@ struct syscall_plan {
 /* Adds probes for the system calls in CODE, a segment whose entries are patched already. */
 void arch_plan_syscalls(struct syscall_plan *plan, struct address_range code);
 
+/* The thread that made a call hot. Where the CPU can count without a register, the stub has a quicker way for
+ * it. */
+struct redirect_owner {
+	uint32_t number; /* of its table of counters */
+	uint64_t *calls;
+	int64_t *countdown; /* a forked child finds 0 there, and so keeps off that way */
+	bool served;        /* set if the stub has it */
+};
+
 /* The stubs of call sites: see src/patch/redirect.h. */
 struct redirect {
 	uintptr_t call, target; /* the instruction, and where it leads now */
@@ -54,11 +63,12 @@ struct redirect {
 	uintptr_t resume; /* in the callee's stub */
 	uintptr_t stub;
 	unsigned number;
+	struct redirect_owner *owner;
 };
 
 /* Writes to CODE, ARCH_REDIRECT_MAX bytes, what is to run at redirect->stub. Sets the stub's size in
  * probe->moved_size, and what else arch_leave_redirect() needs. False if this CPU cannot do it. */
-bool arch_write_redirect(uint8_t *code, const struct redirect *redirect, struct probe *probe);
+bool arch_write_redirect(uint8_t *code, struct redirect *redirect, struct probe *probe);
 /* Writes to CODE, ARCH_CALL_SIZE bytes, a call from AT to TARGET. */
 void arch_encode_call(uint8_t *code, uintptr_t at, uintptr_t target);
 /* Like arch_leave_stub(). */

@@ -111,9 +111,9 @@ static unsigned add_stub(struct probe_set *set, struct redirect *redirect, bool 
 	return stopped ? 0 : redirect->number;
 }
 
-unsigned redirect_call(uintptr_t return_address, uint32_t tag, bool alone)
+unsigned redirect_call(uintptr_t return_address, uint32_t tag, struct redirect_owner *owner, bool alone)
 {
-	struct redirect redirect = { .call = return_address - ARCH_CALL_SIZE };
+	struct redirect redirect = { .call = return_address - ARCH_CALL_SIZE, .owner = owner };
 	struct place place = objects_place_at(redirect.call);
 	struct object *object = place.stubs ? NULL : place.object;
 

@@ -5,7 +5,7 @@
 #ifndef SRC_PATCH_REDIRECT_H
 #define SRC_PATCH_REDIRECT_H
 
-#include "src/objects/probe.h"
+#include "src/arch/patch.h"
 
 enum {
 	REDIRECTS_MAX = 8192
@@ -13,7 +13,7 @@ enum {
 
 /* Redirects the call before RETURN_ADDRESS, unless that has been done, if it always leads to the probe with
  * TAG. Returns its number, from 1 and below REDIRECTS_MAX, or 0. ALONE says that there is no other thread. */
-unsigned redirect_call(uintptr_t return_address, uint32_t tag, bool alone);
+unsigned redirect_call(uintptr_t return_address, uint32_t tag, struct redirect_owner *owner, bool alone);
 
 /* The program has begun to change its own code: no more calls are redirected. */
 void redirects_stop(void);

@@ -3,6 +3,7 @@
 #include "src/base/clock.h"
 #include "src/base/lock.h"
 #include "src/base/memory.h"
+#include "src/base/sys.h"
 #include "src/measure/counts/tally.h"
 #include "src/objects/objects.h"
 #include "src/store/process.h"
@@ -27,13 +28,14 @@ enum {
 static void (*on_first_call)(void);
 static struct counter no_counters[1];
 static struct shortcut no_shortcuts[1];
-static struct sp_calls *none_redirected[REDIRECTS_MAX];
+static struct redirected none_redirected;
+static bool redirects_stopped;
 
 uintptr_t ignored_caller_bits;
 
 __thread struct counter_table counter_table = { .shortcuts = no_shortcuts,
 	                                        .entries = no_counters,
-	                                        .redirected = none_redirected };
+	                                        .redirected = &none_redirected };
 
 /* A coroutine's first function may have 0 for a return address, which would match an empty shortcut.
  * One with DROPPED there finds a record with nobody's tag. */
@@ -52,9 +54,11 @@ void counters_start(void (*handler)(void))
 
 void counters_enter_thread(struct thread *thread)
 {
+	static uint32_t table_count;
+
 	ignored_caller_bits = settings.callers == SP_CALLERS_SAMPLED ? ANY_CALLER : 0;
-	if (!thread->counters)
-		thread->counters = memory_per_process(sizeof *thread->counters);
+	if (!thread->counters && (thread->counters = memory_per_process(sizeof *thread->counters)))
+		thread->counters->number = ADD(table_count, 1) + 1;
 	counters_use(thread->counters ? thread->counters : &(struct counter_table){ 0 });
 }
 
@@ -65,7 +69,8 @@ void counters_use(const struct counter_table *table)
 	SIGNAL_FENCE();
 	counter_table.entries = table->entries ? table->entries : no_counters;
 	counter_table.shortcuts = table->shortcuts ? table->shortcuts : no_shortcuts;
-	counter_table.redirected = table->redirected ? table->redirected : none_redirected;
+	counter_table.redirected = table->redirected ? table->redirected : &none_redirected;
+	counter_table.number = table->number;
 	SIGNAL_FENCE();
 	counter_table.shortcut_mask = table->shortcut_mask;
 	counter_table.mask = table->mask;
@@ -149,6 +154,25 @@ static void give_shortcut(struct counter_table *table, const struct counter *cou
 	shortcut->return_address = larger(counter->return_address, DROPPED);
 }
 
+static void use_redirect(struct redirected *redirected, const struct counter *counter,
+                         uintptr_t return_address)
+{
+	struct tally *tally = counter->tally;
+	struct redirect_owner owner = {
+		.number = counter_table.number,
+		.calls = &counter->record->calls,
+		.countdown = tally->own_countdown ?: &redirected->countdowns[redirected->countdowns_used]
+	};
+	unsigned number = redirect_call(return_address, counter->tag, &owner, !threads_are_several());
+
+	if (number)
+		redirected->records[number] = counter->record;
+	if (number && owner.served && !tally->own_countdown) {
+		tally->own_countdown = owner.countdown;
+		redirected->countdowns_used++;
+	}
+}
+
 /* With one counter for all callers, each time may show another hot site. */
 static void redirect(struct counter_table *table, const struct counter *counter, uintptr_t return_address)
 {
@@ -157,14 +181,10 @@ static void redirect(struct counter_table *table, const struct counter *counter,
 	counter->tally->redirect_tried = !ignored_caller_bits;
 	if (!lock_try())
 		return;
-	unsigned number = redirect_call(return_address, counter->tag, !threads_are_several());
-
-	if (number && !table->redirected) {
-		table->redirected = memory_per_process(sizeof none_redirected);
+	if (!table->redirected && (table->redirected = memory_per_process(sizeof *table->redirected)))
 		counters_use(table);
-	}
-	if (number && table->redirected)
-		table->redirected[number] = counter->record;
+	if (table->redirected)
+		use_redirect(table->redirected, counter, return_address);
 	thread_charge_since(this_thread, start);
 	lock_release();
 }
@@ -179,13 +199,44 @@ void counters_promote(const struct counter *counter, uint64_t calls, uintptr_t r
 		redirect(table, counter, return_address);
 }
 
+/* The record's own countdown is left to other routes, which only a counter for all callers has. */
+void counters_set_countdown(const struct tally *tally, int32_t countdown)
+{
+	int64_t *own = LOAD(tally->own_countdown);
+
+	tally->record->countdown = !own ? countdown : ignored_caller_bits ? countdown / 4 : 0;
+	if (!own)
+		return;
+	__atomic_store_n(own, countdown, __ATOMIC_SEQ_CST);
+	if (__atomic_load_n(&redirects_stopped, __ATOMIC_SEQ_CST))
+		*own = 0;
+}
+
+/* Its thread counts down without a bus lock, and so may undo a store. A system call outlasts that
+ * instruction. */
+static void run_out(int64_t *countdown)
+{
+	while (__atomic_exchange_n(countdown, 0, __ATOMIC_SEQ_CST) > 0)
+		SYS(getpid);
+}
+
+static void stop_redirects_of(struct redirected *redirected)
+{
+	for (size_t i = 0; i < REDIRECTS_MAX; i++)
+		if (redirected->records[i])
+			PUBLISH(redirected->records[i], NULL);
+	for (size_t i = 0; i < redirected->countdowns_used; i++)
+		run_out(&redirected->countdowns[i]);
+}
+
 void counters_stop_redirects(void)
 {
 	redirects_stop();
+	if (__atomic_exchange_n(&redirects_stopped, true, __ATOMIC_SEQ_CST))
+		return;
 	for (const struct thread *thread = threads_first(); thread; thread = thread->next)
-		for (size_t i = 0; thread->counters && thread->counters->redirected && i < REDIRECTS_MAX; i++)
-			if (thread->counters->redirected[i])
-				PUBLISH(thread->counters->redirected[i], NULL);
+		if (thread->counters && thread->counters->redirected)
+			stop_redirects_of(thread->counters->redirected);
 }
 
 static size_t homes(const struct counter_table *table)
@@ -354,6 +405,7 @@ void counters_forget(struct thread *thread, const struct object *object)
 			PUBLISH(shortcut_for(table, counter)->return_address, DROPPED);
 		PUBLISH(counter->return_address, DROPPED);
 		counter->tally->redirect_tried = false;
+		PUBLISH(counter->tally->own_countdown, NULL);
 		tally_keep(thread, counter->tally);
 	}
 	free_dropped(table);

@@ -10,7 +10,7 @@
 #define SRC_MEASURE_COUNTS_COUNTERS_H
 
 #include "src/arch/offsets.h"
-#include "src/objects/object.h"
+#include "src/patch/redirect.h"
 
 /* At byte hash & shortcut_mask. It matches if the record's tag does too. A count kept here would save a
  * cache line, but a signal handler that takes the entry over could move that count to another site. */
@@ -27,12 +27,18 @@ struct counter {
 	struct tally *tally;
 };
 
+struct redirected {
+	struct sp_calls *records[REDIRECTS_MAX]; /* by a call's number; NULL where the thread has no count */
+	int64_t countdowns[REDIRECTS_MAX];       /* side by side, to stay in the cache */
+	size_t countdowns_used;
+};
+
 struct counter_table {
 	struct shortcut *shortcuts;
 	struct counter *entries;
 	uint32_t mask, shortcut_mask;
-	struct sp_calls *
-	        *redirected; /* by the number of a redirected call; NULL where the thread has no count */
+	struct redirected *redirected;
+	uint32_t number; /* no other table has it */
 	uint32_t used, shortcuts_used;
 };
 
@@ -70,6 +76,9 @@ struct counter *counters_add(uintptr_t stub, uintptr_t return_address);
 /* COUNTER has had CALLS more since last time, the last with RETURN_ADDRESS: gives it a quicker way if it has
  * earned one. No signal handler may interrupt this by another. */
 void counters_promote(const struct counter *counter, uint64_t calls, uintptr_t return_address);
+
+/* The next COUNTDOWN calls that TALLY counts need not ask timing_enter(). */
+void counters_set_countdown(const struct tally *tally, int32_t countdown);
 
 /* The program has begun to change its own code: all redirected calls go their old way again. Needs the lock.
  */

@@ -13,6 +13,7 @@ LIES_AT(counter_table, entries, TABLE_ENTRIES);
 LIES_AT(counter_table, mask, TABLE_MASK);
 LIES_AT(counter_table, shortcut_mask, TABLE_SHORTCUT_MASK);
 LIES_AT(counter_table, redirected, TABLE_REDIRECTED);
+LIES_AT(counter_table, number, TABLE_NUMBER);
 LIES_AT(sp_calls, calls, TALLY_CALLS);
 LIES_AT(sp_calls, countdown, TALLY_COUNTDOWN);
 LIES_AT(sp_calls, tag, TALLY_TAG);

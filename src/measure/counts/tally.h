@@ -10,6 +10,7 @@ struct tally {
 	struct site *site;
 	struct timed_tally *timed; /* NULL until one of its calls is timed */
 	uint64_t accounted;        /* its calls when its countdown last ran out */
+	int64_t *own_countdown;    /* that of the redirected calls whose owner its thread is, or NULL */
 	sp_ref ref;
 	bool redirect_tried;
 	uint32_t missed_calls, occupant_calls; /* while another site has its shortcut */

@@ -203,7 +203,7 @@ static inline bool time_if_chosen(struct thread *thread, struct counter *counter
 	uint64_t passed = account(thread, counter, return_address);
 
 	if (UNLIKELY(tally->site->route == SITE_UNTIMED || !may(MAY_TIME))) {
-		counter->record->countdown = pace_rest(tally);
+		counters_set_countdown(tally, pace_rest(tally));
 		return false;
 	}
 	if (!is_paced()) {
@@ -214,10 +214,12 @@ static inline bool time_if_chosen(struct thread *thread, struct counter *counter
 	struct choice choice = pace_choose(pace, tally, activity_of(thread, tally), passed, arrival);
 	uint64_t start = choice.timed ? start_call(thread, tally, sp, choice.weight) : 0;
 
-	counter->record->countdown = choice.timed && !start ? REFUSED_CALLS : choice.countdown;
+	int32_t countdown = choice.timed && !start ? REFUSED_CALLS : choice.countdown;
+
+	counters_set_countdown(tally, countdown);
 	if (start)
 		pace->credit -= (int64_t)(start - arrival + probe_costs.timed);
-	if (UNLIKELY(!tally->site->thinned) && counter->record->countdown)
+	if (UNLIKELY(!tally->site->thinned) && countdown)
 		site_thin(tally->site);
 	return start;
 }

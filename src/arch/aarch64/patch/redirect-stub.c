@@ -77,7 +77,7 @@ static uint32_t *put_count(uint32_t *at, unsigned number, uintptr_t old)
 }
 
 /* Without atomic addition the count would take a third register. */
-bool arch_write_redirect(uint8_t *code, const struct redirect *redirect, struct probe *probe)
+bool arch_write_redirect(uint8_t *code, struct redirect *redirect, struct probe *probe)
 {
 	uint32_t *start = (uint32_t *)code, *at = put(start, PUSH);
 	uintptr_t shift = (uintptr_t)code - redirect->stub;
