@@ -38,7 +38,7 @@ uintptr_t arch_stub_resume(uintptr_t area, const struct probe *probe);
 /* Probes around system calls. Their stubs are sized, written and patched in by the functions above. */
 struct syscall_plan {
 	struct object *object;
-	struct probe *probes; /* zeroed */
+	struct probe *probes;
 	size_t count, capacity;
 	size_t missed; /* system calls that are wanted and could not be probed */
 };

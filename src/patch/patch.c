@@ -125,7 +125,7 @@ static uintptr_t for_each_run(const struct probe_set *set,
 
 static void copy_run(uintptr_t previous_end __attribute__((unused)), struct address_range run)
 {
-	memory_populate(run.start, run.end);
+	SYS(madvise, run.start, run.end - run.start, MADV_POPULATE_WRITE);
 }
 
 static void drop_gap(uintptr_t previous_end, struct address_range run)

@@ -1,5 +1,6 @@
 #include "src/setup/run.h"
 
+#include "libprof/shared/hash.h"
 #include "src/base/memory.h"
 #include "src/base/startup.h"
 #include "src/base/string.h"
@@ -190,6 +191,17 @@ int run_create_profile(unsigned pid, const char **path)
 		complain_of(stage ? stage : folder.bytes, fd);
 	*path = fd < 0 ? NULL : profile.bytes;
 	return fd;
+}
+
+const char *run_host_file(const char *profile, const char *prefix)
+{
+	static char bytes[PATH_MAX];
+	struct text path = TEXT_IN(bytes);
+
+	text_add_bytes(&path, profile, (size_t)(file_name_of(profile) - profile));
+	TEXT_ADD(&path, prefix);
+	text_add_number(&path, hash_text(run.host, strlen(run.host)), 16, 8);
+	return path.cut ? "" : bytes;
 }
 
 void run_leaving_directory(void)

@@ -23,6 +23,9 @@ bool run_start(void);
  * Returns the descriptor, or -errno after saying why. A forked child calls it again. */
 int run_create_profile(unsigned pid, const char **path);
 
+/* The path beside PROFILE of a file that belongs to this host, or "". It lasts until the next call. */
+const char *run_host_file(const char *profile, const char *prefix);
+
 /* The process, or its vfork child, is about to change its directory. */
 void run_leaving_directory(void);
 

@@ -1,7 +1,6 @@
 #include "src/store/spare-room.h"
 
 #include "libprof/shared/format.h"
-#include "libprof/shared/hash.h"
 #include "src/base/memory.h"
 #include "src/base/startup.h"
 #include "src/base/string.h"
@@ -10,7 +9,6 @@
 #include "src/setup/run.h"
 
 #include <dirent.h>
-#include <linux/limits.h>
 #include <sys/file.h>
 
 size_t records_end(const uint8_t *bytes, size_t at, size_t size)
@@ -23,13 +21,7 @@ size_t records_end(const uint8_t *bytes, size_t at, size_t size)
 /* A lock may not show across hosts, so each has its own list. */
 static const char *list_beside(const char *profile)
 {
-	static char bytes[PATH_MAX];
-	struct text path = TEXT_IN(bytes);
-
-	text_add_bytes(&path, profile, (size_t)(file_name_of(profile) - profile));
-	TEXT_ADD(&path, ".spare-");
-	text_add_number(&path, hash_text(run.host, strlen(run.host)), 16, 8);
-	return path.cut ? "" : bytes;
+	return run_host_file(profile, ".spare-");
 }
 
 static int open_folder(int at, const char *path)

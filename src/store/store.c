@@ -7,6 +7,7 @@
 #include "src/base/text.h"
 #include "src/setup/platform.h"
 #include "src/setup/run.h"
+#include "src/store/run-cache.h"
 #include "src/store/spare-room.h"
 
 #include <sys/file.h>
@@ -48,6 +49,11 @@ bool store_start(void)
 struct sp_header *store_header(void)
 {
 	return LOAD(store->header);
+}
+
+const char *store_path(void)
+{
+	return store->path;
 }
 
 static void lose_this_process(void)
@@ -293,6 +299,8 @@ bool store_seal(bool shared, struct sealed_profile *image)
 	if (!last || !last->in_file || store->sealed)
 		return false;
 	spare_room_reclaim(store->path, run.first ? SIZE_MAX : RECLAIMED_MAX);
+	if (run.first)
+		run_cache_remove(store->path);
 	while (last->next && last->next->in_file)
 		last = last->next;
 	/* No thread may grow the file from here on. */

@@ -16,6 +16,9 @@ bool store_open(const struct sp_header *header);
 /* NULL until store_open has been called in this process. */
 struct sp_header *store_header(void);
 
+/* NULL unless there is a file. */
+const char *store_path(void);
+
 /* Zeroed room for a record of SIZE bytes. If the file is full it lies elsewhere, *REF is 0 and LOSS is noted.
  * NULL only when memory has run out too. */
 void *store_add(size_t size, enum sp_loss loss, sp_ref *ref);

@@ -4,7 +4,8 @@
 #include "src/base/sys.h"
 
 enum {
-	SLOT_BITS = 12
+	SLOT_BITS = 12,
+	FIRST_SLOTS = 32, /* a process with one sample would else pay a page fault for each frame */
 };
 
 struct slot {
@@ -13,12 +14,15 @@ struct slot {
 	struct simple_rule rule;
 };
 
-static struct slot *slots;
+static struct {
+	unsigned added;
+	struct slot slots[1 << SLOT_BITS] __attribute__((aligned(64)));
+} * cache;
 
 bool unwind_cache_start(void)
 {
-	slots = memory_per_process(sizeof *slots << SLOT_BITS);
-	return slots;
+	cache = memory_per_process(sizeof *cache);
+	return cache;
 }
 
 bool simple_rule_from_row(struct simple_rule *rule, const struct eh_row *row, unsigned return_register)
@@ -45,7 +49,9 @@ bool simple_rule_from_row(struct simple_rule *rule, const struct eh_row *row, un
 
 static struct slot *slot_of(uintptr_t pc)
 {
-	return &slots[pc * 0x9e3779b97f4a7c15ULL >> (64 - SLOT_BITS)];
+	size_t index = pc * 0x9e3779b97f4a7c15ULL >> (64 - SLOT_BITS);
+
+	return &cache->slots[LOAD(cache->added) < 2 * FIRST_SLOTS ? index % FIRST_SLOTS : index];
 }
 
 bool unwind_cache_find(uintptr_t pc, uint32_t epoch, struct simple_rule *rule)
@@ -65,6 +71,8 @@ void unwind_cache_add(const struct simple_rule *rule, uint32_t epoch)
 	struct slot *slot = slot_of(rule->pc);
 	uint32_t version = LOAD(slot->version) & ~1U;
 
+	if (LOAD(cache->added) < 2 * FIRST_SLOTS)
+		ADD(cache->added, 1);
 	if (!SWAP_IF(slot->version, version, version + 1))
 		return;
 	slot->epoch = epoch;
