@@ -85,7 +85,10 @@ class Exports(shown.TestCase):
                 weights = {frames[0]: weight for frames, weight in read(self.unsampled.export(format_name))}
                 self.assertEqual(sum(weights.values()), self.unsampled.total("wall_self_ns"))
                 self.assertEqual(weights.get("tiny [estimated]", 0), self.unsampled.function("tiny")["wall_self_ns"])
-                self.assertIn(shown.FILL, weights)
+                self.assertEqual({name for name in weights if name.endswith(" [estimated]")},
+                                 {f"{row['name']} [estimated]" for row in self.unsampled.json["functions"]
+                                  if row["wall_self_estimated"] and row["wall_self_ns"]})
+                self.assertIn("descend", weights)
 
     def annotate(self, path, *flags):
         support.need("callgrind_annotate")
@@ -148,7 +151,8 @@ class Exports(shown.TestCase):
         self.assertNotRegex(page, r"<(link|script|img)[^>]* (src|href)=\"")
         data = json.loads(re.search(r'id="data">(.*?)</script>', page, re.S)[1])
         self.assertEqual(len(data["threads"]), 3)
-        self.assertEqual(sum(context[-1] for context in data["contexts"]), self.sampled.total("cpu_self_ns"))
+        cpu_ns = [context[4] for context in data["contexts"] if len(context) > 4]
+        self.assertEqual(sum(cpu_ns), self.sampled.total("cpu_self_ns"))
 
 
 if __name__ == "__main__":
