@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "libprof/query/hints.h"
+#include "libprof/query/own-cost.h"
 #include "libprof/util/memory.h"
 
 enum {
@@ -23,6 +24,38 @@ static char *describe_contention(struct text *text, const struct hint *hint, con
 	                   label, caller ? ", called by " : "", caller ?: "", caller ? "," : "",
 	                   hint->count == 1 ? "once" : show_amount(hint->count, "time").text,
 	                   show_duration(hint->ns).text);
+}
+
+static char *describe_saving(struct text *text, struct saving saving)
+{
+	const struct profile *profile = text->profile;
+
+	switch (saving.kind) {
+	case SAVE_PATCHING:
+		return prof_format("Most of that was for patching libraries: name those that matter, as in "
+		                   "SOPROF_LIBS=%s.",
+		                   profile->libraries[saving.index].soname);
+	case SAVE_WAITS:
+		return prof_format(
+		        "Most of that was for watching system calls, which SOPROF_WAITS=off ends.");
+	case SAVE_TIMING:
+		return prof_format("SOPROF_TIMING=auto would cut that most.");
+	case SAVE_HIDDEN:
+		return prof_format(
+		        "Most calls were of hidden functions, which SOPROF_SCOPE=exported does not count.");
+	case SAVE_CALLERS:
+		return prof_format(
+		        "SOPROF_CALLERS=sampled would cut that most, and keeps each function's count exact.");
+	case SAVE_FUNCTION:
+		return prof_format(
+		        "Most calls were of one function, which SOPROF_FUNCTIONS=-%s does not count.",
+		        profile->functions[saving.index].symbol);
+	case SAVE_LIBRARY:
+		break;
+	}
+	return prof_format(
+	        "SOPROF_LIBS=-%s would cut that most: that library is then sampled but not counted.",
+	        profile->libraries[saving.index].soname);
 }
 
 static char *describe_spinning(struct text *text, const struct hint *hint, const char *label)
@@ -72,9 +105,10 @@ static char *describe_hint(struct text *text, const struct hint *hint)
 	case HINT_OWN_COST:
 		break;
 	}
-	return prof_format("soprof itself took %s of the CPU time. To count less, narrow SOPROF_LIBS or "
-	                   "SOPROF_FUNCTIONS.",
-	                   show_share(hint->ns, hint->whole_ns).text);
+	AUTO_FREE char *saving = describe_saving(text, largest_saving(profile));
+
+	return prof_format("soprof itself took %s of the CPU time. %s",
+	                   show_share(hint->ns, hint->whole_ns).text, saving);
 }
 
 bool show_hints(struct text *text)
