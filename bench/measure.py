@@ -1,10 +1,11 @@
-"""Runs commands in interleaved rounds, and prints what they took as Markdown."""
+"""Runs commands side by side or in interleaved rounds, and prints what they took as Markdown."""
 
 from __future__ import annotations
 
 import concurrent.futures
 import contextlib
 import fnmatch
+import itertools
 import os
 import random
 import shutil
@@ -90,8 +91,8 @@ def disk_use(folder: Path) -> int:
 
 
 def matches(row: str, pattern: str) -> bool:
-    """Whether PATTERN chooses ROW, such as calls/one-site, or a row under it."""
-    return all(map(fnmatch.fnmatch, row.split("/"), pattern.split("/")))
+    """Whether PATTERN chooses ROW, such as calls/one-site, or a row under it. A * in ROW stands for some part."""
+    return all(part == "*" or fnmatch.fnmatch(part, glob) for part, glob in zip(row.split("/"), pattern.split("/")))
 
 
 class Table:
@@ -119,6 +120,7 @@ class Bench:
         self.not_measured: list[str] = []
         self.failed = False
         self.order = random.Random(1)
+        self.numbers = itertools.count()
         self.meter = self.program("meter")
 
     def wants(self, row: str) -> bool:
@@ -187,15 +189,16 @@ class Bench:
                     runs[name] += [run] if run else []
         return runs
 
-    def side_by_side(self, commands: Mapping[str, Command]) -> Runs:
+    def side_by_side(self, commands: Mapping[str, Command], max_rounds: int | None = None) -> Runs:
         """Each round runs all at once on one core, so that they share the machine's changes of speed. That tells
-        small costs from noise, but inflates those that come from the caches."""
+        small costs from noise, but inflates those that come from the caches. A peer that fails has no runs."""
         core = str(min(os.sched_getaffinity(0)))
         runs: Runs = {name: [] for name in commands}
-        for _ in range(self.rounds):
+        for _ in range(min(self.rounds, max_rounds or self.rounds)):
             with concurrent.futures.ThreadPoolExecutor(len(commands)) as pool:
-                started = {name: pool.submit(self.once, replace(commands[name], core=core), name)
+                # New folders: ext4 is slow to make files where many have just been deleted.
+                started = {name: pool.submit(self.run, replace(commands[name], core=core), f"run{next(self.numbers)}")
                            for name in self.order.sample(list(commands), len(commands))}
-            for name, run in started.items():
-                runs[name].append(run.result())
+            for name, future in started.items():
+                runs[name] += filter(None, [future.result()])
         return runs

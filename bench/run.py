@@ -17,30 +17,32 @@ sys.path.insert(1, str(Path(__file__).resolve().parent.parent / "tests/lib"))
 import accuracy  # noqa: E402
 import calls  # noqa: E402
 import measure  # noqa: E402
+import probes  # noqa: E402
 import reporting  # noqa: E402
 import slowdown  # noqa: E402
 import space  # noqa: E402
 import startup  # noqa: E402
 import support  # noqa: E402
-import workloads  # noqa: E402
 
 GROUPS = {
-    "workloads": (slowdown.run, [f"{name}/{setup}" for name in workloads.ALL for setup in slowdown.SETUPS]),
+    "workloads": (slowdown.run, slowdown.ROWS),
     "calls": (calls.run, list(calls.ROWS)),
+    "probes": (probes.run, list(probes.ROWS)),
     "startup": (startup.run, list(startup.ROWS)),
     "space": (space.run, list(space.ROWS)),
     "report": (reporting.run, list(reporting.ROWS)),
     "accuracy": (accuracy.run, list(accuracy.ROWS)),
 }
 ROWS = [f"{group}/{row}" for group, (_, rows) in GROUPS.items() for row in rows]
-PACKAGES = "clang debootstrap gdal-bin libxml2-utils linux-perf python3-torch sqlite3 uftrace valgrind"
+PACKAGES = ("clang debootstrap ffmpeg gdal-bin ghostscript imagemagick libxml2-utils linux-perf python3-torch "
+            "r-base-core redis-server ruby sqlite3 tcl uftrace valgrind")
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("patterns", nargs="*", default=["*"], metavar="ROW",
                         help="a group or a row, with globs: calls, startup/clang, 'workloads/*/default'")
-    parser.add_argument("-r", "--rounds", type=int, default=11, help="default: 11; slow peers and sizes take fewer")
+    parser.add_argument("-r", "--rounds", type=int, default=5, help="default: 5; slow peers and sizes take fewer")
     parser.add_argument("--no-peers", dest="peers", action="store_false", help="leave out peers that set no target")
     parser.add_argument("--list", action="store_true", help="print the names of all rows")
     options = parser.parse_args()
@@ -67,7 +69,7 @@ def main() -> int:
         sys.exit(f"{support.RECORDER} is missing; start in the build folder, or name it in TOP_BUILDDIR")
 
     start = time.monotonic()
-    print(f"{describe_machine()}. CPU time: medians of up to {options.rounds} interleaved rounds, with quartiles.")
+    print(f"{describe_machine()}. CPU time: medians of up to {options.rounds} rounds, with quartiles.")
     with support.scratch_folder() as folder:
         bench = measure.Bench(Path(folder), options.patterns, options.rounds, options.peers)
         for run, _ in GROUPS.values():

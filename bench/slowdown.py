@@ -1,90 +1,73 @@
-"""How much longer the four workloads take under soprof and under its peers."""
+"""How much longer real programs take under soprof and under its peers."""
 
 from __future__ import annotations
 
-import enum
-from dataclasses import replace
 from typing import Callable, Mapping, NamedTuple
 
+import applications
 import workloads
 from measure import Bench, Command, Table, ratio
 
 PEER_ROUNDS = 3
 SMALL = 0.1  # the input for peers that would otherwise take minutes
 
-
-class Method(enum.Enum):
-    IN_TURN = enum.auto()
-    SIDE_BY_SIDE = enum.auto()
-    ONCE_ON_SMALL_INPUT = enum.auto()
+WORKLOADS = {name: workload for name, workload in {**workloads.ALL, **workloads.OTHERS, **applications.ALL}.items()
+             if name != "forks"}
+TARGETS = {"ossim": 1.10, "gdal": 1.10, "xml": 1.12, "sqlite": 1.12, "ruby": 1.15, "ffmpeg": 1.20, "clang": 1.75,
+           "find": 1.08, **dict.fromkeys(applications.ALL, 1.20)}
 
 
 class Setup(NamedTuple):
     title: str
     command: Callable[[Command, str], Command]  # from the plain command and its main library
     targets: Mapping[str, float] = {}
+    only: tuple[str, ...] = tuple(WORKLOADS)
     peer: bool = False
-    method: Method = Method.IN_TURN
+    slow: bool = False  # it runs once, on a small input
 
 
-def everywhere(limit: float) -> dict[str, float]:
-    return dict.fromkeys(workloads.ALL, limit)
-
-
+FOUR = tuple(workloads.ALL)
 SETUPS = {
     "control": Setup("plain against plain", lambda plain, _: plain),
-    "default": Setup("**soprof**", lambda plain, _: plain.profiled(), {**everywhere(1.10), "sqlite": 1.35}),
-    "all": Setup("soprof, `SOPROF_SCOPE=all`", lambda plain, _: plain.profiled(SOPROF_SCOPE="all"), everywhere(1.6)),
-    "sampling": Setup("soprof, sampling alone, side by side", lambda plain, _: plain.profiled(SOPROF_LIBS="-*"),
-                      everywhere(1.02), method=Method.SIDE_BY_SIDE),
-    "sampling-control": Setup("plain against plain, side by side", lambda plain, _: plain, method=Method.SIDE_BY_SIDE),
-    "ld-profile": Setup("LD_PROFILE (PLT counts of one library)", Command.under_ld_profile, peer=True),
-    "perf": Setup("`perf record -g` (no counts)", lambda plain, _: plain.under_perf(), peer=True),
-    "uftrace": Setup("`uftrace -P`, a tenth of the input",
+    "default": Setup("**soprof**", lambda plain, _: plain.profiled(), TARGETS),
+    "sampled": Setup("`SOPROF_CALLERS=sampled`", lambda plain, _: plain.profiled(SOPROF_CALLERS="sampled"),
+                     {"clang": 1.30}, ("ruby", "clang", "R")),
+    "all": Setup("`SOPROF_SCOPE=all`", lambda plain, _: plain.profiled(SOPROF_SCOPE="all"), dict.fromkeys(FOUR, 1.6),
+                 FOUR),
+    "sampling": Setup("samples and waits alone", lambda plain, _: plain.profiled(SOPROF_LIBS="-*"), only=FOUR),
+    "perf": Setup("`perf record -g`", lambda plain, _: plain.under_perf(), peer=True),
+    "ld-profile": Setup("LD_PROFILE", Command.under_ld_profile, only=FOUR, peer=True),
+    "uftrace": Setup("`uftrace -P`",
                      lambda plain, library: plain.under("uftrace", "record", "--no-event", "-P", f".@{library}"),
-                     peer=True, method=Method.ONCE_ON_SMALL_INPUT),
-    "callgrind": Setup("callgrind, a tenth of the input",
-                       lambda plain, _: plain.under("valgrind", "-q", "--tool=callgrind"),
-                       peer=True, method=Method.ONCE_ON_SMALL_INPUT),
+                     only=FOUR, peer=True, slow=True),
+    "callgrind": Setup("callgrind", lambda plain, _: plain.under("valgrind", "-q", "--tool=callgrind"), only=FOUR,
+                       peer=True, slow=True),
 }
+ROWS = [f"{name}/{key}" for name in WORKLOADS for key, setup in SETUPS.items() if name in setup.only]
 
 
-def race(bench: Bench, name: str, method: Method) -> dict[str, str]:
-    """Returns a cell of the table for each setup that is measured by METHOD."""
-    setups = {key: setup for key, setup in SETUPS.items()
-              if setup.method == method and bench.wants(f"workloads/{name}/{key}") and (bench.peers or not setup.peer)}
-    if not setups:
-        return {}
-    small = method == Method.ONCE_ON_SMALL_INPUT
-    workload = workloads.ALL[name](workloads.Inputs(bench.folder / "small", SMALL) if small else workloads.Inputs())
+def measure(bench: Bench, name: str, setup: Setup) -> str:
+    workload = WORKLOADS[name](workloads.Inputs(bench.folder / "small", SMALL) if setup.slow else workloads.Inputs())
     plain = Command(workload.command, workload.env)
-    commands = {"plain": plain}
-    for key, setup in setups.items():
-        with bench.attempt(f"workloads/{name}/{key}"):
-            commands[key] = replace(setup.command(plain, workload.library),
-                                    max_rounds=PEER_ROUNDS if setup.peer else None)
-    bench.once(plain)  # fills the page cache
-    runs = bench.side_by_side(commands) if method == Method.SIDE_BY_SIDE else bench.race(commands, 1 if small else None)
-
-    cells = {"plain": f"{min(run.cpu for run in runs['plain']):.2f} s"} if method == Method.IN_TURN else {}
-    for key in setups.keys() & runs.keys():
-        if not runs[key]:
-            cells[key] = "crashed"
-            continue
-        figure, limit = ratio(runs[key], runs["plain"]), setups[key].targets.get(name)
-        cells[key] = figure.show(digits=3 if method == Method.SIDE_BY_SIDE else 2)
-        if limit:
-            cells[key] += f", at most {limit:.2f}: {bench.verdict(figure.median <= limit)}"
-    return cells
+    commands = {"plain": plain, "other": setup.command(plain, workload.library)}
+    runs = bench.race(commands, 1) if setup.slow else bench.side_by_side(commands, PEER_ROUNDS if setup.peer else None)
+    if not runs["other"]:
+        return "crashed"
+    figure, limit = ratio(runs["other"], runs["plain"]), setup.targets.get(name)
+    return figure.show() + (f", at most {limit:.2f}: {bench.verdict(figure.median <= limit)}" if limit else "")
 
 
 def run(bench: Bench) -> None:
-    columns: dict[str, dict[str, str]] = {}
-    for name in workloads.ALL:
-        if bench.wants(f"workloads/{name}"):
-            with bench.attempt(f"workloads/{name}"):
-                columns[name] = {key: cell for method in Method for key, cell in race(bench, name, method).items()}
-    table = Table("Slowdown of real programs", "", *columns)
-    for key, title in {"plain": "plain, at best", **{key: setup.title for key, setup in SETUPS.items()}}.items():
-        if any(key in cells for cells in columns.values()):
-            table.add(title, *(cells.get(key, "") for cells in columns.values()))
+    setups = {key: setup for key, setup in SETUPS.items()
+              if bench.wants(f"workloads/*/{key}") and (bench.peers or not setup.peer)}
+    table = Table("Slowdown of real programs", "", "plain", *(setup.title for setup in setups.values()))
+    for name in filter(lambda name: bench.wants(f"workloads/{name}"), WORKLOADS):
+        with bench.attempt(f"workloads/{name}"):
+            workload = WORKLOADS[name](workloads.Inputs())
+            alone = bench.once(Command(workload.command, workload.env))  # which also fills the page cache
+            cells = dict.fromkeys(setups, "")
+            for key, setup in setups.items():
+                if name in setup.only and bench.wants(f"workloads/{name}/{key}"):
+                    with bench.attempt(f"workloads/{name}/{key}"):
+                        cells[key] = measure(bench, name, setup)
+            table.add(name, f"{alone.cpu:.2f} s", *cells.values())

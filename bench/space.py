@@ -10,12 +10,23 @@ IDLE_THREADS = 1000
 SHORT_THREADS = 20000
 
 
-def gdal_memory(bench: Bench, table: Table) -> None:
-    workload = workloads.gdal(workloads.Inputs())
+def more_memory(bench: Bench, table: Table, name: str, workload: workloads.Workload, limit: int) -> None:
     plain = Command(workload.command, workload.env)
     runs = bench.race({"plain": plain, "soprof": plain.profiled()}, ROUNDS)
     more = excess(runs["soprof"], runs["plain"], lambda run: run.memory / MB)
-    table.add("more memory on gdal", more.show(" MB", 1), "50 MB", bench.verdict(more.median <= 50))
+    table.add(f"more memory on {name}", more.show(" MB", 1), f"{limit} MB", bench.verdict(more.median <= limit))
+
+
+def gdal_memory(bench: Bench, table: Table) -> None:
+    more_memory(bench, table, "gdal", workloads.gdal(workloads.Inputs()), 45)
+
+
+def clang(bench: Bench, table: Table) -> None:
+    workload = workloads.clang(workloads.Inputs())
+    more_memory(bench, table, "clang", workload, 70)
+    bench.once(Command(workload.command).profiled(), "clang")
+    size = sum(path.stat().st_size for path in bench.folder.glob("clang/soprof.out/*/*.soprof")) / MB
+    table.add("the profile of clang, without its gmon files", f"{size:.1f} MB", "7 MB", bench.verdict(size <= 7))
 
 
 def idle_threads(bench: Bench, table: Table) -> None:
@@ -25,7 +36,7 @@ def idle_threads(bench: Bench, table: Table) -> None:
         return excess(runs["soprof"], runs["plain"], printed).median
 
     each = (added_with(IDLE_THREADS) - added_with(0)) / IDLE_THREADS / KB
-    table.add("more memory for each idle thread", f"{each:.1f} KB", "64 KB", bench.verdict(each <= 64))
+    table.add("more memory for each idle thread", f"{each:.1f} KB", "13 KB", bench.verdict(round(each) <= 13))
 
 
 def long_run(bench: Bench, table: Table) -> None:
@@ -43,7 +54,8 @@ def short_threads(bench: Bench, table: Table) -> None:
     table.add(f"the profile of {SHORT_THREADS:,} short threads", f"{size:.2f} MB", "20 MB", bench.verdict(size < 20))
 
 
-ROWS = {"gdal": gdal_memory, "idle-threads": idle_threads, "long-run": long_run, "short-threads": short_threads}
+ROWS = {"gdal": gdal_memory, "clang": clang, "idle-threads": idle_threads, "long-run": long_run,
+        "short-threads": short_threads}
 
 
 def run(bench: Bench) -> None:
