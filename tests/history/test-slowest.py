@@ -61,8 +61,9 @@ class Slowest(support.TestCase):
                 row = found[0]
                 self.assertEqual(row["caller"], "call")
                 self.assertAlmostEqual(row["wall_ns"], truth.length, delta=row["wall_error_ns"] + MS, msg=name)
-                self.assertAlmostEqual(row["blocked_ns"], 0 if name == "computes" else truth.length,
-                                       delta=truth.length / 4, msg=name)
+                # The sleeps ask for 10 ms. What the call took beyond that may have been time without a core.
+                least, most = (0, truth.length / 4) if name == "computes" else (7.5 * MS, truth.length + MS)
+                self.assertTrue(least <= row["blocked_ns"] <= most, (name, row["blocked_ns"], truth.length))
 
     def test_a_call_of_10_ms_at_a_site_that_is_rarely_timed(self):
         self.assert_finds_rare_calls()
@@ -119,6 +120,16 @@ class Slowest(support.TestCase):
             self.assertIn("To see what append_to_journal waited in", first)
             self.assertRegex(section(second, "Waiting")[1], r"(1[7-9]|2[0-2])\dms .* lock .* append_to_journal")
             self.assertRegex(second, "(?s)pthread_mutex_lock.*handle_request.*serve.*work")
+
+    def test_a_call_is_blocked_no_longer_than_its_thread(self):
+        """Each worker spends its life in one call, and wakes up thousands of times."""
+        report = support.report_json("--slowest", self.record("server", 1).folder)
+        blocked = {thread["tid"]: thread["blocked_ns"] for thread in report["threads"]}
+        calls = [call for call in report["slowest"] if call["symbol"] == "serve"]
+        self.assertEqual(len(calls), 3)
+        for call in calls:
+            self.assertLessEqual(call["blocked_ns"], blocked[call["tid"]])
+            self.assert_time(call["blocked_ns"], blocked[call["tid"]], blocked[call["tid"]] / 5)
 
     def test_a_stall_outside_counted_calls(self):
         """A thread that does no work sleeps for longer."""

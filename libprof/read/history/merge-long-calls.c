@@ -19,13 +19,50 @@ struct finder {
 	const struct recording *r;
 	const struct recorded_event *events;
 	uint32_t event_count;
-	double *blocked_before; /* by event, and one more: the blocked time of all earlier ones */
-	uint64_t interval_ns;   /* between two samples */
+	double *blocked_before;           /* by event, and one more: the blocked time of all earlier ones */
+	double *wake_ups_before;          /* the same for the number of waits that ended */
+	const struct prof_states *states; /* by the place of a thread's record */
+	uint64_t interval_ns;             /* between two samples */
 	/* These go by thread and function. */
 	struct index_map counted;
 	struct index_map waiting; /* the open wait that has it on its stack */
 	struct index_map listed;  /* as an open call */
 };
+
+/* The place of the first event of THREAD that starts at NS or later, or of what would follow it. */
+static uint32_t first_event_from(const struct finder *f, sp_ref thread, uint64_t ns)
+{
+	uint32_t low = 0, high = f->event_count;
+
+	while (low < high) {
+		uint32_t middle = low + (high - low) / 2;
+		const struct recorded_event *event = &f->events[middle];
+
+		if (event->thread < thread || (event->thread == thread && event->start_ns < ns))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* A wait is measured until its thread runs again. What the thread's waits have beyond its blocked time was
+ * spent without a core, and is taken evenly from each wake-up, as in waits_fit(). */
+static uint64_t blocked_in_call(const struct finder *f, const struct found_call *call)
+{
+	const struct prof_states *states = &f->states[recording_ordinal(f->r, call->thread)];
+	uint32_t first = first_event_from(f, call->thread, 0),
+	         end = first_event_from(f, call->thread, UINT64_MAX);
+	double excess = f->blocked_before[end] - f->blocked_before[first] - (double)states->blocked_ns;
+	double all = f->wake_ups_before[end] - f->wake_ups_before[first];
+	double own = f->wake_ups_before[first_event_from(f, call->thread, call->end_ns)] -
+	             f->wake_ups_before[first_event_from(f, call->thread, call->start_ns)];
+	uint64_t delay_ns = excess > 0 && all > 0 ? u64_round(excess * own / all) : 0;
+
+	if (!states->known)
+		return call->blocked_ns;
+	return u64_min(call->blocked_ns - u64_min(delay_ns, call->blocked_ns / 2), states->blocked_ns);
+}
 
 static void add_call(struct finder *f, const struct found_call *call)
 {
@@ -46,7 +83,7 @@ static void add_call(struct finder *f, const struct found_call *call)
 		.start_ns = merge_history_time(m, call->start_ns),
 		.wall_ns = wall_ns,
 		.error_ns = call->error_ns,
-		.blocked_ns = u64_min(call->blocked_ns, wall_ns),
+		.blocked_ns = u64_min(blocked_in_call(f, call), wall_ns),
 		.blocked_known = recording_header(f->r)->waits == SP_WAITS_ON,
 		.open = call->open,
 	};
@@ -107,23 +144,6 @@ static void add_entry(struct finder *f, const struct sp_long_call *entry)
 	}
 	call.tid = entry->tid;
 	add_call(f, &call);
-}
-
-/* The place of the first event of THREAD that starts at NS or later, or of what would follow it. */
-static uint32_t first_event_from(const struct finder *f, sp_ref thread, uint64_t ns)
-{
-	uint32_t low = 0, high = f->event_count;
-
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-		const struct recorded_event *event = &f->events[middle];
-
-		if (event->thread < thread || (event->thread == thread && event->start_ns < ns))
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
 }
 
 static void add_open_timed_call(struct finder *f, const struct sp_timed_calls *timed)
@@ -190,6 +210,8 @@ static void prepare(struct finder *f)
 		const struct recorded_event *event = &f->events[i];
 
 		f->blocked_before[i + 1] = f->blocked_before[i] + (event->wait ? event->ns : 0);
+		f->wake_ups_before[i + 1] =
+		        f->wake_ups_before[i] + (event->wait && !event->open ? event->count : 0);
 		if (!event->open || index_map_intern(&f->waiting, event->thread, 0, i) != i)
 			continue;
 		for (const struct sp_context *at = recording_at(r, event->context); at; at = parent_of(r, at))
@@ -206,7 +228,16 @@ void merge_long_calls(struct merge *m, const struct recorded_event *events, uint
 {
 	const struct recording *r = m->whole;
 	AUTO_FREE double *blocked_before = prof_alloc((size_t)event_count + 1, sizeof *blocked_before);
-	struct finder f = { m, r, events, event_count, blocked_before, .interval_ns = sample_interval(r) };
+	AUTO_FREE double *wake_ups_before = prof_alloc((size_t)event_count + 1, sizeof *wake_ups_before);
+	AUTO_FREE struct prof_states *states = merge_whole_states(r);
+	struct finder f = { m,
+		            r,
+		            events,
+		            event_count,
+		            blocked_before,
+		            wake_ups_before,
+		            states,
+		            .interval_ns = sample_interval(r) };
 	struct table_reader table = recording_table(r, SP_LONG_CALLS);
 
 	prepare(&f);
