@@ -18,6 +18,7 @@ import accuracy  # noqa: E402
 import calls  # noqa: E402
 import measure  # noqa: E402
 import probes  # noqa: E402
+import python  # noqa: E402
 import reporting  # noqa: E402
 import slowdown  # noqa: E402
 import space  # noqa: E402
@@ -28,6 +29,7 @@ GROUPS = {
     "workloads": (slowdown.run, slowdown.ROWS),
     "calls": (calls.run, list(calls.ROWS)),
     "probes": (probes.run, list(probes.ROWS)),
+    "python": (python.run, list(python.ROWS)),
     "startup": (startup.run, list(startup.ROWS)),
     "space": (space.run, list(space.ROWS)),
     "report": (reporting.run, list(reporting.ROWS)),
