@@ -1,14 +1,28 @@
-"""Reported times against those that programs with a known split measured for themselves."""
+"""Reported times against those that programs with a known split measured for themselves, their stated errors on real
+programs, and how often the gate of --diff is right."""
 
 from __future__ import annotations
 
 import collections
+import concurrent.futures
 import functools
+import itertools
+import os
+from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
+import figures
 import support
-from measure import Bench, Command, Figure, Run, Table
+import workloads
+from measure import PROGRAMS, Bench, Command, Figure, Run, Table
 from support import Json
+
+WORKLOADS = {**workloads.ALL, **workloads.OTHERS}
+WORKLOAD_ROUNDS = 3
+GATE_SECONDS = 5
+GATE_BUILDS = "old new old new old new old new old".split()  # 20 pairs of each kind
+SHARING_A_CORE = 3
 
 
 class Reading(NamedTuple):
@@ -67,7 +81,7 @@ def hard(title: str, case: str, bench: Bench, table: Table) -> None:
         add_row(table, title, name, readings, "covered, stated at most 15%", bench.verdict(2 * honest > len(readings)))
 
 
-ROWS = {
+KNOWN = {
     "steady": functools.partial(within, "calls of 0.3 us, 6 us and 3 ms", "steady", 5),
     "every-128th": functools.partial(hard, "every 128th call is slow", "every-128th"),
     "one-in-10000": functools.partial(hard, "one call in 10,000 takes half of the time", "one-in-10000"),
@@ -79,6 +93,69 @@ ROWS = {
 }
 
 
+def first_core() -> str:
+    return str(min(os.sched_getaffinity(0)))
+
+
+def workload_row(name: str, crowded: bool, bench: Bench, table: Table) -> None:
+    workload = WORKLOADS[name](workloads.Inputs())
+    command = Command(workload.command, workload.env, core=first_core() if crowded else None).profiled()
+    errors: list[float] = []
+    rounds = min(bench.rounds, WORKLOAD_ROUNDS)
+    for _ in range(rounds):
+        with figures.on_a_core(crowded):
+            bench.once(command, "real")
+        profile = support.report_json("--waiting", "--io", "--threads", "--processes", bench.folder / "real/soprof.out")
+        faults = figures.impossible(profile)
+        if faults:
+            raise AssertionError(f"{len(faults)} impossible figures, such as {faults[0]}")
+        errors += [100 * row["wall_total_error_ns"] / row["wall_total_ns"] for row in figures.well_sampled(profile)]
+    cells = [f"{Figure.of(errors).median:.0f}%", f"{max(errors):.0f}%"] if errors else ["", ""]
+    table.add(name, "crowded" if crowded else "alone", str(round(len(errors) / rounds)), *cells,
+              bench.verdict(max(errors, default=0) < 50))
+
+
+def record_gate_builds(bench: Bench) -> dict[str, list[Path]]:
+    """The runs crowd each other, which takes less CPU time than spinners would."""
+    for build, copies in ("old", 2), ("new", 3):
+        (bench.folder / build).mkdir()
+        support.compile_library(bench.folder / build / "libcopier.so", PROGRAMS / "copier-library.c",
+                                f"-DCOPIES={copies}")
+        support.compile_program(bench.folder / build / "copier", PROGRAMS / "copier.c", "-lcopier")
+    trial = 5000
+    turns = round(trial * GATE_SECONDS / bench.once(Command([bench.folder / "old/copier", trial])).cpu)
+    folders = collections.defaultdict(list)
+    with concurrent.futures.ThreadPoolExecutor(SHARING_A_CORE) as pool:
+        started = []
+        for number, build in enumerate(GATE_BUILDS):
+            command = replace(Command([bench.folder / build / "copier", turns]).profiled(), core=first_core())
+            started.append(pool.submit(bench.once, command, f"gate-{number}"))
+            folders[build].append(bench.folder / f"gate-{number}/soprof.out")
+    for each in started:
+        each.result()
+    return folders
+
+
+def gate(bench: Bench, table: Table) -> None:
+    runs = record_gate_builds(bench)
+    for title, pairs, status in [("50% slower through `memcpy`", list(itertools.product(runs["old"], runs["new"])), 3),
+                                 ("unchanged", list(itertools.permutations(runs["old"], 2)), 0)]:
+        right = sum(support.report("--diff", "--fail-above=20", "libcopier.so", *pair, status=None).returncode == status
+                    for pair in pairs)
+        table.add(title, "fails" if status else "passes", f"{right} of {len(pairs)}",
+                  bench.verdict(20 * right >= 19 * len(pairs)))
+
+
+REAL = {f"{name}-{'crowded' if crowded else 'alone'}": functools.partial(workload_row, name, crowded)
+        for name in WORKLOADS for crowded in (False, True)}
+GATE = {"gate": gate}
+ROWS = [*KNOWN, *REAL, *GATE]
+
+
 def run(bench: Bench) -> None:
-    bench.each("accuracy", ROWS, Table("Accuracy of total times", "case", "function", "error", "stated error",
-                                       "rounds covered", "target, in most rounds", ""))
+    bench.each("accuracy", KNOWN, Table("Accuracy of total times", "case", "function", "error", "stated error",
+                                        "rounds covered", "target, in most rounds", ""))
+    bench.each("accuracy", REAL, Table("Stated errors of the counted functions with 50 samples or more", "workload",
+                                       "core", "functions", "median", "largest", "under 50%"))
+    bench.each("accuracy", GATE, Table("--fail-above=20 on a crowded core", "library", "right answer", "pairs of runs",
+                                       "19 of 20"))

@@ -6,7 +6,7 @@ import collections
 import contextlib
 import os
 import subprocess
-from typing import Any, Iterator
+from typing import Any, ContextManager, Iterator
 
 from support import Json
 
@@ -25,6 +25,10 @@ def crowded_core() -> Iterator[list[str]]:
         for spinner in spinners:
             spinner.terminate()
             spinner.wait()
+
+
+def on_a_core(crowded: bool) -> ContextManager[list[str]]:
+    return crowded_core() if crowded else contextlib.nullcontext([])
 
 
 def rows_of(value: Any) -> Iterator[Json]:
