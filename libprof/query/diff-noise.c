@@ -72,12 +72,11 @@ static double sample_weight(const struct profile *profile)
 static double sampling_variance(const struct run_noise *run, const struct diff_side *side, bool is_sum)
 {
 	double period = sample_weight(run->profile);
-	double by_chance = (double)side->cpu_self_ns / period;
+	double own = (double)side->cpu_self_ns / period;
 	double by_calls =
 	        (double)side->calls / 4 + (double)u64_sub(side->cpu_total_ns, side->cpu_self_ns) / period;
-	double by_rest = (double)u64_sub(run->profile->cpu_ns, side->cpu_self_ns) / period +
-	                 run->profile->thread_count / 4.0;
-	double periods = MIN(by_chance, by_rest);
+	double rest = (double)u64_sub(run->profile->cpu_ns, side->cpu_self_ns) / period;
+	double periods = MIN(own, own * rest / MAX(own + rest, 1) + run->profile->thread_count / 4.0);
 
 	if (!is_sum && side->counted == PROF_COUNTED_EXACT && run->profile->has_stacks)
 		periods = MIN(periods, by_calls);
