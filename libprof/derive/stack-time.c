@@ -49,10 +49,21 @@ static struct prof_time choose(const struct stack_time *s, struct prof_time time
 	return timed;
 }
 
+/* Without samples the stacks hold only waits, and any part of those may lie in the timed calls too. */
+static struct prof_time with_waits(const struct stack_time *s, struct prof_time timed)
+{
+	uint64_t waited_ns = u64_round(s->ns);
+
+	u64_add(&timed.error_ns, u64_min(timed.ns, waited_ns));
+	timed.ns = u64_max(timed.ns, waited_ns);
+	return timed;
+}
+
 struct prof_time time_from_stacks(const struct stack_time *stacks, struct prof_time timed, double least_ns,
                                   unsigned traits)
 {
-	struct prof_time time = stacks->sample_ns > 0 ? choose(stacks, timed, traits) : timed;
+	struct prof_time time =
+	        stacks->sample_ns > 0 ? choose(stacks, timed, traits) : with_waits(stacks, timed);
 
 	time.ns = u64_max(time.ns, u64_round(fmax(least_ns, stacks->blocked_ns)));
 	time.estimated = time.known;

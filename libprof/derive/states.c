@@ -1,9 +1,11 @@
 #include "libprof/derive/states.h"
 
+#include <math.h>
+
 #include "libprof/util/numbers.h"
 
 enum {
-	FITTING_PASSES = 4,
+	FITTING_STEPS = 24,
 };
 
 /* The kernel's figures are taken ever more seldom, so those of a live or killed thread are old. Since then
@@ -87,32 +89,51 @@ void states_limit_blocked(struct prof_states *states, uint64_t waited_ns)
 	states->no_core_ns += excess;
 }
 
-static uint64_t sum_of(const uint64_t *ns, size_t count)
+/* About DELAY_NS for each wake-up, and ever less as that nears all that the wait can give. */
+static double delay_within(const struct fitted_wait *wait, double delay_ns)
+{
+	double wanted = delay_ns * (double)wait->wake_ups,
+	       most = (double)u64_min(wait->most_delay_ns, wait->ns);
+
+	return wanted > 0 && most > 0 ? wanted * most / hypot(wanted, most) : 0;
+}
+
+/* The delay for each wake-up that takes EXCESS_NS from the waits, if any does. */
+static double find_delay(const struct fitted_wait *waits, size_t count, double excess_ns)
+{
+	double low = 0, high = log2(excess_ns) + 16;
+
+	for (int step = 0; step < FITTING_STEPS; step++) {
+		double middle = (low + high) / 2, delay_ns = exp2(middle) - 1, sum = 0;
+
+		for (size_t i = 0; i < count; i++)
+			sum += delay_within(&waits[i], delay_ns);
+		*(sum < excess_ns ? &low : &high) = middle;
+	}
+	return exp2(high) - 1;
+}
+
+static uint64_t sum_of(const struct fitted_wait *waits, size_t count)
 {
 	uint64_t sum = 0;
 
 	for (size_t i = 0; i < count; i++)
-		u64_add(&sum, ns[i]);
+		u64_add(&sum, waits[i].ns);
 	return sum;
 }
 
-void waits_fit(uint64_t *ns, const uint64_t *wake_ups, size_t count, uint64_t blocked_ns)
+void waits_fit(struct fitted_wait *waits, size_t count, uint64_t blocked_ns)
 {
-	/* No wait gives more than half of what it has in one pass: the excess may be an error of the
-	 * estimates too. */
-	for (int pass = 0; pass < FITTING_PASSES; pass++) {
-		uint64_t excess = u64_sub(sum_of(ns, count), blocked_ns), all = 0;
+	uint64_t excess = u64_sub(sum_of(waits, count), blocked_ns);
+	double delay_ns = excess ? find_delay(waits, count, (double)excess) : 0;
 
-		for (size_t i = 0; i < count; i++)
-			u64_add(&all, wake_ups[i]);
-		for (size_t i = 0; i < count; i++)
-			ns[i] -= u64_min(u64_share(excess, wake_ups[i], all), ns[i] / 2);
-	}
+	for (size_t i = 0; i < count; i++)
+		waits[i].ns = u64_sub(waits[i].ns, u64_round(delay_within(&waits[i], delay_ns)));
 
-	uint64_t sum = sum_of(ns, count), left = blocked_ns;
+	uint64_t sum = sum_of(waits, count), left = blocked_ns;
 
 	for (size_t i = 0; sum > blocked_ns && i < count; i++) {
-		ns[i] = u64_min(u64_share(blocked_ns, ns[i], sum), left);
-		left -= ns[i];
+		waits[i].ns = u64_min(u64_share(blocked_ns, waits[i].ns, sum), left);
+		left -= waits[i].ns;
 	}
 }

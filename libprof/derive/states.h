@@ -23,8 +23,13 @@ struct prof_states states_since(struct prof_states now, struct prof_states befor
 /* A difference of two estimates may hold more blocked time than its waits and its unseen part explain. */
 void states_limit_blocked(struct prof_states *states, uint64_t waited_ns);
 
-/* A wait as the probes saw it lasts until its thread has a core again. Cuts COUNT waits, whose lengths are in
- * NS, down to BLOCKED_NS in all. Each of the WAKE_UPS is taken to have been delayed alike. */
-void waits_fit(uint64_t *ns, const uint64_t *wake_ups, size_t count, uint64_t blocked_ns);
+struct fitted_wait {
+	uint64_t ns, wake_ups;
+	uint64_t most_delay_ns; /* that all of those can have had */
+};
+
+/* A wait as the probes saw it lasts until its thread has a core again. Cuts COUNT waits down to BLOCKED_NS in
+ * all. Each wake-up is taken to have been delayed alike, as far as its wait has room for that. */
+void waits_fit(struct fitted_wait *waits, size_t count, uint64_t blocked_ns);
 
 #endif

@@ -132,6 +132,18 @@ static void check_waits(struct profile *p)
 	if (p->has_waits && p->store->processes_without_waits)
 		prof_warn(p, "waits and files leave out %" PRIu32 " of the processes: %s",
 		          p->store->processes_without_waits, p->no_waits_reason);
+
+	uint64_t cut_ns = 0;
+
+	for (uint32_t i = p->first_context; i != PROF_NONE; i = p->contexts[i].next_sibling)
+		u64_add(&cut_ns, p->contexts[i].cut ? p->contexts[i].blocked_total_ns : 0);
+	if (cut_ns > u64_share(p->states.life_ns, CUT_STACKS_PERCENT, 100))
+		prof_warn(
+		        p,
+		        "%.3f s of waits have stacks that were cut short, as too deep, too varied to unwind "
+		        "cheaply or without unwind data, so the blocked totals of outer functions are too "
+		        "low",
+		        seconds(cut_ns));
 }
 
 static void check_resolution(struct profile *p)

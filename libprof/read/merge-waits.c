@@ -41,6 +41,12 @@ static void add_syscalls(struct prof_wait *wait, struct sp_syscalls s, bool usua
 	wait->estimated |= s.checked_calls != s.calls;
 }
 
+/* Once their lateness is known, what is left of sleeps needs no check. */
+static struct sp_syscalls syscalls_of(const struct sp_wait *wait, struct sp_syscalls s)
+{
+	return wait->late_ticks ? (struct sp_syscalls){ .calls = s.calls, .ticks = s.ticks } : s;
+}
+
 static uint64_t open_ns(const struct recording *r, const struct sp_wait *wait, sp_ref thread)
 {
 	return wait->open_since ? u64_sub(recording_thread_end(r, recording_at(r, thread)),
@@ -61,10 +67,10 @@ static struct prof_wait read_wait(const struct recording *r, const struct record
 		                  .threads = 1 };
 	bool usually_sleep = recording_wait_usually_sleeps(now, true);
 
-	add_syscalls(&wait, syscalls_since(now->brief, &(before ?: &unborn)->brief),
+	add_syscalls(&wait, syscalls_of(now, syscalls_since(now->brief, &(before ?: &unborn)->brief)),
 	             recording_wait_usually_sleeps(now, false), recording_ns_per_tick(r));
-	add_syscalls(&wait, syscalls_since(now->lengthy, &(before ?: &unborn)->lengthy), usually_sleep,
-	             recording_ns_per_tick(r));
+	add_syscalls(&wait, syscalls_of(now, syscalls_since(now->lengthy, &(before ?: &unborn)->lengthy)),
+	             usually_sleep, recording_ns_per_tick(r));
 	if (now->open_since &&
 	    (usually_sleep || !recording_end_is_known(r) || open_ns(r, now, thread) >= SP_LONG_WAIT_NS)) {
 		wait.open = 1;
@@ -75,6 +81,21 @@ static struct prof_wait read_wait(const struct recording *r, const struct record
 	if (before)
 		wait.blocked_ns = u64_sub(wait.blocked_ns, open_ns(earlier, before, thread));
 	return wait;
+}
+
+static void take_out_lateness(struct thread_wait *w, const struct recording *r,
+                              const struct recording *earlier, sp_ref ref)
+{
+	static const struct sp_wait unborn;
+	const struct sp_wait *now = recording_at(r, ref),
+	                     *before = recording_find(earlier, ref, SP_WAIT) ?: &unborn;
+	double late = (double)u64_sub(now->late_ticks, before->late_ticks);
+	double slightly_late = (double)u64_sub(now->slightly_late_ticks, before->slightly_late_ticks);
+
+	w->late_ns = u64_min(u64_round(late * recording_ns_per_tick(r)), w->wait.blocked_ns);
+	w->wait.blocked_ns -= w->late_ns;
+	w->most_delay_ns =
+	        late + slightly_late > 0 ? u64_round(slightly_late * recording_ns_per_tick(r)) : UINT64_MAX;
 }
 
 static int compare_waits(const void *left, const void *right)
@@ -98,9 +119,11 @@ static struct thread_wait *read_waits(const struct recording *r, const struct re
 		        r, ((const struct sp_wait *)recording_item(r, SP_WAIT, i))->context);
 		struct prof_wait wait = read_wait(r, earlier, list->refs[i], threads[node]);
 
-		if (wait.count)
-			waits[(*count)++] =
-			        (struct thread_wait){ recording_ordinal(r, threads[node]), node, wait };
+		if (!wait.count)
+			continue;
+		waits[*count] =
+		        (struct thread_wait){ recording_ordinal(r, threads[node]), node, .wait = wait };
+		take_out_lateness(&waits[(*count)++], r, earlier, list->refs[i]);
 	}
 	qsort(waits, *count, sizeof *waits, compare_waits);
 	return waits;
@@ -175,28 +198,30 @@ static struct prof_states *states_in_span(const struct merge *m)
 static uint64_t place_waits(struct merge *m, struct thread_wait *waits, uint32_t count,
                             struct prof_states *states)
 {
-	AUTO_FREE uint64_t *ns = prof_alloc(count, sizeof *ns);
-	AUTO_FREE uint64_t *wake_ups = prof_alloc(count, sizeof *wake_ups);
+	AUTO_FREE struct fitted_wait *fitted = prof_alloc(count, sizeof *fitted);
 	uint64_t delay_ns = 0, waited_ns = 0;
 
 	for (uint32_t i = 0; i < count; i++) {
-		u64_add(&waited_ns, waits[i].wait.blocked_ns);
-		ns[i] = waits[i].wait.blocked_ns;
-		wake_ups[i] = waits[i].wait.count - waits[i].wait.open;
+		const struct prof_wait *wait = &waits[i].wait;
+
+		u64_add(&waited_ns, wait->blocked_ns);
+		fitted[i] = (struct fitted_wait){ wait->blocked_ns, wait->count - wait->open,
+			                          waits[i].most_delay_ns };
 	}
 	states_limit_blocked(states, waited_ns);
-	waits_fit(ns, wake_ups, count, states->blocked_ns);
+	waits_fit(fitted, count, states->blocked_ns);
 	states->unseen_ns = states->blocked_ns;
 	for (uint32_t i = 0; i < count; i++) {
 		struct prof_context *node = &m->nodes[waits[i].node];
-		uint64_t delay =
-		        u64_min(u64_sub(waits[i].wait.blocked_ns, ns[i]), states->no_core_ns - delay_ns);
+		uint64_t ns = fitted[i].ns;
+		uint64_t delay = u64_min(u64_sum(waits[i].wait.blocked_ns - ns, waits[i].late_ns),
+		                         states->no_core_ns - delay_ns);
 
-		waits[i].wait.blocked_ns = ns[i];
-		states->unseen_ns = u64_sub(states->unseen_ns, ns[i]);
+		waits[i].wait.blocked_ns = ns;
+		states->unseen_ns = u64_sub(states->unseen_ns, ns);
 		delay_ns += delay;
 		if (node->thread != PROF_NONE) {
-			u64_add(&node->blocked_self_ns, ns[i]);
+			u64_add(&node->blocked_self_ns, ns);
 			u64_add(&node->no_core_self_ns, delay);
 		}
 	}

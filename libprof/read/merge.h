@@ -10,6 +10,8 @@ struct thread_wait {
 	uint32_t thread; /* the place of its record */
 	uint32_t node;
 	struct prof_wait wait;
+	uint64_t late_ns;       /* of sleeps past their time; it has been taken out of `wait` */
+	uint64_t most_delay_ns; /* in waking up, that `wait` may still hold */
 };
 
 struct merge {

@@ -29,6 +29,7 @@ enum {
 	SP_NO_RANK = -1,
 	SP_LONG_CALL_NS = 100000,
 	SP_LONG_WAIT_NS = 1000000,
+	SP_LATE_NS = 500000,
 };
 
 /* A record's file offset divided by SP_ALIGN; 0 for none. */
@@ -410,6 +411,9 @@ struct sp_wait {
 	        address; /* of a futex: the run-time address of the latest that was waited for long; else 0 */
 	struct sp_syscalls brief; /* checked at random; calls that seldom block are left out if under 20 us */
 	struct sp_syscalls lengthy; /* from SP_LONG_WAIT_NS on: checked as far as a budget allows */
+	/* The time by which sleeps outlasted what they had asked for and the timer's slack: by SP_LATE_NS or
+	 * more, and by less. A timer alone may be late by so little. */
+	uint64_t late_ticks, slightly_late_ticks;
 };
 
 /* The flags of an SP_FILE record. */

@@ -22,7 +22,7 @@ class Known(support.TestCase):
         cls.program = support.compile_program(cls.shared / "known", PROGRAMS / "known.c", "-lknown")
 
     def record(self, case, crowded=False, **settings):
-        with figures.crowded_core() if crowded else contextlib.nullcontext([]) as on_core:
+        with figures.on_a_core(crowded) as on_core:
             output = support.run([*on_core, "env", f"LD_AUDIT={support.RECORDER}", self.program, case],
                                  env={"SOPROF_OUTPUT": self.tmp / "out", **settings}).stdout
         self.truth = collections.defaultdict(collections.Counter)
@@ -54,10 +54,13 @@ class Known(support.TestCase):
             self.assertEqual((longest["kind"], longest["open"]), (kind, 0), symbol)
             self.assertLessEqual(longest["count"], count or longest["count"], symbol)
 
-    def check_wall(self, symbol):
+    def check_covered(self, symbol):
         row, truth = self.row(symbol), self.truth[symbol]["wall"]
         self.assert_time(row["wall_total_ns"], truth, row["wall_total_error_ns"] + 0.05 * truth + 12 * MS, symbol)
-        self.assert_longer(row["wall_total_ns"] / 2, row["wall_total_error_ns"], symbol)
+
+    def check_wall(self, symbol):
+        self.check_covered(symbol)
+        self.assert_longer(self.row(symbol)["wall_total_ns"] / 2, self.row(symbol)["wall_total_error_ns"], symbol)
 
     @contextlib.contextmanager
     def running(self, command, env):
@@ -99,6 +102,16 @@ class Waits(Known):
     def test_short_sleeps_at_a_hot_site(self):
         self.record("short_sleeps")
         self.check_waits("sleep", "doze", count=500)
+
+    def test_the_same_without_samples(self):
+        self.record("short_sleeps", SOPROF_SAMPLE="0")
+        self.check_waits("sleep", "doze", count=500)
+        self.check_covered("doze")
+
+    def test_each_sleep_keeps_its_own_delay_in_waking_up(self):
+        self.record("uneven_sleeps", crowded=True)
+        self.check_waits("sleep", "doze", "retry")
+        self.check_waits("poll", "await_poll")
 
     def test_one_of_a_million_calls_finds_the_lock_taken(self):
         self.record("locks")

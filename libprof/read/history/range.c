@@ -134,6 +134,7 @@ static void cut_wait(struct cutter *c, uint32_t i)
 
 	wait->brief =
 	        (struct sp_syscalls){ .slept_calls = wait->brief.slept_calls | wait->lengthy.slept_calls };
+	wait->late_ticks = wait->slightly_late_ticks = 0;
 	wait->lengthy = (struct sp_syscalls){ calls, ticks, checks, ticks, checks, ticks };
 	if (recording_time(c->whole, wait->open_since) >= c->until_ns)
 		wait->open_since = 0;

@@ -26,7 +26,8 @@ static struct reading take_reading(struct thread *thread)
 void checks_begin(struct checks *checks, struct thread *thread)
 {
 	check_limits =
-	        (struct check_limits){ clock_ticks_from_ns(NOTABLE_NS), clock_ticks_from_ns(SP_LONG_WAIT_NS),
+	        (struct check_limits){ clock_ticks_from_ns(NOTABLE_NS), clock_ticks_from_ns(SP_LATE_NS),
+		                       clock_ticks_from_ns(SP_LONG_WAIT_NS),
 		                       clock_ticks_from_ns(OVERDUE_NS) };
 	credit_max = (int64_t)clock_ticks_from_ns(CREDIT_MAX_NS);
 	*checks = (struct checks){ .latest = take_reading(thread), .credit = credit_max };

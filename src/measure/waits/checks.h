@@ -22,6 +22,7 @@ struct checks {
 /* In ticks. */
 extern struct check_limits {
 	uint64_t notable; /* a call that seldom blocks is recorded from this length on */
+	uint64_t late;    /* SP_LATE_NS */
 	uint64_t lengthy; /* SP_LONG_WAIT_NS */
 	uint64_t overdue; /* a reading of this age is renewed whatever the credit */
 } check_limits;

@@ -13,9 +13,10 @@ enum syscall_watch {
 	BLOCKS_BY_COMMAND, /* its second argument tells */
 };
 
-/* On descriptors. The numbers are those of arguments. */
+/* Mostly on descriptors. The numbers are those of arguments. */
 enum syscall_effect {
 	NO_EFFECT,
+	SLEEPS_BY_CLOCK,
 	FORGETS_RESULT,
 	ACCEPTS,
 	FORGETS_0,

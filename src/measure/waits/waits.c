@@ -10,6 +10,8 @@
 #include "src/store/process.h"
 #include "src/store/store.h"
 
+#include <linux/prctl.h>
+
 enum {
 	NESTING_MAX = 4,
 	ALWAYS_CHECKED = 2, /* the first calls with each stack */
@@ -381,6 +383,24 @@ COLD void renew_python(struct waiting *waiting, struct open_call *call, const st
 	call->wait = wait_of(call->stack, call->rule.kind);
 }
 
+/* A sleep that ran to its end tells how long the thread then waited for a core, which no other wait does. The
+ * kernel has just read its request. */
+COLD void note_lateness(struct sp_wait *record, const uintptr_t *arguments, uint64_t ticks)
+{
+	clockid_t clock = (clockid_t)arguments[0];
+	const struct timespec *request = (const struct timespec *)arguments[2];
+	long slack_ns = may(NEEDED) ? SYS(prctl, PR_GET_TIMERSLACK) : -1;
+
+	if (slack_ns < 0 || (clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC && clock != CLOCK_BOOTTIME))
+		return;
+	uint64_t due_ns = (uint64_t)request->tv_sec * NS_PER_SECOND + (uint64_t)(request->tv_nsec + slack_ns);
+	uint64_t late = arguments[1] & TIMER_ABSTIME
+	                        ? smaller(clock_ticks_from_ns(excess(clock_ns(clock), due_ns)), ticks)
+	                        : excess(ticks, clock_ticks_from_ns(due_ns));
+
+	arch_add_local(late >= check_limits.late ? &record->late_ticks : &record->slightly_late_ticks, late);
+}
+
 static void close_call(struct waiting *waiting, unsigned depth, const struct syscall_frame *frame)
 {
 	uint64_t now = clock_ticks();
@@ -400,8 +420,10 @@ static void close_call(struct waiting *waiting, unsigned depth, const struct sys
 		add_call(waiting, call, now, ticks);
 	if (finished.effect >= READS_0 && call->stack)
 		io_count(this_thread, call->stack, &finished);
-	else if (finished.effect)
+	else if (finished.effect > SLEEPS_BY_CLOCK)
 		io_track_descriptors(&finished);
+	else if (finished.effect && call->wait && !finished.result && ticks >= check_limits.notable)
+		note_lateness(call->wait->record, call->arguments, ticks);
 	pop(waiting, depth, ticks);
 }
 

@@ -79,6 +79,14 @@ static void short_sleeps(void)
 	MEASURE(doze) REPEAT(200000) doze(i % 400 ? 0 : 200);
 }
 
+/* A thread that has just computed gets its core back later than one that has not. */
+static void uneven_sleeps(void)
+{
+	MEASURE(doze) REPEAT(200) doze(500);
+	MEASURE(retry) REPEAT(100) compute(2), retry(1, 1);
+	MEASURE(await_poll) REPEAT(5) await_poll(-1, 20);
+}
+
 static void *reader(void *unused)
 {
 	sem_post(&tokens);
@@ -345,11 +353,27 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		CASE(sleeps),     CASE(short_sleeps),    CASE(locks),         CASE(events),
-		CASE(streams),    CASE(polls),           CASE(children),      CASE(ping_pong),
-		CASE(no_waits),   CASE(runtime),         CASE(tail_calls),    CASE(tail_calls_by_pointer),
-		CASE(tiny_calls), CASE(rare_slow_calls), CASE(shared_helper), CASE(short_threads),
-		CASE(idle_pool),  CASE(spinning),        CASE(deadlock),      CASE(server),
+		CASE(sleeps),
+		CASE(short_sleeps),
+		CASE(uneven_sleeps),
+		CASE(locks),
+		CASE(events),
+		CASE(streams),
+		CASE(polls),
+		CASE(children),
+		CASE(ping_pong),
+		CASE(no_waits),
+		CASE(runtime),
+		CASE(tail_calls),
+		CASE(tail_calls_by_pointer),
+		CASE(tiny_calls),
+		CASE(rare_slow_calls),
+		CASE(shared_helper),
+		CASE(short_threads),
+		CASE(idle_pool),
+		CASE(spinning),
+		CASE(deadlock),
+		CASE(server),
 	};
 
 	alarm(100);

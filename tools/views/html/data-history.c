@@ -39,18 +39,15 @@ static int compare_waits(const void *left, const void *right)
  * page sums events for a range, which must not come to more than the whole run has. */
 static void fit_to_waits(const struct profile *p, struct prof_event *events, uint32_t count)
 {
-	AUTO_FREE uint64_t *ns = prof_alloc(count, sizeof *ns);
-	AUTO_FREE uint64_t *wake_ups = prof_alloc(count, sizeof *wake_ups);
+	AUTO_FREE struct fitted_wait *fitted = prof_alloc(count, sizeof *fitted);
 
 	qsort(events, count, sizeof *events, compare_waits);
 	for (uint32_t first = 0, end = 0; first < count && events[first].wait != PROF_NONE; first = end) {
-		for (; end < count && events[end].wait == events[first].wait; end++) {
-			ns[end] = events[end].ns;
-			wake_ups[end] = !events[end].open;
-		}
-		waits_fit(ns + first, wake_ups + first, end - first, p->waits[events[first].wait].blocked_ns);
+		for (; end < count && events[end].wait == events[first].wait; end++)
+			fitted[end] = (struct fitted_wait){ events[end].ns, !events[end].open, UINT64_MAX };
+		waits_fit(fitted + first, end - first, p->waits[events[first].wait].blocked_ns);
 		for (uint32_t i = first; i < end; i++)
-			events[i].ns = ns[i];
+			events[i].ns = fitted[i].ns;
 	}
 }
 
