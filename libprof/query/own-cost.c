@@ -71,13 +71,13 @@ static struct saving saving_in_counting(const struct profile *profile)
 			dominant = i;
 	}
 	if (profile->timing == SP_TIMING_EVERY)
-		return (struct saving){ SAVE_TIMING };
+		return (struct saving){ .kind = SAVE_TIMING };
 	if (dominant != PROF_NONE)
 		return (struct saving){ SAVE_FUNCTION, dominant };
 	if (profile->scope == SP_SCOPE_ALL && hidden_calls > profile->calls / 2)
-		return (struct saving){ SAVE_HIDDEN };
+		return (struct saving){ .kind = SAVE_HIDDEN };
 	if (!profile->callers_sampled && profile->arc_count >= MANY_ARCS)
-		return (struct saving){ SAVE_CALLERS };
+		return (struct saving){ .kind = SAVE_CALLERS };
 	return (struct saving){ SAVE_LIBRARY, foremost_library(profile, true) };
 }
 
@@ -87,7 +87,7 @@ struct saving largest_saving(const struct profile *profile)
 	uint32_t busiest = foremost_library(profile, false);
 
 	if (busiest == PROF_NONE || time.waits > u64_max(time.patching, time.counting))
-		return (struct saving){ SAVE_WAITS };
+		return (struct saving){ .kind = SAVE_WAITS };
 	return time.patching > time.counting ? (struct saving){ SAVE_PATCHING, busiest }
 	                                     : saving_in_counting(profile);
 }

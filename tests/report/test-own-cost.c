@@ -21,10 +21,10 @@ static struct saving_case {
 	struct saving expected;
 } cases[] = {
 	{ "loading", LOADER, .expected = { SAVE_PATCHING, SLOW } },
-	{ "system calls", LIBC, .expected = { SAVE_WAITS } },
-	{ "every call timed", SLOW, SP_TIMING_EVERY, .expected = { SAVE_TIMING } },
-	{ "hidden functions", SLOW, .scope = SP_SCOPE_ALL, .expected = { SAVE_HIDDEN } },
-	{ "many sites", SLOW, .arcs = 30000, .expected = { SAVE_CALLERS } },
+	{ "system calls", LIBC, .expected = { .kind = SAVE_WAITS } },
+	{ "every call timed", SLOW, SP_TIMING_EVERY, .expected = { .kind = SAVE_TIMING } },
+	{ "hidden functions", SLOW, .scope = SP_SCOPE_ALL, .expected = { .kind = SAVE_HIDDEN } },
+	{ "many sites", SLOW, .arcs = 30000, .expected = { .kind = SAVE_CALLERS } },
 	{ "callers sampled already", SLOW, .arcs = 30000, .callers_sampled = true,
 	  .expected = { SAVE_LIBRARY, CALLED } },
 	{ "one function", SLOW, .one_function = true, .expected = { SAVE_FUNCTION, CALLED } },
