@@ -48,7 +48,10 @@ static const char *odd_build_of(struct object *object, unsigned version)
 		return "a prerelease";
 	if (symbol_find(object, "_Py_MergeZeroLocalRefcount"))
 		return "a free-threaded build";
-	return symbol_find(object, "_Py_ForgetReference") ? "a build that traces references" : NULL;
+	/* From 3.13 on, tracing leaves objects as they are. */
+	return version < 0x030d0000 && symbol_find(object, "_Py_ForgetReference")
+	               ? "a build that traces references"
+	               : NULL;
 }
 
 /* GCC writes the FDE of a function's cold part right after the function's own. It is told from the next
