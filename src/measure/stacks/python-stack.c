@@ -20,10 +20,12 @@ struct python_room {
 	char scratch[PYTHON_NAMES_MAX];
 };
 
-static void name_frames(struct python_room *room)
+/* Returns a hash of their names and places. */
+static uint64_t read_frames(struct python_room *room, bool naming)
 {
 	const struct python *python = &interpreter->python;
 	const struct python_frames *frames = &room->frames;
+	uint64_t hash = frames->count;
 
 	room->instruction = 0;
 	for (size_t i = 0, end = 0; i < frames->count; i++) {
@@ -35,12 +37,17 @@ static void name_frames(struct python_room *room)
 		const struct python_code *code =
 		        python_code_of(python->layout, &room->batch, &frames->at[i], &offset);
 
+		hash = sp_checksum_step(sp_checksum_step(hash, code ? code->hash + offset : 0),
+		                        frames->at[i].anchor);
+		if (!naming)
+			continue;
 		room->named[i] =
 		        code ? python_function_at(python->layout, code, offset, room->scratch) : NULL;
 		room->starts_at_generator = code && code->resumes;
 		if (code && !room->instruction)
 			room->instruction = code->bytecode.address + offset;
 	}
+	return hash;
 }
 
 /* Where each frame has a call of the evaluator to itself: how many of the innermost calls have none, because
@@ -111,27 +118,38 @@ static void interleave(struct stack *stack, struct python_room *room, uintptr_t 
 	stack->cut |= frames->cut;
 }
 
-void python_stack_add(struct stack *stack, enum stack_reach reach, uintptr_t sp)
+/* How far from SP the stack can be read in place. */
+static uintptr_t readable_end(const struct stack *stack, uintptr_t sp)
 {
 	const struct stack_extent *own = stack->unwinder.stack;
-	bool on_own_stack = range_holds((struct address_range){ own->low, own->high }, sp);
 
+	return range_holds((struct address_range){ own->low, own->high }, sp) ? own->high : sp;
+}
+
+void python_stack_add(struct stack *stack, enum stack_reach reach, uintptr_t sp)
+{
 	if (!stack->python && !(stack->python = memory_per_process(sizeof *stack->python)))
 		return;
 
 	struct python_room *room = stack->python;
 
-	python_walk(interpreter->python.layout, &room->frames, sp, on_own_stack ? own->high : sp);
+	python_walk(interpreter->python.layout, &room->frames, sp, readable_end(stack, sp));
 	stack->has_python = room->frames.count;
 	if (!stack->has_python)
 		return;
 	if (reach == STACK_TO_OWNER)
 		room->frames.count = smaller(room->frames.count, FRAMES_TO_OWNER);
-	name_frames(room);
+	stack->python_hash = read_frames(room, true);
 	room->holder = (struct address_range){ 0 };
 	interleave(stack, room, sp);
-	if (!on_own_stack || room->holder.end > own->high)
+	if (room->holder.end > readable_end(stack, sp))
 		room->holder = (struct address_range){ 0 };
+}
+
+uint64_t python_stack_hash(struct stack *stack, uintptr_t sp)
+{
+	python_walk(interpreter->python.layout, &stack->python->frames, sp, readable_end(stack, sp));
+	return read_frames(stack->python, false);
 }
 
 void python_stack_name_wait(struct stack *stack, uintptr_t futex)

@@ -18,7 +18,11 @@ static inline bool is_evaluator(const struct function *function)
 /* STACK has been walked from SP. With STACK_TO_OWNER only the innermost frame is added. */
 void python_stack_add(struct stack *stack, enum stack_reach reach, uintptr_t sp);
 
-/* Then, for a system call on FUTEX: names the wait if it is for the GIL. */
+/* What that would now give as `python_hash`, at less than half the cost. STACK must once have had Python's
+ * frames. */
+uint64_t python_stack_hash(struct stack *stack, uintptr_t sp);
+
+/* After python_stack_add, for a system call on FUTEX: names the wait if it is for the GIL. */
 void python_stack_name_wait(struct stack *stack, uintptr_t futex);
 
 /* Then: adds the words of the C stack in which the evaluator keeps its place in the innermost frame. They

@@ -22,6 +22,7 @@ struct stack {
 	bool cut;     /* the walk did not reach the thread's start */
 	bool guessed; /* it passed code without unwind data */
 	bool has_python;
+	uint64_t python_hash; /* of those frames */
 	struct python_room *python;
 	uint64_t address; /* in the innermost function, at link time */
 	/* If that is the runtime's: the innermost frame outside it, or NULL, and the call that it has made.

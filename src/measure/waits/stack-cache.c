@@ -107,6 +107,7 @@ struct known_stack *stack_cache_add(struct stack_cache *cache, struct thread *th
 		python_stack_name_wait(stack, frame->arguments[0]);
 	if ((known->has_python = stack->has_python))
 		python_stack_note_position(stack, &words);
+	known->python_hash = stack->python_hash;
 	if (!walked || !(known->context = stack_context(thread, stack)))
 		return NULL;
 	known->owner = stack_owner(stack);
@@ -123,6 +124,11 @@ struct known_stack *stack_cache_add(struct stack_cache *cache, struct thread *th
 	       calls_size);
 	cache->used += sizeof *known + known->word_count * sizeof *known->words + calls_size;
 	return known;
+}
+
+bool stack_cache_is_current(const struct known_stack *known, struct thread *thread, uintptr_t sp)
+{
+	return known->whole && python_stack_hash(stack_of(thread), sp) == known->python_hash;
 }
 
 void stack_cache_drop(struct stack_cache *cache, const struct syscall_frame *frame,

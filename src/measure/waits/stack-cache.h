@@ -21,6 +21,7 @@ struct known_stack {
 	/* Its Python frames may have changed though the words are the same. Only the innermost shows in
 	 * those. */
 	bool has_python;
+	uint64_t python_hash;
 	int64_t renewal;   /* of those: the ticks of waiting until they are read again */
 	struct wait *wait; /* these two are the latest that were used with it */
 	struct io *io;
@@ -49,6 +50,10 @@ struct known_stack *stack_cache_find(const struct stack_cache *cache, const stru
 struct known_stack *stack_cache_add(struct stack_cache *cache, struct thread *thread,
                                     const struct syscall_frame *frame, enum stack_reach reach,
                                     bool interrupted);
+
+/* Whether KNOWN, which has Python's frames, has those of this moment, and all of them. Needs all signals
+ * blocked. */
+bool stack_cache_is_current(const struct known_stack *known, struct thread *thread, uintptr_t sp);
 
 /* Keeps KNOWN from being found again. */
 void stack_cache_drop(struct stack_cache *cache, const struct syscall_frame *frame,

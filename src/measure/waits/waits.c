@@ -19,6 +19,7 @@ enum {
 	CHECK_PERIOD_MAX = 256,
 	PYTHON_BUDGET_PARTS = 256, /* of the wall time */
 	PYTHON_BURST = 512,        /* the time that can be saved up for it, in lengths of a long wait */
+	PYTHON_PAUSE = 16,         /* after a stream of calls, likewise */
 	PYTHON_RENEWAL = 8,        /* the mean, likewise */
 	NEEDED = MAY_CALL_KERNEL | MAY_READ_CLOCK | MAY_USE_THREAD,
 };
@@ -87,6 +88,12 @@ COLD struct waiting *begin(struct syscall_rule rule)
 	return waiting;
 }
 
+static void plan_renewal(struct known_stack *stack)
+{
+	stack->renewal = (int64_t)(sp_checksum_step(0, clock_ticks()) %
+	                           (2 * PYTHON_RENEWAL * check_limits.lengthy + 1));
+}
+
 COLD struct known_stack *unwind(struct waiting *waiting, const struct syscall_frame *frame,
                                 enum stack_reach reach, int64_t *credit)
 {
@@ -100,27 +107,52 @@ COLD struct known_stack *unwind(struct waiting *waiting, const struct syscall_fr
 	sys_restore_signals(signals);
 	*credit -= (int64_t)thread_charge_since(thread, start);
 	if (stack)
-		stack->renewal = (int64_t)(sp_checksum_step(0, start) %
-		                           (2 * PYTHON_RENEWAL * check_limits.lengthy + 1));
+		plan_renewal(stack);
 	else
 		store_lose(SP_LOST_WAITS);
 	return stack;
 }
 
-/* A stack for this call alone. Later ones that cannot afford their own go by one that was chosen fairly. */
-COLD struct known_stack *unwind_python(struct waiting *waiting, const struct syscall_frame *frame,
-                                       bool in_budget)
+/* Mostly the presumed frames are right, and to see that is cheaper than to unwind. */
+COLD bool is_current(const struct known_stack *presumed, const struct syscall_frame *frame, int64_t *credit)
+{
+	uint64_t start = clock_ticks(), signals = sys_block_signals_if_room();
+	bool current =
+	        signals != SYS_SIGNALS_UNCHANGED && stack_cache_is_current(presumed, this_thread, frame->sp);
+
+	sys_restore_signals(signals);
+	*credit -= (int64_t)thread_charge_since(this_thread, start);
+	return current;
+}
+
+/* A new stack is for this call alone. Later ones that cannot afford their own go by one that was chosen
+ * fairly. */
+COLD struct known_stack *unwind_python(struct waiting *waiting, struct known_stack *stack,
+                                       const struct syscall_frame *frame, bool in_budget)
 {
 	int64_t credit = 0;
-	struct known_stack *stack = unwind(waiting, frame, STACK_WHOLE, &credit);
 
-	stack_cache_drop(&waiting->cache, frame, stack);
+	if (!is_current(stack, frame, &credit)) {
+		stack = unwind(waiting, frame, STACK_WHOLE, &credit);
+		stack_cache_drop(&waiting->cache, frame, stack);
+	}
 	if (in_budget)
 		waiting->python_paid_until =
 		        larger(waiting->python_paid_until,
 		               excess(clock_ticks(), PYTHON_BURST * check_limits.lengthy)) +
 		        PYTHON_BUDGET_PARTS * (uint64_t)-credit;
 	return stack;
+}
+
+/* In a stream of brief calls, reading the frames of a few would gain nothing. So each call that goes without
+ * puts the next reading off, though not for long after the stream has ended. */
+static bool can_afford_python(struct waiting *waiting)
+{
+	uint64_t now = clock_ticks(), until = waiting->python_paid_until;
+
+	if (now < until && until - now < PYTHON_PAUSE * check_limits.lengthy)
+		waiting->python_paid_until += check_limits.lengthy;
+	return now >= until;
 }
 
 /* Where stacks vary so much that unwinding would cost more than its budget, only calls that PROVED_LONG get
@@ -136,10 +168,10 @@ static struct known_stack *find_stack(struct waiting *waiting, struct open_call 
 	if (UNLIKELY(!stack))
 		stack = unwind(waiting, frame, reach, &waiting->checks.credit);
 	if (LIKELY(!stack || !stack->has_python) || (stack->whole && !call->presumed) ||
-	    (!proved_long && clock_ticks() < waiting->python_paid_until))
+	    (!proved_long && !can_afford_python(waiting)))
 		return stack;
 	call->presumed = false;
-	return unwind_python(waiting, frame, !proved_long);
+	return unwind_python(waiting, stack, frame, !proved_long);
 }
 
 COLD struct wait *add_wait(const struct context *context, enum sp_wait_kind kind)
@@ -378,6 +410,10 @@ COLD void renew_python(struct waiting *waiting, struct open_call *call, const st
 	struct syscall_frame whole = with_argument(frame, call);
 	int64_t credit = 0;
 
+	if (is_current(call->stack, frame, &credit)) {
+		plan_renewal(call->stack);
+		return;
+	}
 	stack_cache_drop(&waiting->cache, frame, call->stack);
 	call->stack = unwind(waiting, &whole, STACK_WHOLE, &credit);
 	call->wait = wait_of(call->stack, call->rule.kind);
