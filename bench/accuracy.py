@@ -6,7 +6,6 @@ from __future__ import annotations
 import collections
 import concurrent.futures
 import functools
-import itertools
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -138,8 +137,9 @@ def record_gate_builds(bench: Bench) -> dict[str, list[Path]]:
 
 def gate(bench: Bench, table: Table) -> None:
     runs = record_gate_builds(bench)
-    for title, pairs, status in [("50% slower through `memcpy`", list(itertools.product(runs["old"], runs["new"])), 3),
-                                 ("unchanged", list(itertools.permutations(runs["old"], 2)), 0)]:
+    slower = [(old, new) for old in runs["old"] for new in runs["new"]]
+    same = [(old, other) for old in runs["old"] for other in runs["old"] if other != old]
+    for title, pairs, status in ("50% slower through `memcpy`", slower, 3), ("unchanged", same, 0):
         right = sum(support.report("--diff", "--fail-above=20", "libcopier.so", *pair, status=None).returncode == status
                     for pair in pairs)
         table.add(title, "fails" if status else "passes", f"{right} of {len(pairs)}",

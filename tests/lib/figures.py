@@ -28,7 +28,9 @@ def crowded_core() -> Iterator[list[str]]:
 
 
 def on_a_core(crowded: bool) -> ContextManager[list[str]]:
-    return crowded_core() if crowded else contextlib.nullcontext([])
+    if crowded:
+        return crowded_core()
+    return contextlib.nullcontext([])
 
 
 def rows_of(value: Any) -> Iterator[Json]:
