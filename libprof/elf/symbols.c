@@ -187,6 +187,7 @@ static void add_hotspot_line(struct profile *p, struct line_reader *reader, stru
 		*PROF_APPEND(p->lines, p->line_count) = line;
 	u64_add(&p->lines[hotspot->line].samples, hotspot->samples);
 	u64_add(&p->lines[hotspot->line].cpu_ns, hotspot->cpu_ns);
+	u64_add(&p->lines[hotspot->line].runtime_samples, hotspot->runtime_samples);
 	u64_add(&p->lines[hotspot->line].runtime_ns, hotspot->runtime_ns);
 }
 

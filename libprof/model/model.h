@@ -240,7 +240,7 @@ struct prof_hotspot {
 	uint32_t line; /* an index into lines, if they were asked for */
 	uint64_t address;
 	uint64_t samples, cpu_ns;
-	uint64_t runtime_ns; /* CPU time in the runtime that was called from here */
+	uint64_t runtime_samples, runtime_ns; /* in the runtime that was called from here */
 };
 
 /* A function that was inlined, and the place that called it. */
@@ -258,7 +258,7 @@ struct prof_line {
 	const struct prof_inlined *inlined; /* innermost first: `file` and `line` lie in inlined[0] */
 	uint32_t inlined_count;
 	uint64_t samples, cpu_ns;
-	uint64_t runtime_ns; /* as for a hotspot */
+	uint64_t runtime_samples, runtime_ns; /* as for a hotspot */
 };
 
 /* The stacks that held one line of a Python function. Both figures are by enum prof_measure. */

@@ -15,7 +15,7 @@ struct hot_lines {
 
 static void add_time(struct hot_line *row, const struct prof_line *line)
 {
-	u64_add(&row->samples, line->samples);
+	u64_add(&row->samples, u64_sum(line->samples, line->runtime_samples));
 	u64_add(&row->cpu_ns, u64_sum(line->cpu_ns, line->runtime_ns));
 }
 

@@ -135,6 +135,7 @@ static void add_hotspot(struct merge *m, sp_ref ref)
 
 	if (now->record.flags & SP_HOTSPOT_RUNTIME_CALL) {
 		p->has_runtime_calls = true;
+		u64_add(&p->hotspots[hotspot].runtime_samples, samples);
 		u64_add(&p->hotspots[hotspot].runtime_ns, cpu_ns);
 		return;
 	}

@@ -109,6 +109,8 @@ class FirstScreen(support.TestCase):
         self.assertRegex(self.screen("copy"), r"is in libc\.so\.6 (?s:.*)Look at copy: \d\d% of the CPU time")
         self.assertRegex(support.report("libcase.so", self.out).stdout,
                          r"libcase\.so has [12]\d% of the CPU time, and (9\d|100).*% with all that it calls")
+        _, time, samples, *_ = row(section(support.report("--lines", self.out).stdout, "Source lines"), "copy")
+        self.assert_longer(int(samples) * 16 * reading.MS, reading.nanoseconds(time))
 
     def test_a_run_that_waits(self):
         text = self.screen("doze")
