@@ -101,6 +101,21 @@ class Entries(support.TestCase):
         self.assertEqual(self.counts("large.S"), {"near_start": 1000, "near_end": None})
 
 
+class History(support.TestCase):
+    def test_an_untimed_call_is_found_with_its_wait(self):
+        emulated.recorder()
+        programs = support.SOURCE / "tests/history/programs"
+        emulated.build(self.tmp / "libmoments.so", programs / "moments-library.c", "-shared", "-fPIC", PROTECTED)
+        record([emulated.build(self.tmp / "moments", programs / "moments.c", "-lmoments"), "rare"], self.tmp / "out")
+        call = max(support.report_json("--slowest", "--focus=sleeps", self.tmp / "out")["slowest"],
+                   key=lambda row: row["blocked_ns"])
+        self.assertEqual(call["caller"], "call")
+        self.assert_time(call["blocked_ns"], 10e6, 4e6)
+        waits = support.report_json("--waiting", f"--since={call['since_ns']}ns", f"--until={call['until_ns']}ns",
+                                    self.tmp / "out")["waits"]
+        self.assertIn("sleeps", waits[0]["stack"])
+
+
 class Samples(support.TestCase):
     def test_unwinders_get_out_of_every_instruction(self):
         """qemu delivers a signal only between its blocks, so each instruction is made one."""
