@@ -6,7 +6,6 @@ import unittest
 import noted
 import shown
 import support
-from noted import MS
 
 
 def spans(text):
@@ -25,8 +24,8 @@ class Trace(support.TestCase):
         for name in "early_work", "rest", "late_work", "blocked: sleep":
             truth = self.phases["rest" if ":" in name else name]
             span, = [each for each in found if each["name"] == name]
-            self.assert_time(span["ts"] * 1000, truth.start, 25 * MS, name)
-            self.assert_time(span["dur"] * 1000, truth.length, 25 * MS, name)
+            self.assert_time(span["ts"] * 1000, truth.start, truth.length / 12, name)
+            self.assert_time(span["dur"] * 1000, truth.length, truth.length / 12, name)
 
     def test_spans_nest_in_each_thread(self):
         run = noted.Run(self.program, self.tmp, "server", 1)
