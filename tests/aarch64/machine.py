@@ -28,7 +28,8 @@ QEMU = "qemu-system-aarch64"
 PACKAGES = ["busybox-static", "dash", "coreutils", "util-linux", "mount", "grep", "sed", "tar", "strace", "gdb-minimal",
             "libstdc++6", "libasan8", "libjemalloc2", "libtcmalloc-minimal4"]
 # With its own page tables for the kernel, each system call makes qemu forget every address that it has translated.
-QUICK_TO_EMULATE = "nokaslr kpti=0 mitigations=off rodata=off init_on_alloc=0 cryptomgr.notests"
+# And a store is very slow in a page that once held code, unless plain stores have since filled the page.
+QUICK_TO_EMULATE = "nokaslr kpti=0 mitigations=off rodata=off cryptomgr.notests page_poison=1"
 # In the order of loading. Not every kernel has each as a module.
 MODULES = ["virtio", "virtio_ring", "virtio_mmio", "netfs", "fscache", "9pnet", "9pnet_virtio", "9p"]
 # A build script is told of an emulator only if it must run a program, do less, or skip the case here too.
@@ -91,7 +92,7 @@ class Machine:
         shutil.copy(emulated.FILES / "init", start)
         support.run(["sh", "-c", "find . | cpio --quiet -o -H newc >../initrd"], cwd=start)
         self.process = subprocess.Popen(
-            [QEMU, "-M", "virt", "-cpu", kernel.cpu, "-smp", str(kernel.cores), "-m", "4G", "-nodefaults",
+            [QEMU, "-M", "virt", "-cpu", kernel.cpu, "-smp", str(kernel.cores), "-m", "1G", "-nodefaults",
              "-no-reboot", "-display", "none", "-serial", "stdio", "-kernel", files / "kernel",
              "-initrd", exchange / "initrd", "-append", f"quiet panic=-1 security=selinux {QUICK_TO_EMULATE}",
              "-fsdev", f"local,id=root,path={root()},security_model=none,readonly=on",
