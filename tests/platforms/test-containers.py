@@ -74,7 +74,7 @@ class Locked:
         self.assertIn("ossimFilterResampler::resample", row["name"])
         self.assertEqual(row["counted"], "exact")
         text = support.report("libossim.so", cwd=self.tmp).stdout
-        first = next(line for line in text.splitlines() if "::" in line)
+        first = next(line for line in text.splitlines() if "::" in line and not line.startswith("Look at"))
         self.assertIn("resample", first)
         self.assertIn(str(row["calls"]), first.replace(",", "").split())
         return row

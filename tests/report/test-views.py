@@ -159,7 +159,8 @@ class Views(support.TestCase):
 
     def test_an_empty_report_names_its_cause(self):
         self.assertIn("libshapes.so", support.report("libshape.so", self.out, status=1).stderr)
-        support.record([self.program], self.tmp, env={"SOPROF_LIBS": "-shapes", "SOPROF_SAMPLE": 0})
+        support.record([self.program], self.tmp,
+                       env={"SOPROF_LIBS": "-shapes", "SOPROF_SAMPLE": 0, "SOPROF_WAITS": "off"})
         self.assertRegex(support.report("libshapes.so", self.tmp).stdout, "Nothing to show: .*SOPROF_LIBS")
         self.assertIn("SOPROF_LIBS", support.report_json("libshapes.so", self.tmp)["warnings"][0])
 
