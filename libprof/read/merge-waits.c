@@ -44,7 +44,8 @@ static void add_syscalls(struct prof_wait *wait, struct sp_syscalls s, bool usua
 /* Once their lateness is known, what is left of sleeps needs no check. */
 static struct sp_syscalls syscalls_of(const struct sp_wait *wait, struct sp_syscalls s)
 {
-	return wait->late_ticks ? (struct sp_syscalls){ .calls = s.calls, .ticks = s.ticks } : s;
+	return wait->late_ticks ? (struct sp_syscalls){ s.calls, s.ticks, s.calls, s.ticks, s.calls, s.ticks }
+	                        : s;
 }
 
 static uint64_t open_ns(const struct recording *r, const struct sp_wait *wait, sp_ref thread)
