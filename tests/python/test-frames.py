@@ -81,6 +81,21 @@ class Scripts(support.TestCase):
         print(f"# {rare / (rare + often):.2f} of the short waits for a quarter")
         self.assert_time(rare / (rare + often), 0.25, 0.12)
 
+    def test_a_long_wait_amid_a_stream_of_calls_has_its_own_callers(self):
+        self.record("""
+            import select
+            def wait(seconds):
+                select.select([], [], [], seconds)
+            def stream():
+                for _ in range(100000):
+                    wait(0)
+            def stall():
+                wait(0.2)
+            stream(), stall(), stream()
+            """)
+        profile = support.report_json(self.tmp / "out")
+        self.assert_time(pythons.function(profile, "stall", self.script)["blocked_total_ns"], 200e6, 40e6)
+
     def test_brief_writes_from_two_functions_are_told_apart(self):
         self.record("""
             import os

@@ -20,7 +20,9 @@ enum {
 	PYTHON_BUDGET_PARTS = 256, /* of the wall time */
 	PYTHON_BURST = 512,        /* the time that can be saved up for it, in lengths of a long wait */
 	PYTHON_PAUSE = 16,         /* after a stream of calls, likewise */
-	PYTHON_RENEWAL = 8,        /* the mean, likewise */
+	PYTHON_STREAM = 256,       /* calls between two readings of its frames */
+	PYTHON_STRAIN_MAX = 256,
+	PYTHON_RENEWAL = 8, /* the mean, likewise */
 	NEEDED = MAY_CALL_KERNEL | MAY_READ_CLOCK | MAY_USE_THREAD,
 };
 
@@ -52,8 +54,9 @@ struct waiting {
 	bool begun;
 	bool suspended; /* a call was left inside this code, and may yet go on with a stack from the cache */
 	struct checks checks;
-	uint64_t python_paid_until; /* the clock at which reading Python's frames anew is in its budget again
-	                             */
+	uint64_t python_paid_until; /* the clock at which reading Python's frames is in its budget again */
+	unsigned python_calls;      /* since they were last read */
+	unsigned python_strain;     /* about how many readings in a row have come in a stream */
 	struct open_call calls[NESTING_MAX];
 	struct stack_cache cache;
 };
@@ -88,10 +91,18 @@ COLD struct waiting *begin(struct syscall_rule rule)
 	return waiting;
 }
 
-static void plan_renewal(struct known_stack *stack)
+/* The length from which a wait always has Python's frames read. On a crowded core a stream of calls has a
+ * long wait in each time slice, so there it grows, and the shorter waits go by a fair pick. */
+static uint64_t python_span(const struct waiting *waiting)
 {
-	stack->renewal = (int64_t)(sp_checksum_step(0, clock_ticks()) %
-	                           (2 * PYTHON_RENEWAL * check_limits.lengthy + 1));
+	return check_limits.lengthy * larger(waiting->python_strain / 4, 1);
+}
+
+static void plan_renewal(const struct waiting *waiting, struct known_stack *stack)
+{
+	uint64_t mean = PYTHON_RENEWAL * check_limits.lengthy + python_span(waiting);
+
+	stack->renewal = (int64_t)(sp_checksum_step(0, clock_ticks()) % (2 * mean + 1));
 }
 
 COLD struct known_stack *unwind(struct waiting *waiting, const struct syscall_frame *frame,
@@ -107,14 +118,15 @@ COLD struct known_stack *unwind(struct waiting *waiting, const struct syscall_fr
 	sys_restore_signals(signals);
 	*credit -= (int64_t)thread_charge_since(thread, start);
 	if (stack)
-		plan_renewal(stack);
+		plan_renewal(waiting, stack);
 	else
 		store_lose(SP_LOST_WAITS);
 	return stack;
 }
 
 /* Mostly the presumed frames are right, and to see that is cheaper than to unwind. */
-COLD bool is_current(const struct known_stack *presumed, const struct syscall_frame *frame, int64_t *credit)
+COLD bool is_current(struct waiting *waiting, const struct known_stack *presumed,
+                     const struct syscall_frame *frame, int64_t *credit)
 {
 	uint64_t start = clock_ticks(), signals = sys_block_signals_if_room();
 	bool current =
@@ -122,6 +134,10 @@ COLD bool is_current(const struct known_stack *presumed, const struct syscall_fr
 
 	sys_restore_signals(signals);
 	*credit -= (int64_t)thread_charge_since(this_thread, start);
+	waiting->python_strain = waiting->python_calls < PYTHON_STREAM
+	                                 ? waiting->python_strain / 2
+	                                 : (unsigned)smaller(waiting->python_strain + 1, PYTHON_STRAIN_MAX);
+	waiting->python_calls = 0;
 	return current;
 }
 
@@ -132,7 +148,7 @@ COLD struct known_stack *unwind_python(struct waiting *waiting, struct known_sta
 {
 	int64_t credit = 0;
 
-	if (!is_current(stack, frame, &credit)) {
+	if (!is_current(waiting, stack, frame, &credit)) {
 		stack = unwind(waiting, frame, STACK_WHOLE, &credit);
 		stack_cache_drop(&waiting->cache, frame, stack);
 	}
@@ -150,6 +166,7 @@ static bool can_afford_python(struct waiting *waiting)
 {
 	uint64_t now = clock_ticks(), until = waiting->python_paid_until;
 
+	waiting->python_calls++;
 	if (now < until && until - now < PYTHON_PAUSE * check_limits.lengthy)
 		waiting->python_paid_until += check_limits.lengthy;
 	return now >= until;
@@ -410,8 +427,8 @@ COLD void renew_python(struct waiting *waiting, struct open_call *call, const st
 	struct syscall_frame whole = with_argument(frame, call);
 	int64_t credit = 0;
 
-	if (is_current(call->stack, frame, &credit)) {
-		plan_renewal(call->stack);
+	if (is_current(waiting, call->stack, frame, &credit)) {
+		plan_renewal(waiting, call->stack);
 		return;
 	}
 	stack_cache_drop(&waiting->cache, frame, call->stack);
@@ -447,7 +464,9 @@ static void close_call(struct waiting *waiting, unsigned depth, const struct sys
 	uint64_t ticks = excess(now, call->start + call->paused);
 	struct finished_syscall finished = { call->rule.effect, call->arguments, frame->value, ticks };
 
-	if (UNLIKELY(call->stack ? (!call->stack->whole || call->presumed) && ticks >= check_limits.lengthy
+	if (UNLIKELY(call->stack ? ticks >= check_limits.lengthy &&
+	                                   (!call->stack->whole ||
+	                                    (call->presumed && ticks >= python_span(waiting)))
 	                         : call->rule.watch == SELDOM_BLOCKS && ticks >= check_limits.notable))
 		take_stack_late(waiting, call, frame, ticks >= check_limits.lengthy);
 	else if (UNLIKELY(call->presumed) && call->stack && (call->stack->renewal -= (int64_t)ticks) < 0)
