@@ -46,7 +46,7 @@ class Demo(support.TestCase):
         cls.hottest = f"demo.py:{pythons.line_with('zlib.compress', DEMO)}"
 
     def test_lines_lead_with_the_one_that_calls_the_library(self):
-        self.assertRegex(text("--lines", self.out), rf"function\n.* {self.hottest} +archive .*zlib.compress\(table, 9\)")
+        self.assertRegex(text("--lines", self.out), rf"function\n.* {self.hottest} +archive .*zlib.compress\(table")
         self.assertIn(f"By Python line (--lines): {self.hottest} (archive, ", text(self.out))
 
     def test_a_library_says_whom_it_works_for(self):

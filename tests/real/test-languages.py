@@ -27,8 +27,9 @@ class Training(support.TestCase):
         return [row["line"] for row in sorted(rows, key=lambda row: -row["cpu_self_ns"])]
 
     def test_the_costliest_lines_of_each_process(self):
-        (main,) = (row["pid"] for row in self.profile["processes"] if str(TRAIN) in row["command"] and not row["forked"])
-        workers = [row["pid"] for row in self.profile["processes"] if row["forked"] and row["samples"] > 50]
+        processes = self.profile["processes"]
+        (main,) = (row["pid"] for row in processes if str(TRAIN) in row["command"] and not row["forked"])
+        workers = [row["pid"] for row in processes if row["forked"] and row["samples"] > 50]
         passes = [pythons.line_with(f"# the {way} pass", TRAIN) for way in ("forward", "backward")]
         self.assertCountEqual(self.top_lines(main)[:2], passes)
         self.assertEqual(len(workers), 3)
@@ -38,9 +39,9 @@ class Training(support.TestCase):
 
     def test_shares_are_within_five_points_of_py_spy(self):
         """py-spy counts a thread that waits for a core as running, so each kind of process is compared by itself."""
-        support.run([workloads.from_conda("py-spy") / "py-spy", "record", "--subprocesses", "--nonblocking", "--function",
-                     "--rate=200", "--format=raw", "-o", self.tmp / "spied", "--", *self.command], timeout=900,
-                    status=None)
+        support.run([workloads.from_conda("py-spy") / "py-spy", "record", "--subprocesses", "--nonblocking",
+                     "--function", "--rate=200", "--format=raw", "-o", self.tmp / "spied", "--", *self.command],
+                    timeout=900, status=None)
         spied = collections.Counter()
         for line in (self.tmp / "spied").read_text().splitlines():
             spied.update({name: int(line.split()[-1]) for name in FUNCTIONS if f";{name} (train.py" in line})
@@ -69,7 +70,8 @@ class WholeStacks(real.RealProgram):
         profile = self.same_with_soprof(command)
         for process in profile["processes"]:
             Path(f"/tmp/perf-{process['pid']}.map").unlink(missing_ok=True)
-        cut, guessed = (100 * profile["run"][key] / profile["run"]["cpu_ns"] for key in ("cpu_cut_ns", "cpu_guessed_ns"))
+        run = profile["run"]
+        cut, guessed = (100 * run[key] / run["cpu_ns"] for key in ("cpu_cut_ns", "cpu_guessed_ns"))
         print(f"# {Path(command[0]).name}: {cut:.1f}% cut short, {guessed:.1f}% guessed")
         self.assertLess(cut, 5)
         if name:
