@@ -1,5 +1,6 @@
 """The recorder knows what lies at an address, and leaves the program its share of the kernel's mappings."""
 
+import platform
 import shutil
 
 import support
@@ -86,3 +87,10 @@ class AddressSpace(support.TestCase):
                 (self.tmp / "hidden").rename(self.tmp / f"{PLUGINS - 1}.so")
                 self.assertIn(("foo_hidden", "foo_work", 1),
                               [(arc["caller"], arc["callee"], arc["calls"]) for arc in arcs])
+
+    def test_a_reader_of_a_library_that_was_given_up_on_may_still_finish(self):
+        program = support.compile_program(self.tmp / "app", support.SOURCE / "tests/recorder/programs/late-holder.c",
+                                          "-D_GNU_SOURCE", f"-I{support.SOURCE}", f"-I{support.BUILD}",
+                                          f"-I{support.SOURCE}/src/arch/{platform.machine()}",
+                                          "-ffunction-sections", "-Wl,--gc-sections")
+        self.assertEqual(support.run([program]).stdout.split(), ["1", "0", "0", "1", "0"])
