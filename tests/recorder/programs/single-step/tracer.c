@@ -19,6 +19,7 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <sys/user.h>
+#include <unwind.h>
 
 enum {
 	STOPS_MAX = 20000,
@@ -283,6 +284,9 @@ static void note_stop(uintptr_t pc, bool wanted)
 	while (places[at].pc && places[at].pc != pc)
 		at = (at + 1) % PLACES;
 	places[at].pc = pc;
+	/* Without unwind data, as in aarch64's PLT, cancellation skips the clean-up under no profiler too. */
+	if (is_programs && action == CANCEL && !_Unwind_FindEnclosingFunction((void *)(pc + 1)))
+		wanted = false;
 	if (wanted && owner != LOADER && places[at].visits < VISITS_MAX &&
 	    (!is_programs || scenario->flags & SIGNAL_SAFE)) {
 		CHECK(stop_count < STOPS_MAX);
