@@ -69,6 +69,7 @@ def suite(rows: Iterable[tuple[str, Sequence[str], Mapping[str, str]]],
             self.assertEqual(done.stderr, "")
             judge(self, scenario, action, done.stdout, self.tmp)
 
+    SingleStep.__qualname__ = "SingleStep"
     for scenario, actions, settings in rows:
         for action in actions:
             setattr(SingleStep, "_".join(["test", scenario, *settings.values(), action]),

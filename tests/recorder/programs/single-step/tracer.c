@@ -31,17 +31,20 @@ enum {
 	EARLY_THREADS = 64,
 	TRIAL_SECONDS = 30,
 	SAMPLE = 33,
+	VDSO_MAX = 64 << 10,
 	DISK_MAX = 256 << 20,
 };
 
 #ifdef __x86_64__
 #define PC rip
+#define RETURN_ADDRESS(all) ((uintptr_t)peek((all).rsp))
 #define BREAKPOINT 0xcc
 #define BREAKPOINT_BITS 0xffL
 #define ENTERS_KERNEL(word) ((uint16_t)(word) == 0x050f)
 #define READS_CLOCK(word) ((uint16_t)(word) == 0x310f)
 #else
 #define PC pc
+#define RETURN_ADDRESS(all) ((all).regs[30])
 #define BREAKPOINT 0xd4200000
 #define BREAKPOINT_BITS 0xffffffffL
 #define ENTERS_KERNEL(word) ((uint32_t)(word) == 0xd4000001)
@@ -93,6 +96,14 @@ static void set_registers(struct user_regs_struct all)
 	CHECK(ptrace(PTRACE_SETREGSET, thread, NT_PRSTATUS, &(struct iovec){ &all, sizeof all }) == 0);
 }
 
+static void go_to(uintptr_t pc)
+{
+	struct user_regs_struct all = registers();
+
+	all.PC = pc;
+	set_registers(all);
+}
+
 static long peek(uintptr_t address)
 {
 	return ptrace(PTRACE_PEEKTEXT, thread, address, 0);
@@ -136,6 +147,35 @@ static int step(void)
 	}
 #endif
 	return resume(PTRACE_SINGLESTEP);
+}
+
+/* Returns what was there. The bytes after it may be a call that is being redirected. */
+static long replace_start(uintptr_t instruction, long bits)
+{
+	long word = peek(instruction);
+
+	poke(instruction, (word & ~BREAKPOINT_BITS) | bits);
+	return word & BREAKPOINT_BITS;
+}
+
+/* The vDSO starts again whenever a tick has passed, so slow steps might never get through it. */
+static int step_over_vdso(void)
+{
+	int signal = step();
+	Dl_info place;
+
+	if (signal != SIGTRAP || registers().PC - getauxval(AT_SYSINFO_EHDR) >= VDSO_MAX ||
+	    !dladdr((void *)registers().PC, &place) ||
+	    (uintptr_t)place.dli_fbase != getauxval(AT_SYSINFO_EHDR))
+		return signal;
+	uintptr_t back = RETURN_ADDRESS(registers());
+	long original = replace_start(back, BREAKPOINT);
+
+	if ((signal = resume(PTRACE_CONT)))
+		replace_start(back, original);
+	if (signal == SIGTRAP)
+		go_to(back);
+	return signal;
 }
 
 static void tell(char command)
@@ -263,7 +303,7 @@ static bool blocks_signals(void)
  * there. */
 static int step_while_blocked(void)
 {
-	int signal = step();
+	int signal = step_over_vdso();
 
 	while (signal == SIGTRAP && blocks_signals())
 		signal = resume(PTRACE_SYSCALL);
@@ -362,15 +402,6 @@ static void find_stops(void)
 	}
 }
 
-/* Returns what was there. The bytes after it may be a call that is being redirected. */
-static long replace_start(uintptr_t instruction, long bits)
-{
-	long word = peek(instruction);
-
-	poke(instruction, (word & ~BREAKPOINT_BITS) | bits);
-	return word & BREAKPOINT_BITS;
-}
-
 static bool run_to(struct stop stop)
 {
 	for (unsigned passes = 0;;) {
@@ -381,10 +412,7 @@ static bool run_to(struct stop stop)
 			replace_start(stop.pc, original);
 		if (signal != SIGTRAP)
 			return false;
-		struct user_regs_struct all = registers();
-
-		all.PC = stop.pc;
-		set_registers(all);
+		go_to(stop.pc);
 		if (!blocks_signals() && passes++ == stop.passes)
 			return true;
 		if (step_while_blocked() != SIGTRAP)
