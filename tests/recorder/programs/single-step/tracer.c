@@ -355,14 +355,27 @@ static void hold_clock(long instruction, uint64_t *ticks)
 	set_registers(all);
 }
 
+static uint64_t read_clock(void)
+{
+#ifdef __x86_64__
+	return __builtin_ia32_rdtsc();
+#else
+	uint64_t count;
+
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
+	return count;
+#endif
+}
+
 static void step_through(void)
 {
 	bool inside = false;
-	uint64_t ticks = 0;
 
 	stop_count = own_count = wait_at = 0;
 	memset(places, 0, sizeof places);
 	begin_trial();
+	uint64_t ticks = read_clock();
+
 	for (long instruction = 0; step_while_blocked();) {
 		uintptr_t pc = registers().PC;
 
