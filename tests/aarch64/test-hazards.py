@@ -1,9 +1,15 @@
-"""Every hazard case on aarch64, and some again on a CPU with no extensions and with larger pages."""
+"""Hazard cases on aarch64 without branch protection, on a CPU with no extensions, and with larger pages.
+
+test-protected.py has them all.
+"""
 
 import emulated
 import hazard
 
 VARIED = ["bind-lazy", "contending-threads", "cxx-exception", "fork", "many-sites", "patch-branches", "signal-calls"]
+# These depend on a function's first instructions or on its return address, which the protection changes.
+AT_THE_EDGES = ("abi-", "backtrace", "coroutine", "cxx-", "entry-", "kept-", "longjmp", "patch-", "return-address",
+                "tail-", "unwind-", "wait-")
 
 
 def pages_of(size):
@@ -11,7 +17,7 @@ def pages_of(size):
     return ["-p", str(size), "-E", f"GLIBC_TUNABLES=glibc.rtld.optional_static_tls={size}"]
 
 
-Hazards = emulated.suite(hazard.names(), ["default", "every"])
+Hazards = emulated.suite([name for name in hazard.names() if name.startswith(AT_THE_EDGES)], ["default", "every"])
 OldestCpu = emulated.suite(VARIED, ["all"], cpu="cortex-a53")
 Pages16K = emulated.suite(VARIED, ["all", "bound"], options=pages_of(16384))
 Pages64K = emulated.suite(VARIED, ["all", "bound"], options=pages_of(65536))

@@ -3,4 +3,4 @@
 import emulated
 import hazard
 
-Hazards = emulated.suite(hazard.names(), ["default", "all"], flags="-mbranch-protection=standard")
+Hazards = emulated.suite(hazard.names(), ["all", "every"], flags="-mbranch-protection=standard")
