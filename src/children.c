@@ -10,6 +10,7 @@
 #include "src/setup/environment.h"
 #include "src/store/process.h"
 #include "src/store/store.h"
+#include "src/store/thread.h"
 
 #include <linux/prctl.h>
 #include <sys/statfs.h>
@@ -84,11 +85,13 @@ static void note_unrecorded(char *const *arguments, const char *file, const char
  * it passes to exec, so the thread that waits for it keeps the room for next time. */
 static char *const *without_recorder(char *const *environment)
 {
-	static __thread size_t *room; /* its size comes first */
+	size_t *room = this_thread->attached ? this_thread->exec_room : NULL;
 	size_t size = environment_copy_size(environment);
 
 	if (size && (!room || *room < size) && (room = memory_inherited(sizeof *room + 2 * size)))
 		*room = 2 * size;
+	if (this_thread->attached)
+		this_thread->exec_room = room;
 	return size && room ? environment_drop_recorder(environment, room + 1) : environment;
 }
 

@@ -9,6 +9,7 @@
 #include "src/base/text.h"
 #include "src/glibc/relocations.h"
 #include "src/glibc/restart.h"
+#include "src/setup/debugger.h"
 
 #define RESERVE_TUNABLE "glibc.rtld.optional_static_tls"
 
@@ -193,5 +194,7 @@ void static_tls_object_opened(struct object *object)
 
 void static_tls_all_opened(void)
 {
-	restart_if_short(0);
+	/* Under valgrind, /proc/self/exe is valgrind's own. */
+	if (!debugger_attached)
+		restart_if_short(0);
 }

@@ -30,6 +30,7 @@ struct thread {
 	struct waiting *waiting;
 	struct interrupted *interrupted;
 	struct trie *kept_tallies, *contexts, *samples, *waits, *ios;
+	size_t *exec_room; /* for src/children.c; its size comes first */
 
 	/* To add to the kernel's figures: a share of the record that is not this thread's. */
 	struct cpu_time earlier;

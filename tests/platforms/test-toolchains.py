@@ -17,6 +17,16 @@ __attribute__((constructor)) void early(void) { SPIN; }
 int main(void) { SPIN; }
 """
 
+SHOWS_FIRST_ENVIRONMENT = """
+#include <stdio.h>
+int main(void)
+{
+    FILE *file = fopen("/proc/self/environ", "r");
+    for (int byte; (byte = getc(file)) != EOF;)
+        putchar(byte);
+}
+"""
+
 APX = """
     .globl foo_apx
     .type foo_apx, @function
@@ -65,6 +75,13 @@ class Toolchains(support.TestCase):
         profile = support.report_json(self.tmp / "out")
         for name in "early", "main":
             self.assertGreater(support.function(profile, name)["cpu_self_ns"], 0)
+
+    def test_the_recorders_own_tls_does_not_make_every_program_start_twice(self):
+        """Of the supported glibcs, 2.28 has the most TLS itself. That leaves the recorder 64 bytes."""
+        (self.tmp / "app.c").write_text(SHOWS_FIRST_ENVIRONMENT)
+        support.run([*red_hat.compiler("gcc", "2.28"), "-o", "app", "app.c"], cwd=self.tmp)
+        shown = support.record([self.tmp / "app"], self.tmp / "out").stdout
+        self.assertEqual(("LD_AUDIT=" in shown, "SOPROF_RESTARTED=" in shown), (True, False))
 
     def test_glibc_2_17_gets_one_line_and_runs_unprofiled(self):
         sample.write(self.tmp)
