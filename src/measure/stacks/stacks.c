@@ -51,7 +51,7 @@ static void add_tail_caller(struct stack *stack, struct function *called)
 	if (called && found && called != found && stack->depth < SP_STACK_DEPTH_MAX - 1 &&
 	    found->object != recorder_object &&
 	    !object_plt_at(found->object, found->object->bias + found->address)) {
-		if (interpreter)
+		if (LOAD(interpreter))
 			stack->frame_ends[stack->depth] = stack->frame_ends[stack->depth - 1];
 		stack->functions[stack->depth++] = called;
 	}
@@ -121,7 +121,7 @@ bool stack_walk(struct stack *stack, enum stack_reach reach)
 			stack->runtime_caller = unwinder->function;
 			stack->runtime_call = unwinder->function_pc;
 		}
-		if (interpreter) /* it would cost every other thread a page */
+		if (LOAD(interpreter)) /* it would cost every other thread a page */
 			stack->frame_ends[stack->depth] = unwinder->registers.value[ARCH_DWARF_SP];
 		stack->functions[stack->depth++] = unwinder->function;
 		certain = guessed ? smaller(certain, stack->depth) : stack->depth;
