@@ -50,13 +50,15 @@ void sys_note_signal_stack(uintptr_t lowest)
 	signal_stack_end = lowest;
 }
 
+bool sys_stack_is_watched;
+
 bool sys_stack_has_room(void)
 {
 	uintptr_t here = (uintptr_t)__builtin_frame_address(0);
 
 	if (may(MAY_USE_THREAD) && here - signal_stack_end < STACK_USE_MAX)
 		return false;
-	return here % SMALLEST_PAGE >= STACK_USE_MAX || !may(MAY_CALL_KERNEL) ||
+	return here % SMALLEST_PAGE >= STACK_USE_MAX || !may(MAY_CALL_KERNEL) || sys_stack_is_watched ||
 	       sys_readable(round_down(here, SMALLEST_PAGE) - sizeof(uint64_t));
 }
 

@@ -88,6 +88,8 @@ uint64_t sys_block_signals(void);
 /* The same, unless the stack may overflow meanwhile: the kernel would kill a program that can catch that. */
 uint64_t sys_block_signals_if_room(void);
 bool sys_stack_has_room(void);
+/* To valgrind a look below the stack pointer is an error of the program, so there is taken to be room. */
+extern bool sys_stack_is_watched;
 /* The calling thread's alternate stack, which may have no guard, ends at LOWEST; 0 if it has none. */
 void sys_note_signal_stack(uintptr_t lowest);
 void sys_restore_signals(uint64_t mask);

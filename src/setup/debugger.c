@@ -39,4 +39,5 @@ void debugger_detect(void)
 	const char *preloaded = startup_variable("LD_PRELOAD");
 
 	debugger_attached = is_traced_by_debugger() || (preloaded && strstr(preloaded, "/vgpreload_core"));
+	sys_stack_is_watched = debugger_attached;
 }
