@@ -36,7 +36,7 @@ def write_postscript(path: Path, scale: float) -> None:
     path.write_text(f"""\
 %!PS
 /Times-Roman findfont 14 scalefont setfont
-1 1 {int(6000 * scale)} {{
+1 1 {int(1500 * scale)} {{
     /i exch def
     i 7 mod 7 div i 11 mod 11 div i 13 mod 13 div setrgbcolor
     newpath i 37 mul 600 mod i 53 mul 780 mod i 40 mod 5 add 0 360 arc stroke

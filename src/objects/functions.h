@@ -11,16 +11,16 @@ struct function {
 	struct object *object;
 	uintptr_t address; /* link-time; 0 for all code of the object that has no bounds */
 	uint32_t size;
-	bool is_point;
-
 	sp_ref ref;
 	struct sp_function *record;
-	/* These are set at its first counted call. */
-	struct trie *sites, *tail_routes; /* that lead to it */
-	struct trie *activities;          /* by thread */
-	uint32_t tag;                     /* of the probe that they came through */
 	struct function *next_generated;
+	/* These are set by counted calls. */
+	struct trie *sites;       /* in it */
+	struct trie *tail_routes; /* that lead to it, and their sites */
+	struct trie *activities;  /* by thread */
+	uint32_t tag;             /* of the probe that they came through */
 	bool inspected, sees_caller, makes_tail_calls;
+	bool is_point;
 };
 
 bool functions_start(void);

@@ -12,7 +12,7 @@
 struct call {
 	struct object *object; /* where it returns to */
 	uintptr_t return_address;
-	struct function *callee;
+	struct function *caller, *callee;
 	struct function *timed; /* the function whose thunk it returns through, if any */
 };
 
@@ -42,10 +42,11 @@ static uint64_t place_key(const struct call *call)
 	return (uint64_t)call->object->number << 40 | offset;
 }
 
-/* Each callee has its own small map of sites, which is quicker to search than one for all. */
-static struct site *find_site(struct function *callee, uint64_t place, const struct function *timed)
+/* Each caller has its own map of sites. It is small, and stays in the cache while they get their first calls.
+ */
+static struct site *find_site(struct function *caller, uint64_t place, const struct function *callee)
 {
-	return trie_find(&callee->sites, place, (uintptr_t)timed);
+	return trie_find(&caller->sites, place, (uintptr_t)callee);
 }
 
 /* Decoding a function takes microseconds, so it waits until the answer is needed. */
@@ -117,7 +118,7 @@ static void mark_as_tail_call(struct site *site)
  * direct calls. That can happen once another link of the chain makes tail calls itself. */
 static void suspect_return_trip(const struct site *site, const struct call *call)
 {
-	struct site *first = find_site(site->via, place_key(call), NULL);
+	struct site *first = find_site(call->caller, place_key(call), site->via);
 
 	if (first && !first->thunk && inspected(site->callee)->makes_tail_calls)
 		mark_as_tail_call(first);
@@ -130,7 +131,7 @@ static void trace_origin(struct site *site, const struct call *call)
 	if (call->timed) {
 		site->via = call->timed;
 		site->tail_call = true;
-		site->parent = find_site(call->timed, place_key(call), NULL);
+		site->parent = find_site(call->caller, place_key(call), call->timed);
 		return;
 	}
 	struct function *direct = direct_callee(call);
@@ -166,7 +167,7 @@ void site_thin(struct site *site)
 	site->thinned = true;
 	/* Tail calls that were told apart by this site's thunk will now be counted with the direct calls. */
 	for (const struct tail_route *route = site->tail_routes; route; route = route->next) {
-		struct site *direct = find_site(route->site->callee, site->node.key[0], NULL);
+		struct site *direct = find_site(site->caller, site->node.key[0], route->site->callee);
 
 		if (direct)
 			mark_as_tail_call(direct);
@@ -178,9 +179,9 @@ static struct site *new_site(const struct call *call)
 	struct site *site = memory_per_process(sizeof *site);
 	bool any_caller = call->return_address == ANY_CALLER;
 
-	if (!site ||
-	    !(site->caller = any_caller ? call->callee : function_at(call->object, call->return_address - 1)))
+	if (!site)
 		return NULL;
+	site->caller = call->caller;
 	site->callee = call->callee;
 	site->route = first_route(call);
 	trace_origin(site, call);
@@ -195,9 +196,12 @@ static struct site *new_site(const struct call *call)
 	        site->record, SP_SITE,
 	        (site->tail_call ? SP_SITE_TAIL_CALL : 0) | (any_caller ? SP_SITE_ANY_CALLER : 0) |
 	                (site->route == SITE_UNTIMED || site->route == SITE_RELEASING ? SP_SITE_UNTIMED : 0));
-	trie_add(&call->callee->sites, &site->node, place_key(call), (uintptr_t)call->timed);
-	if (call->timed)
+	if (call->timed) {
+		trie_add(&call->callee->tail_routes, &site->node, place_key(call), (uintptr_t)call->timed);
 		note_tail_route(site, call);
+	} else {
+		trie_add(&call->caller->sites, &site->node, place_key(call), (uintptr_t)call->callee);
+	}
 	if (site->parent && site->parent->thinned)
 		site_thin(site->parent);
 	return site;
@@ -216,8 +220,13 @@ struct site *site_for_call(const struct probe_set *set, const struct probe *prob
 		call.timed = function_at(object_or_anonymous(outer->callee), outer->callee);
 	}
 	call.object = object_or_anonymous(call.return_address);
-
-	struct site *site = find_site(call.callee, place_key(&call), call.timed);
+	call.caller = return_address == ANY_CALLER ? call.callee
+	                                           : function_at(call.object, call.return_address - 1);
+	if (!call.caller)
+		return NULL;
+	struct site *site =
+	        call.timed ? trie_find(&call.callee->tail_routes, place_key(&call), (uintptr_t)call.timed)
+	                   : find_site(call.caller, place_key(&call), call.callee);
 
 	if (!site && !(site = new_site(&call)))
 		return NULL;
