@@ -17,6 +17,7 @@
 #include "src/objects/objects.h"
 #include "src/objects/symbols.h"
 #include "src/patch/bind.h"
+#include "src/patch/nearby.h"
 #include "src/patch/patch.h"
 #include "src/python/interpreter.h"
 #include "src/store/process.h"
@@ -93,6 +94,7 @@ static void retire(struct object *object)
 		counters_forget(thread, object);
 	objects_remove(object);
 	old_loader_object_gone(object);
+	nearby_trim(object, 0);
 	probe_set_free(object->patches);
 	probe_set_free(object->syscalls);
 	probe_set_free(object->redirects);
@@ -123,6 +125,8 @@ static struct object *open_object(struct link_map *map, Lmid_t namespace)
 	retire_unmapped(false, map);
 	struct object *object = objects_open(map, namespace);
 
+	if (object)
+		nearby_reserve(object);
 	/* One that is known already is the loader, seen from another namespace. */
 	if (!object && may(MAY_CALL_KERNEL) && !objects_place_at((uintptr_t)map->l_ld).object) {
 		process_open_profile();
@@ -166,6 +170,7 @@ static void watch(struct object *object)
 
 	interpreter_note_object(object);
 	patch_object(object);
+	nearby_trim(object, object->patched_count ? nearby_size_for_redirects(object) : 0);
 	old_loader_object_opened(object);
 	if (object->flags & SP_LIBRARY_CHOSEN)
 		process_open_profile();

@@ -28,7 +28,7 @@ static struct {
 	size_t size;
 } wiped[WIPED_BLOCKS_MAX];
 
-static void *map_at(uintptr_t hint, size_t size)
+void *memory_map_at(uintptr_t hint, size_t size)
 {
 	return sys_map((void *)hint, size, PROT_READ | PROT_WRITE,
 	               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -36,7 +36,7 @@ static void *map_at(uintptr_t hint, size_t size)
 
 void *memory_map(size_t size)
 {
-	return map_at(0, size);
+	return memory_map_at(0, size);
 }
 
 void memory_unmap(void *pages, size_t size)
@@ -64,12 +64,12 @@ void *memory_map_from(struct page_supply *supply, uintptr_t hint, size_t size)
 {
 	size = round_up(size, startup.page_size);
 	if (!memory_packs(size))
-		return map_at(hint, size);
+		return memory_map_at(hint, size);
 	if (supply->next + size > supply->end) {
-		void *fresh = map_at(hint, SUPPLY_SIZE);
+		void *fresh = memory_map_at(hint, SUPPLY_SIZE);
 
 		if (!fresh)
-			return map_at(hint, size);
+			return memory_map_at(hint, size);
 		SYS(madvise, fresh, SUPPLY_SIZE, MADV_NOHUGEPAGE);
 		memory_drop_supply(supply);
 		PUBLISH(supply->next, (uintptr_t)fresh);

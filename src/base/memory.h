@@ -10,6 +10,7 @@
 bool memory_start(void);
 
 void *memory_map(size_t size);
+void *memory_map_at(uintptr_t hint, size_t size);
 void memory_unmap(void *pages, size_t size);
 
 /* The kernel allows a process some 65,000 mappings, and each library takes five. While this is set, small

@@ -58,6 +58,7 @@ struct object {
 	struct symbol_table dynamic_symbols, file_symbols;
 	struct plt plt[3]; /* known where the file has section headers */
 
+	struct address_range nearby; /* set aside for stubs, and not yet used */
 	struct probe_set *patches;   /* its entry patches and hooks */
 	struct probe_set *syscalls;  /* the probes around its system calls */
 	struct probe_set *redirects; /* the stubs of its hot call sites */

@@ -12,7 +12,7 @@
 
 struct stub_targets stub_targets;
 
-static bool in_reach(struct address_range near, uintptr_t start, size_t size)
+bool code_is_in_reach(struct address_range near, uintptr_t start, size_t size)
 {
 	return larger(near.end, start + size) - smaller(near.start, start) < ARCH_JUMP_REACH;
 }
@@ -24,12 +24,12 @@ uint8_t *code_map_near(struct address_range near, size_t size)
 
 	/* A library's neighbourhood is where the kernel looks first. The program lies elsewhere, with its
 	 * heap above it, so look below. */
-	if (!in_reach(near, supply.next, size))
+	if (!code_is_in_reach(near, supply.next, size))
 		memory_drop_supply(&supply);
 	for (size_t distance = size;; distance *= 2) {
 		uint8_t *pages = memory_map_from(&supply, hint, size);
 
-		if (!pages || in_reach(near, (uintptr_t)pages, size))
+		if (!pages || code_is_in_reach(near, (uintptr_t)pages, size))
 			return pages;
 		memory_unmap(pages, size);
 		memory_drop_supply(&supply);

@@ -1,9 +1,11 @@
-/* src/patch/code.h: memory for code. Only under SELinux is a page ever writable and executable at once. */
+/* src/patch/code.h: memory for code. Only under SELinux is a page here writable and executable at once. */
 #ifndef SRC_PATCH_CODE_H
 #define SRC_PATCH_CODE_H
 
 #include "src/arch/arch.h"
 #include "src/objects/object.h"
+
+bool code_is_in_reach(struct address_range near, uintptr_t start, size_t size);
 
 /* Writable pages within a jump's reach of all of NEAR. Needs the recorder's lock. */
 uint8_t *code_map_near(struct address_range near, size_t size);

@@ -9,6 +9,7 @@
 #include "src/objects/symbols.h"
 #include "src/patch/code.h"
 #include "src/patch/entries.h"
+#include "src/patch/nearby.h"
 #include "src/setup/platform.h"
 #include "src/setup/settings.h"
 #include "src/arch/patch.h"
@@ -60,7 +61,7 @@ static bool map_area(struct probe_set *set)
 {
 	uintptr_t start = set->object->code.start;
 
-	if ((set->area = code_map_near(set->object->image, set->area_size)))
+	if ((set->area = nearby_map(set->object, set->area_size)))
 		return true;
 	if (!(set->area = code_map_near((struct address_range){ start, start }, set->area_size)))
 		return false;

@@ -7,10 +7,10 @@
 #include "src/objects/objects.h"
 #include "src/patch/code.h"
 #include "src/patch/inspection.h"
+#include "src/patch/nearby.h"
 #include "src/patch/running-code.h"
 
 enum {
-	AREA_SIZE = 512 << 10,
 	CACHE_LINE = 64,
 	PLACES_TRIED = 256 / ARCH_CODE_ALIGN,
 };
@@ -26,22 +26,22 @@ void redirects_stop(void)
 
 static struct probe_set *new_set(struct object *object)
 {
-	size_t capacity = AREA_SIZE / CACHE_LINE,
+	size_t area_size = nearby_size_for_redirects(object), capacity = area_size / CACHE_LINE,
 	       size = sizeof(struct probe_set) + capacity * sizeof(struct probe);
 	struct probe_set *set = memory_map(size);
 
 	if (!set)
 		return NULL;
 	*set = (struct probe_set){ .object = object,
-		                   .area = code_map_near(object->image, AREA_SIZE),
-		                   .area_size = AREA_SIZE,
+		                   .area = nearby_map(object, area_size),
+		                   .area_size = area_size,
 		                   .probes = (struct probe *)(set + 1),
 		                   .capacity = capacity,
 		                   .mapped_size = size };
 	uintptr_t area = (uintptr_t)set->area;
 
-	if (area && code_seal(set->area, AREA_SIZE) &&
-	    objects_add_place((struct address_range){ area, area + AREA_SIZE },
+	if (area && code_seal(set->area, area_size) &&
+	    objects_add_place((struct address_range){ area, area + area_size },
 	                      (struct place){ object, set })) {
 		PUBLISH(object->redirects, set);
 		return set;
@@ -66,9 +66,10 @@ static bool may_change(const struct object *object, uintptr_t call)
 	       !(entry && call < entry->address + entry->skip + larger(entry->moved, ARCH_PATCH_MAX));
 }
 
-static bool in_reach(uintptr_t one, uintptr_t other)
+static bool in_reach(const struct probe_set *set, uintptr_t target)
 {
-	return larger(one, other) - smaller(one, other) < ARCH_JUMP_REACH - AREA_SIZE;
+	return code_is_in_reach((struct address_range){ target, target + ARCH_REDIRECT_MAX },
+	                        (uintptr_t)set->area, set->area_size);
 }
 
 /* Beside other threads one store must change the call, which may take a stub at a particular place. */
@@ -91,8 +92,8 @@ static unsigned add_stub(struct probe_set *set, struct redirect *redirect, bool 
 	          first = area + (last ? round_up(last->stub + last->moved_size, CACHE_LINE) : 0);
 	uint8_t call[ARCH_CALL_SIZE];
 
-	if (first + 256 + ARCH_REDIRECT_MAX > area + AREA_SIZE ||
-	    !in_reach(area, redirect->callee->address) || !in_reach(area, redirect->resume) ||
+	if (first + 256 + ARCH_REDIRECT_MAX > area + set->area_size ||
+	    !in_reach(set, redirect->callee->address) || !in_reach(set, redirect->resume) ||
 	    !place_stub(redirect, first, call, alone))
 		return 0;
 	struct probe *probe = &set->probes[set->count];
