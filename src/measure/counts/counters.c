@@ -13,7 +13,7 @@
 #include "src/setup/settings.h"
 
 enum {
-	FIRST_SIZE = 64,
+	FIRST_SIZE = 16,
 	LARGE_SIZE = 16384,
 	OVERRUN = 32,          /* entries past the last home, so that a search need not wrap around */
 	SHORTCUT_CALLS = 32,   /* earn a site its shortcut */

@@ -12,12 +12,16 @@ enum {
 	CONTEXTS_MAX = 1 << 20
 };
 
-static unsigned *context_count;
+static struct {
+	unsigned context_count;
+	bool spare_is_lent;
+	struct stack *spare;
+} * shared;
 
 bool stacks_start(void)
 {
-	context_count = memory_per_process(sizeof *context_count);
-	return context_count;
+	shared = memory_per_process(sizeof *shared);
+	return shared;
 }
 
 struct stack *stack_of(struct thread *thread)
@@ -27,6 +31,25 @@ struct stack *stack_of(struct thread *thread)
 	if (thread->stack_room)
 		thread->stack_room->thread = thread;
 	return thread->stack_room;
+}
+
+/* Python's frames are compared with what the room has kept of them. */
+struct stack *stack_borrow(struct thread *thread)
+{
+	if (thread->stack_room || interpreter || !threads_are_several() ||
+	    __atomic_exchange_n(&shared->spare_is_lent, true, __ATOMIC_ACQUIRE))
+		return stack_of(thread);
+	if (!shared->spare)
+		PUBLISH(shared->spare, memory_per_process(sizeof *shared->spare));
+	if (shared->spare)
+		shared->spare->thread = thread;
+	return shared->spare;
+}
+
+void stack_return(struct stack *stack)
+{
+	if (stack && stack == LOAD(shared->spare))
+		PUBLISH(shared->spare_is_lent, false);
 }
 
 static bool is_runtime(const struct function *function)
@@ -166,12 +189,12 @@ static struct context *context_of(struct thread *thread, struct context *parent,
 	struct trie **siblings = parent ? &parent->children : &thread->contexts;
 	struct context *context = trie_find(siblings, (uintptr_t)function, flags);
 
-	if (context || (parent && LOAD(*context_count) >= CONTEXTS_MAX))
+	if (context || (parent && LOAD(shared->context_count) >= CONTEXTS_MAX))
 		return context;
 	if (!(context = memory_per_process(sizeof *context)) ||
 	    !(context->record = store_add(sizeof *context->record, SP_LOST_SAMPLES, &context->ref)))
 		return NULL;
-	ADD(*context_count, 1);
+	ADD(shared->context_count, 1);
 	context->record->parent = parent ? parent->ref : thread->ref;
 	context->record->function = function->ref;
 	store_finish(context->record, SP_CONTEXT, flags);

@@ -14,6 +14,10 @@ struct context {
 	sp_ref ref;
 };
 
+enum {
+	STACK_WORDS_MAX = 1024
+};
+
 /* Working room, so that a signal handler needs little stack. */
 struct stack {
 	const struct thread *thread;
@@ -33,6 +37,7 @@ struct stack {
 	struct function *functions[SP_STACK_DEPTH_MAX]; /* innermost first */
 	struct counted_call
 	        untimed[SP_STACK_DEPTH_MAX];      /* likewise: the counted calls that are not being timed */
+	struct stack_word words[STACK_WORDS_MAX]; /* for unwinder.words */
 	uintptr_t frame_ends[SP_STACK_DEPTH_MAX]; /* of the native ones, before Python's are added */
 };
 
@@ -45,6 +50,11 @@ bool stacks_start(void);
 
 /* THREAD's own room; NULL if memory is short. */
 struct stack *stack_of(struct thread *thread);
+
+/* The same, but a thread that has none yet gets the spare one if that is free: most idle threads never need
+ * their own. Signals must be blocked until it has been returned. */
+struct stack *stack_borrow(struct thread *thread);
+void stack_return(struct stack *stack);
 
 /* Fills STACK from its unwinder, which has been started. False if not even one function could be named.
  * Between objects_hold() and objects_release(). */

@@ -52,9 +52,10 @@ static struct file *ask_for_file(struct thread *thread, int fd)
 		store_lose(SP_LOST_WAITS);
 		return NULL;
 	}
-	/* With signals blocked, nothing else uses the room for a stack. */
-	struct file *file = process_is_caller() ? file_find(fd, (char *)stack_of(thread)->functions) : NULL;
+	struct stack *room = process_is_caller() ? stack_borrow(thread) : NULL;
+	struct file *file = room ? file_find(fd, (char *)room->functions) : NULL;
 
+	stack_return(room);
 	sys_restore_signals(signals);
 	return file;
 }

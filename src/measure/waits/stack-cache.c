@@ -6,10 +6,7 @@
 #include "src/objects/objects.h"
 
 enum {
-	WORDS_MAX = 1024,
-	ENTRY_MAX = sizeof(struct known_stack) + WORDS_MAX * sizeof(struct stack_word) +
-	            FOLLOWED_CALLS_MAX * sizeof(struct counted_call),
-	FIRST_ROOM = 2 * ENTRY_MAX,
+	FIRST_ROOM = 1 << 10, /* enough for an idle thread */
 	LARGEST_ROOM = 512 << 10,
 	SEARCH_MAX = 32,
 };
@@ -43,12 +40,12 @@ struct known_stack *stack_cache_find(const struct stack_cache *cache, const stru
 }
 
 /* The room grows to its limit, and then starts afresh. */
-static bool make_room(struct stack_cache *cache, bool interrupted)
+static bool make_room(struct stack_cache *cache, size_t needed, bool interrupted)
 {
-	if (cache->size - cache->used >= ENTRY_MAX)
+	if (cache->size - cache->used >= needed)
 		return true;
 	if (cache->size < LARGEST_ROOM) {
-		size_t size = cache->size ? LARGEST_ROOM : FIRST_ROOM;
+		size_t size = cache->size || needed > FIRST_ROOM ? LARGEST_ROOM : FIRST_ROOM;
 		uint8_t *room = memory_per_process(size);
 
 		if (!room)
@@ -79,50 +76,71 @@ static bool can_be_checked(const struct thread *thread, const struct stack_words
 	return true;
 }
 
-struct known_stack *stack_cache_add(struct stack_cache *cache, struct thread *thread,
-                                    const struct syscall_frame *frame, enum stack_reach reach,
-                                    bool interrupted)
+static bool walk(struct stack *stack, struct thread *thread, const struct syscall_frame *frame,
+                 enum stack_reach reach, struct stack_words *words)
 {
-	struct stack *stack = stack_of(thread);
-
-	if (!stack || !make_room(cache, interrupted))
-		return NULL;
-	struct known_stack *known = (struct known_stack *)(cache->room + cache->used);
-	struct stack_words words = { .at = known->words, .capacity = WORDS_MAX };
-
-	*known = (struct known_stack){ .pc = frame->pc,
-		                       .sp = frame->sp,
-		                       .fp = frame->fp,
-		                       .link = frame->link,
-		                       .epoch = LOAD(objects_epoch),
-		                       .whole = reach == STACK_WHOLE };
 	objects_hold();
 	unwind_from_call(&stack->unwinder, &thread->stack, frame->pc, frame->sp, frame->fp);
 	unwind_set_link(&stack->unwinder, frame->link);
-	stack->unwinder.words = &words;
+	stack->unwinder.words = words;
 	bool walked = stack_walk(stack, reach);
 
 	objects_release();
 	if (interpreter)
 		python_stack_name_wait(stack, frame->arguments[0]);
-	if ((known->has_python = stack->has_python))
-		python_stack_note_position(stack, &words);
-	known->python_hash = stack->python_hash;
-	if (!walked || !(known->context = stack_context(thread, stack)))
+	if (stack->has_python)
+		python_stack_note_position(stack, words);
+	return walked;
+}
+
+static struct known_stack *add(struct stack_cache *cache, struct thread *thread, struct stack *stack,
+                               const struct syscall_frame *frame, enum stack_reach reach, bool interrupted)
+{
+	struct stack_words words = { .at = stack->words, .capacity = STACK_WORDS_MAX };
+	uint32_t epoch = LOAD(objects_epoch);
+	struct context *context =
+	        walk(stack, thread, frame, reach, &words) ? stack_context(thread, stack) : NULL;
+	bool checkable = can_be_checked(thread, &words, frame->sp);
+	size_t word_count = checkable ? words.count : 0,
+	       call_count = smaller(stack->untimed_count, FOLLOWED_CALLS_MAX);
+	size_t words_size = word_count * sizeof *words.at, calls_size = call_count * sizeof *stack->untimed;
+	size_t size = sizeof(struct known_stack) + words_size + calls_size;
+
+	if (!context || !make_room(cache, size, interrupted))
 		return NULL;
-	known->owner = stack_owner(stack);
-	if (can_be_checked(thread, &words, frame->sp)) {
-		known->word_count = (uint16_t)words.count;
-		known->fp_matters = words.first_fp_matters;
+	struct known_stack *known = (struct known_stack *)(cache->room + cache->used);
+
+	*known = (struct known_stack){ .pc = frame->pc,
+		                       .sp = frame->sp,
+		                       .fp = frame->fp,
+		                       .link = frame->link,
+		                       .epoch = epoch,
+		                       .word_count = (uint16_t)word_count,
+		                       .untimed_count = (uint16_t)call_count,
+		                       .fp_matters = checkable && words.first_fp_matters,
+		                       .whole = reach == STACK_WHOLE,
+		                       .has_python = stack->has_python,
+		                       .python_hash = stack->python_hash,
+		                       .context = context,
+		                       .owner = stack_owner(stack) };
+	memcpy(known->words, words.at, words_size);
+	memcpy(known_untimed_calls(known), stack->untimed + stack->untimed_count - call_count, calls_size);
+	cache->used += size;
+	if (checkable) {
 		known->next = cache->buckets[bucket_of(frame)];
 		cache->buckets[bucket_of(frame)] = known;
 	}
-	known->untimed_count = (uint16_t)smaller(stack->untimed_count, FOLLOWED_CALLS_MAX);
-	size_t calls_size = known->untimed_count * sizeof *stack->untimed;
+	return known;
+}
 
-	memcpy(known_untimed_calls(known), stack->untimed + stack->untimed_count - known->untimed_count,
-	       calls_size);
-	cache->used += sizeof *known + known->word_count * sizeof *known->words + calls_size;
+struct known_stack *stack_cache_add(struct stack_cache *cache, struct thread *thread,
+                                    const struct syscall_frame *frame, enum stack_reach reach,
+                                    bool interrupted)
+{
+	struct stack *stack = stack_borrow(thread);
+	struct known_stack *known = stack ? add(cache, thread, stack, frame, reach, interrupted) : NULL;
+
+	stack_return(stack);
 	return known;
 }
 
