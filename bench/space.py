@@ -24,9 +24,8 @@ def gdal_memory(bench: Bench, table: Table) -> None:
 def clang(bench: Bench, table: Table) -> None:
     workload = workloads.clang(workloads.Inputs())
     more_memory(bench, table, "clang", workload, 70)
-    bench.once(Command(workload.command).profiled(), "clang")
-    size = sum(path.stat().st_size for path in bench.folder.glob("clang/soprof.out/*/*.soprof")) / MB
-    table.add("the profile of clang, without its gmon files", f"{size:.1f} MB", "7 MB", bench.verdict(size <= 7))
+    size = bench.once(Command(workload.command).profiled()).disk / MB
+    table.add("the profile of clang, with its gmon files", f"{size:.1f} MB", "7 MB", bench.verdict(size <= 7))
 
 
 def idle_threads(bench: Bench, table: Table) -> None:
