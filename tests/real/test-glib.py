@@ -16,6 +16,7 @@ LEFT_OUT = {
     "use the network's services": "network-* proxy-test resolver-* gsocketclient-slow",
     "test scripts, and not the libraries": "*.py",
     "have nothing to run, or skip all of it": "cxx* deftype static-link collate *-readonly testfilemonitor",
+    "crash on the option that sets the seed": "mapping",
     "run for a fixed time, or for minutes": "*performance* *-slow *-refcount[0-9] closure-refcount",
 }
 

@@ -10,6 +10,7 @@ int main(void)
 
 	for (int number = 1; number <= 64; number++)
 		syscall(SYS_rt_sigaction, number, by_default, NULL, 8);
-	REPEAT(work, 50000000);
+	REPEAT(work, 1000);
+	use_cpu(100);
 	puts("ok");
 }
