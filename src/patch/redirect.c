@@ -136,5 +136,5 @@ unsigned redirect_call(uintptr_t return_address, uint32_t tag, struct redirect_o
 	                        ? (const uintptr_t *)arch_plt_slot(object, redirect.target)
 	                        : NULL;
 	redirect.resume = arch_stub_resume((uintptr_t)callee.object->patches->area, probe);
-	return add_stub(object->redirects, &redirect, alone);
+	return add_stub(object->redirects, &redirect, alone && running_code_has_one_thread());
 }

@@ -16,6 +16,14 @@ bool running_code_takes_one_store(uintptr_t at, const uint8_t *bytes, size_t siz
 	       memcmp(old + first_part, bytes + first_part, size - first_part) == 0;
 }
 
+bool running_code_has_one_thread(void)
+{
+	struct stat tasks = { 0 };
+
+	/* A folder has two links, and one for each folder in it. */
+	return SYS(newfstatat, AT_FDCWD, "/proc/self/task", &tasks, 0) == 0 && tasks.st_nlink == 3;
+}
+
 /* Under an emulator that file may show the memory at other addresses. */
 static bool shows_own_memory(int fd)
 {
