@@ -180,3 +180,22 @@ class Staging(RunCase):
                            env={"LD_AUDIT": self.recorder, "SOPROF_STAGE": self.local, "SOPROF_RUN": "job"})
         self.assertIn("soprof: cannot copy", done.stderr)
         self.assertEqual(len(list(self.local.rglob("*.soprof"))), 1)
+
+
+class SharedPlan(RunCase):
+    """Later processes take the places of libc's probes from a file that an earlier one has left."""
+
+    def sleeps_after(self, change):
+        self.script(f"set -e; /bin/true; cache=$(echo soprof.out/*/.cache-*); test -s $cache; {change}; sleep 0.05; :")
+        self.assertEqual(list(self.tmp.rglob(".cache-*")), [])
+        waits = support.report_json("--waiting", self.tmp / "soprof.out")["waits"]
+        return sum(wait["count"] for wait in waits if wait["kind"] == "sleep")
+
+    def test_it_serves_and_is_removed_at_the_end(self):
+        self.assertEqual(self.sleeps_after(":"), 1)
+
+    def test_one_that_is_cut_short_is_not_used(self):
+        self.assertEqual(self.sleeps_after("truncate -s 48 $cache"), 1)
+
+    def test_one_that_is_damaged_is_not_used(self):
+        self.assertEqual(self.sleeps_after("dd if=/dev/zero of=$cache bs=40 seek=9 count=99 conv=notrunc"), 1)
