@@ -169,6 +169,7 @@ static void watch(struct object *object)
 	uint64_t start_ns = timing ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
 
 	interpreter_note_object(object);
+	sampler_note_object(object);
 	patch_object(object);
 	nearby_trim(object, object->patched_count ? nearby_size_for_redirects(object) : 0);
 	old_loader_object_opened(object);

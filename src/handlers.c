@@ -285,7 +285,7 @@ bool handlers_start(void)
 	static const struct thread_handlers thread_handlers = { sampler_begin, counters_enter_thread,
 		                                                forget_thread, sees_thread_ends };
 
-	counters_start(sampler_keep_signal);
+	counters_start(sampler_keep_signal_from_libpthread);
 	hooks_define(hooks, ARRAY_SIZE(hooks));
 	stub_targets = (struct stub_targets){
 		.count = arch_count,

@@ -46,7 +46,7 @@ struct sampling {
 };
 
 static struct kernel_action previous; /* what the program takes to be the signal's action */
-static bool signal_is_programs;
+static bool signal_is_programs, has_libpthread;
 
 static void take_sample(struct thread *thread, uint64_t periods, ucontext_t *context)
 {
@@ -98,6 +98,18 @@ void sampler_keep_signal(void)
 {
 	if (settings.sample_period_ns && !signal_is_programs)
 		take_signal();
+}
+
+void sampler_keep_signal_from_libpthread(void)
+{
+	if (has_libpthread)
+		sampler_keep_signal();
+}
+
+void sampler_note_object(struct object *object)
+{
+	has_libpthread |=
+	        strcmp(object->name, "libpthread.so.0") == 0 && symbol_find(object, "pthread_create");
 }
 
 /* A handler that overruns the stack must fault, and not write over the recorder's memory. A guard costs two

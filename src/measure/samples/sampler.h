@@ -4,6 +4,7 @@
 #ifndef SRC_MEASURE_SAMPLES_SAMPLER_H
 #define SRC_MEASURE_SAMPLES_SAMPLER_H
 
+#include "src/objects/object.h"
 #include "src/store/thread.h"
 
 #include <signal.h>
@@ -29,6 +30,10 @@ bool sampler_call_sigaction(int signal, const void *wanted, void *old, size_t ma
 
 /* Before 2.34, libpthread installs its own handler as it is loaded: takes the signal back. */
 void sampler_keep_signal(void);
+
+/* The same, but it costs a system call only once such a libpthread has been noted. */
+void sampler_keep_signal_from_libpthread(void);
+void sampler_note_object(struct object *object);
 
 /* Makes the program's call of sigaltstack for it, so that it does not find the recorder's stack. False if it
  * failed, as the program's own then will. */
