@@ -3,6 +3,8 @@
 #include "src/base/clock.h"
 #include "src/base/lock.h"
 #include "src/base/memory.h"
+#include "src/base/string.h"
+#include "src/objects/symbols.h"
 #include "src/base/startup.h"
 #include "src/base/text.h"
 #include "src/store/process.h"
