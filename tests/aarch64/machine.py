@@ -117,11 +117,12 @@ class Machine:
             files.add(folder, ".")
         words = shlex.join([*(f"{name}={value}" for name, value in env.items()), *map(str, command)])
         # The shell is busybox, whose own commands start many times faster than those of the root.
+        # Output goes through pipes, which a limit on the size of files does not bind.
         (self.exchange / "job").write_text(f"""
             mkdir -p {folder} && cd {folder} && tar -xf /exchange/files.tar
-            (timeout -s KILL {seconds} env PATH=/usr/bin:/bin:/usr/sbin:/sbin {words} \\
-                </dev/null >/tmp/output 2>/tmp/errors) 2>/dev/null
-            echo $? >/exchange/status
+            {{ {{ (exec timeout -s KILL {seconds} env PATH=/usr/bin:/bin:/usr/sbin:/sbin {words} \\
+                </dev/null >&3 2>&4 3>&- 4>&-)
+                echo $? >/exchange/status; }} 4>&1 2>/dev/null | cat >/tmp/errors; }} 3>&1 | cat >/tmp/output
             cp /tmp/output /tmp/errors /exchange
             rm -rf libsoprof.so source && tar -cf /exchange/files.tar . && rm -r {folder}""")
         self.process.stdin.write(b"\n")
