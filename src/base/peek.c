@@ -6,8 +6,6 @@
 #include <linux/prctl.h>
 
 enum {
-	/* One address that no process can have would fail the whole call. */
-	USER_ADDRESS_BITS = ARCH_MACHINE == EM_X86_64 ? 47 : 48,
 	SMALLEST_PAGE = 4096,
 	PAGES_REMEMBERED = 32,
 };
@@ -69,7 +67,8 @@ static long copy(void *to, size_t size, const struct piece *pieces, size_t count
 
 static bool is_in_user_space(struct piece piece)
 {
-	const uintptr_t end = (1UL << USER_ADDRESS_BITS) - SMALLEST_PAGE;
+	/* One address that no process can have would fail the whole call. */
+	const uintptr_t end = (1UL << ARCH_ADDRESS_BITS) - SMALLEST_PAGE;
 
 	return piece.address < end && piece.size <= end - piece.address;
 }
