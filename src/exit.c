@@ -30,6 +30,7 @@ void exit_finish(int status)
 		return;
 	lock_take();
 	timing_close_all(this_thread);
+	sampler_catch_up(this_thread);
 	sampler_stop(this_thread);
 	threads_take_states();
 	code_changes_check_all();

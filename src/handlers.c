@@ -41,6 +41,7 @@ static void on_thread_start(struct hooked_call *call __attribute__((unused)))
 static void on_thread_end(struct hooked_call *call __attribute__((unused)))
 {
 	sampler_leave_program_stack(this_thread);
+	sampler_catch_up(this_thread);
 	waits_left(UINTPTR_MAX);
 	thread_end();
 }

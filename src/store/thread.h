@@ -15,6 +15,10 @@ struct thread {
 	uint64_t overhead; /* ticks spent in the recorder */
 	/* For the history: its ticks in samples and in system calls, and about how many of those it slept. */
 	uint64_t sampled, in_syscalls, blocked;
+	/* Of its system calls since its latest sample that never sleep: the stack that took most of their
+	 * ticks, if one did, and by how many it leads all others. */
+	struct context *busiest_syscall;
+	uint64_t busiest_lead;
 	uint64_t seen; /* the clock at its latest stack there, or 0 */
 	struct sp_thread *record;
 	sp_ref ref;

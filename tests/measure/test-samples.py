@@ -72,3 +72,11 @@ class KnownSplit(support.TestCase):
         row = support.function(support.report_json(LIBRARY, self.tmp), "in_thread")
         self.assertEqual(row["calls"], 2)
         self.assertFalse(row["cpu_total_ns"])
+
+
+class BetweenTicks(support.TestCase):
+    def test_time_that_no_tick_met_is_not_lost(self):
+        program = support.compile_program(self.tmp / "app", support.SOURCE / "tests/measure/programs/between-ticks.c")
+        truth = int(support.record([program], self.tmp / "out").stdout)
+        sampled = sum(library["cpu_self_ns"] for library in support.report_json(self.tmp / "out")["libraries"])
+        self.assert_time(sampled, truth, truth / 10)

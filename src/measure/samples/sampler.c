@@ -19,6 +19,7 @@
 #include <ucontext.h>
 
 enum {
+	LONGEST_TICK_NS = 10000000,
 	SAMPLE_SIGNAL = 33,
 	HAS_RESTORER = 0x04000000,
 	/* The program's SA_ONSTACK handlers run on it too, where they expected the thread's own stack. */
@@ -40,6 +41,8 @@ struct sampling {
 	bool running;
 	int timer;
 	unsigned taken;
+	struct sample latest;
+	uint64_t latest_cpu_ns; /* the thread's, then */
 	stack_t signal_stack;
 	const void *program_stack; /* the alternate stack that the program has set, or NULL */
 	size_t program_stack_size;
@@ -57,8 +60,11 @@ static void take_sample(struct thread *thread, uint64_t periods, ucontext_t *con
 
 	if (!thread_record(thread))
 		return;
-	thread_update(thread);
-	samples_add(thread, context, periods);
+	struct cpu_time used = thread_update(thread);
+
+	thread->busiest_lead = 0;
+	sampling->latest_cpu_ns = used.user_ns + used.system_ns;
+	sampling->latest = samples_add(thread, context, periods);
 	process_update(!threads_are_several() || sampling->taken++ % UPDATES_APART == 0);
 	process_expect_end(SP_END_UNKNOWN);
 	/* The kernel installs this as the handler returns. */
@@ -202,8 +208,11 @@ void sampler_begin(struct thread *thread)
 		return;
 	if (!thread->sampling)
 		thread->sampling = memory_per_process(sizeof *thread->sampling);
-	if (thread->sampling)
+	if (thread->sampling) {
 		provide_stack(thread->sampling);
+		thread->sampling->latest_cpu_ns = thread->states.cpu_ns;
+		thread->busiest_lead = 0;
+	}
 	if (!thread->sampling || !take_signal() || !start_timer(thread))
 		store_lose(SP_LOST_TIMERS);
 }
@@ -214,6 +223,7 @@ void sampler_stop(struct thread *thread)
 
 	if (sampling && sampling->running) {
 		sampling->running = false;
+		sampling->latest.function = NULL;
 		SYS(timer_delete, sampling->timer);
 	}
 }
@@ -221,6 +231,27 @@ void sampler_stop(struct thread *thread)
 static bool is_sampled(const struct thread *thread)
 {
 	return thread->sampling && thread->sampling->running;
+}
+
+void sampler_catch_up(struct thread *thread)
+{
+	if (!is_sampled(thread) || !thread->record || platform.why_user_time_only || !lock_try())
+		return;
+	struct sampling *sampling = thread->sampling;
+	struct cpu_time used = cpu_time_of(RUSAGE_THREAD);
+	uint64_t periods =
+	        excess(used.user_ns + used.system_ns, sampling->latest_cpu_ns) / settings.sample_period_ns;
+	uint64_t pending = 0;
+
+	/* A thread that has blocked the signal may have been anywhere. */
+	if (periods * settings.sample_period_ns > LONGEST_TICK_NS &&
+	    SYS(rt_sigpending, &pending, sizeof pending) == 0 && !(pending >> (SAMPLE_SIGNAL - 1) & 1) &&
+	    samples_add_missed(thread, &sampling->latest, periods)) {
+		/* The timer owes those periods no longer. */
+		sampling->latest_cpu_ns = used.user_ns + used.system_ns;
+		arm_timer(sampling);
+	}
+	lock_release();
 }
 
 void sampler_pause_all(void)

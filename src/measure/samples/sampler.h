@@ -14,6 +14,10 @@ void sampler_begin(struct thread *thread);
 
 void sampler_stop(struct thread *thread);
 
+/* THREAD, the calling one, is about to end. The kernel looks at its timer only at a tick, and on a crowded
+ * core it may long have run between ticks alone. Accounts for that time, where there is ground to. */
+void sampler_catch_up(struct thread *thread);
+
 /* For all threads. They need the lock. */
 void sampler_pause_all(void);
 void sampler_resume_all(void);

@@ -4,6 +4,7 @@
 #include "src/measure/history/events.h"
 #include "src/measure/stacks/stacks.h"
 #include "src/objects/objects.h"
+#include "src/setup/settings.h"
 #include "src/store/process.h"
 #include "src/store/store.h"
 
@@ -42,7 +43,7 @@ static struct entry *add(struct thread *thread, uint64_t first, const void *seco
 
 /* Returns its reference, or 0. */
 static sp_ref add_hotspot(struct thread *thread, const struct function *function, uint64_t address,
-                          enum kind kind, uint64_t periods)
+                          enum kind kind, uint64_t periods, unsigned samples)
 {
 	struct entry *entry = find(thread, address, function, kind);
 	bool fresh = !entry;
@@ -52,7 +53,7 @@ static sp_ref add_hotspot(struct thread *thread, const struct function *function
 	struct sp_hotspot *record = entry->record;
 
 	record->periods += periods;
-	record->samples++;
+	record->samples += samples;
 	if (fresh) {
 		record->thread = thread->ref;
 		record->function = function->ref;
@@ -100,41 +101,69 @@ static void add_to_timeline(struct thread *thread, struct object *object, uint64
 	*bucket = (uint32_t)smaller(*bucket + periods, UINT32_MAX);
 }
 
-static void add_to_history(struct thread *thread, const struct stack *stack, sp_ref context,
-                           const sp_ref hotspots[2], uint64_t periods)
+static void add_periods(struct thread *thread, const struct sample *sample, uint64_t periods,
+                        unsigned samples)
 {
-	uint64_t now = clock_ticks();
+	sp_ref hotspots[2] = { add_hotspot(thread, sample->function, sample->address, HOTSPOT, periods,
+		                           samples) };
 
-	events_add_sample(thread, now, context, hotspots, periods);
-	long_calls_see(thread, stack->untimed, stack->untimed_count,
-	               &(struct stretch){ now, now, thread->blocked, thread->blocked });
+	if (sample->context)
+		sample->context->record->periods += periods;
+	if (sample->runtime_caller)
+		hotspots[1] = add_hotspot(thread, sample->runtime_caller, sample->runtime_call, RUNTIME_CALL,
+		                          periods, samples);
+	add_to_timeline(thread, sample->function->object, periods);
+	if (sample->context && may(MAY_READ_CLOCK))
+		events_add_sample(thread, clock_ticks(), sample->context->ref, hotspots, periods);
 }
 
-static void add_stack(struct thread *thread, const struct stack *stack, uint64_t periods)
+static struct sample add_stack(struct thread *thread, const struct stack *stack, uint64_t periods)
 {
-	struct context *context = stack_context(thread, stack);
-	sp_ref hotspots[2] = { add_hotspot(thread, stack->functions[0], stack->address, HOTSPOT, periods) };
+	struct sample sample = { stack_context(thread, stack), stack->functions[0], stack->address,
+		                 stack->runtime_caller, stack->runtime_call };
 
-	if (context)
-		context->record->periods += periods;
-	if (stack->runtime_caller)
-		hotspots[1] = add_hotspot(thread, stack->runtime_caller, stack->runtime_call, RUNTIME_CALL,
-		                          periods);
-	add_to_timeline(thread, stack->functions[0]->object, periods);
-	if (context && may(MAY_READ_CLOCK))
-		add_to_history(thread, stack, context->ref, hotspots, periods);
+	add_periods(thread, &sample, periods, 1);
+	if (sample.context && may(MAY_READ_CLOCK)) {
+		uint64_t now = clock_ticks();
+
+		long_calls_see(thread, stack->untimed, stack->untimed_count,
+		               &(struct stretch){ now, now, thread->blocked, thread->blocked });
+	}
+	return sample;
 }
 
-void samples_add(struct thread *thread, const void *signal_context, uint64_t periods)
+struct sample samples_add(struct thread *thread, const void *signal_context, uint64_t periods)
 {
 	struct stack *stack = stack_of(thread);
+	struct sample sample = { 0 };
 
 	objects_hold();
 	if (stack)
 		unwind_from_signal(&stack->unwinder, &thread->stack, signal_context);
 	if (stack && stack_walk(stack, STACK_WHOLE))
-		add_stack(thread, stack, periods);
+		sample = add_stack(thread, stack, periods);
 	else
 		store_lose(SP_LOST_SAMPLES);
 	objects_release();
+	return sample;
+}
+
+bool samples_add_missed(struct thread *thread, const struct sample *latest, uint64_t periods)
+{
+	uint64_t ticks = clock_ticks_from_ns(periods * settings.sample_period_ns);
+
+	if (thread->busiest_syscall && thread->busiest_lead >= ticks - ticks / 4) {
+		struct function *function = context_function(thread->busiest_syscall);
+
+		add_periods(thread,
+		            &(struct sample){ .context = thread->busiest_syscall,
+		                              .function = function,
+		                              .address = function->address },
+		            periods, 1);
+		return true;
+	}
+	if (!latest->function || ticks > thread->sampled)
+		return false;
+	add_periods(thread, latest, periods, 0);
+	return true;
 }

@@ -14,6 +14,11 @@ struct context {
 	sp_ref ref;
 };
 
+static inline struct function *context_function(const struct context *context)
+{
+	return (struct function *)context->node.key[0];
+}
+
 enum {
 	STACK_WORDS_MAX = 1024
 };

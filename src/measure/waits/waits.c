@@ -253,6 +253,19 @@ COLD void add_to_history(struct known_stack *stack, const struct ended_syscall *
 		        &(struct stretch){ call->end - call->ticks, call->end, blocked, thread->blocked });
 }
 
+/* A majority vote, by ticks. */
+static void vote_for_busiest(struct thread *thread, struct context *context, uint64_t ticks)
+{
+	if (context == thread->busiest_syscall) {
+		thread->busiest_lead += ticks;
+	} else if (ticks <= thread->busiest_lead) {
+		thread->busiest_lead -= ticks;
+	} else {
+		thread->busiest_syscall = context;
+		thread->busiest_lead = ticks - thread->busiest_lead;
+	}
+}
+
 /* Long calls come first: they may use the credit that brief ones may not. */
 static void add_call(struct waiting *waiting, const struct open_call *call, uint64_t now, uint64_t ticks)
 {
@@ -276,6 +289,8 @@ static void add_call(struct waiting *waiting, const struct open_call *call, uint
 		checks->other_calls++;
 		checks->other_ticks += ticks;
 	}
+	if (!call->wait->sleeps)
+		vote_for_busiest(this_thread, (struct context *)call->wait->node.key[0], ticks);
 	if (UNLIKELY(events_count_syscall(this_thread, ticks)))
 		add_to_history(call->stack,
 		               &(struct ended_syscall){ call->wait->ref, sums, now, ticks, slept });
