@@ -54,4 +54,8 @@ void nearby_trim(struct object *object, size_t kept)
 	object->nearby.start += spare;
 	if (spare)
 		memory_unmap((void *)start, spare);
+	/* It then shares the mapping of the stubs beside it, and each mapping adds to the cost of a fork. */
+	if (object->nearby.start < object->nearby.end)
+		SYS(mprotect, object->nearby.start, object->nearby.end - object->nearby.start,
+		    PROT_READ | PROT_EXEC);
 }

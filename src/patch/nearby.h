@@ -14,7 +14,7 @@ uint8_t *nearby_map(struct object *object, size_t size);
 /* The room that the stubs of OBJECT's hot calls may take. */
 size_t nearby_size_for_redirects(const struct object *object);
 
-/* Gives back all but KEPT bytes of what is left. */
+/* Gives back all but KEPT bytes of what is left. Those cease to be writable. */
 void nearby_trim(struct object *object, size_t kept);
 
 #endif
