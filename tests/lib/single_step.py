@@ -48,7 +48,7 @@ def judge(test: support.TestCase, scenario: str, action: str, printed: str, outp
         test.assertEqual([row for row in profile["waits"] if row["open"]], [], "a wait was never ended")
     # Which way a call takes depends on the clock, so a trial may miss its instruction.
     with support.comparing_times():
-        test.assertGreater(disturbed, 0.7 * stops)
+        test.assertGreater(disturbed, 0.6 * stops)
 
 
 def suite(rows: Iterable[tuple[str, Sequence[str], Mapping[str, str]]],

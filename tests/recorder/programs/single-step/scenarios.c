@@ -238,7 +238,14 @@ static void clone_child(void)
 {
 	static char stack[1 << 16];
 
-	reap(clone(exit_child, stack + sizeof stack, SIGCHLD, NULL));
+	CHECK(clone(exit_child, stack + sizeof stack, SIGCHLD, NULL) > 0);
+}
+
+/* Outside the trial, since the way through a wait depends on whether it sleeps. */
+static void reap_earlier_children(void)
+{
+	while (waitpid(-1, NULL, 0) > 0)
+		continue;
 }
 
 static void *page_of_library(void)
@@ -301,7 +308,7 @@ const struct scenario scenarios[] = {
 	{ "_exit", OWN_PROCESS, call_library, exit_at_once },
 	{ "exit", OWN_PROCESS, call_library, exit_normally },
 	{ "fork", OWN_PROCESS, nothing, fork_child },
-	{ "clone", 0, nothing, clone_child },
+	{ "clone", 0, reap_earlier_children, clone_child },
 	{ "execve", 0, nothing, fail_to_execute },
 	{ "abort", OWN_PROCESS, nothing, abort_and_recover },
 	{ "longjmp", 0, jump_out_of_call, jump_out_of_call },
