@@ -52,7 +52,7 @@ static bool start_parts(void)
 
 	if (!memory_start() || !lock_start() || !platform_detect() || !objects_start(&vdso_clock))
 		return false;
-	clock_start(vdso_clock);
+	clock_start(vdso_clock, vdso_clock && vdso_object->frames.count);
 	return store_start() && functions_start() && handlers_start() && stacks_start() && waits_start() &&
 	       unwind_cache_start();
 }

@@ -6,17 +6,26 @@ struct reading {
 
 bool clock_is_counter;
 static int (*vdso_gettime)(clockid_t, struct timespec *);
+static bool vdso_has_frames;
 static struct reading first;
 static uint64_t ns_per_tick = 1ULL << 32;
 static struct reading stopped;
 static bool was_counter;
 
+/*
+ * The vDSO reads the counter too. And aarch64's has no unwind data: a cancellation that met the recorder in there
+ * would skip the program's clean-ups, so it is only the last resort.
+ */
+static bool should_use_vdso(void)
+{
+	return vdso_gettime && may(MAY_READ_CLOCK) && (vdso_has_frames || !may(MAY_CALL_KERNEL));
+}
+
 uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec time = { 0 };
 
-	/* The vDSO reads the counter too. */
-	if (vdso_gettime && (clock == CLOCK_MONOTONIC || clock == CLOCK_REALTIME) && may(MAY_READ_CLOCK))
+	if ((clock == CLOCK_MONOTONIC || clock == CLOCK_REALTIME) && should_use_vdso())
 		vdso_gettime(clock, &time);
 	else if (SYS(clock_gettime, clock, &time) != 0 && clock == CLOCK_MONOTONIC)
 		return stopped.ns;
@@ -60,8 +69,9 @@ static struct reading read_both(void)
 	return best;
 }
 
-void clock_start(uintptr_t vdso_clock)
+void clock_start(uintptr_t vdso_clock, bool has_frames)
 {
+	vdso_has_frames = has_frames;
 	vdso_gettime = (int (*)(clockid_t, struct timespec *))vdso_clock;
 	clock_is_counter = arch_ticks_are_steady();
 	if (clock_is_counter)

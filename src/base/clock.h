@@ -13,8 +13,8 @@ enum {
 
 extern bool clock_is_counter;
 
-/* VDSO_CLOCK is the vDSO's clock_gettime, or 0. */
-void clock_start(uintptr_t vdso_clock);
+/* VDSO_CLOCK is the vDSO's clock_gettime, or 0. HAS_FRAMES says that the vDSO has unwind data. */
+void clock_start(uintptr_t vdso_clock, bool has_frames);
 
 uint64_t clock_ns(clockid_t clock);
 
