@@ -20,6 +20,7 @@ from support import Json
 from workloads import Workload
 
 Place = tuple[str, int]
+PERF_PERIOD_NS = 1_000_000
 
 
 @functools.lru_cache(maxsize=None)
@@ -121,7 +122,7 @@ def function_bounds(path: str, address: int) -> range:
 def perf_samples(workload: Workload, folder: Path) -> collections.Counter[Place]:
     """Samples by function. One in the kernel goes to its first user frame, as in a thread's CPU clock."""
     support.need("perf")
-    record = "perf record -q -g -e cpu-clock -F 1000 -o perf.data --no-buildid-cache --".split()
+    record = f"perf record -q -g -e cpu-clock -c {PERF_PERIOD_NS} -o perf.data --no-buildid-cache --".split()
     if support.run([*record, "true"], cwd=folder, status=None).returncode != 0:
         raise unittest.SkipTest("perf may not record here")
     support.run([*record, *workload.command], env=workload.env, cwd=folder)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections
-import resource
 from dataclasses import replace
 from pathlib import Path
 from typing import Mapping
@@ -18,16 +17,13 @@ SAMPLES = 1500
 SAMPLE_PERIOD_NS = 4_000_000
 
 
-def children_cpu_ns() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return (usage.ru_utime + usage.ru_stime) * 1e9
-
-
 def gaps_in_points(profile: Json, truth: collections.Counter[peers.Place]) -> list[float]:
-    """For the five hottest functions, between their shares of the program's own time."""
-    rows, program_ns = peers.rows_by_place(profile), profile["run"]["cpu_ns"] - profile["run"]["cpu_soprof_ns"]
-    return [100 * (rows[place]["cpu_self_ns"] / program_ns - count / sum(truth.values()))
-            for place, count in truth.most_common(5)]
+    """For the program's five hottest functions, between their shares of the run."""
+    rows = peers.rows_by_place(profile)
+    files = {path for path, _ in rows} - {peers.real_path(str(support.RECORDER))}
+    hottest = [(place, count) for place, count in truth.most_common() if place[0] in files][:5]
+    return [100 * (rows[place]["cpu_self_ns"] / profile["run"]["cpu_ns"] - count / truth.total())
+            for place, count in hottest]
 
 
 class Comparison(support.TestCase):
@@ -77,25 +73,25 @@ class Comparison(support.TestCase):
         self.assertGreaterEqual(exact, 0.98 * len(called))
 
     def check_against_perf(self, workload: Workload) -> None:
-        """Chance alone moves a share by a point or two, so a miss is followed up with more samples."""
+        """Both watch the same runs, since a heap that lies elsewhere can move a share by 7 points.
+
+        Chance alone moves one by a point or two, so a miss is followed up with more samples.
+        """
+        settings = [f"LD_AUDIT={support.RECORDER}", f"SOPROF_OUTPUT={self.tmp / 'out'}", "SOPROF_RUN=repeated"]
+        recorded = replace(workload, command=["env", *settings, *workload.command])
         truth: collections.Counter[peers.Place] = collections.Counter()
-        settings = {**workload.env, "SOPROF_RUN": "repeated"}
-        kernel_ns = 0.0
         for samples in SAMPLES, 4 * SAMPLES:
-            while kernel_ns < 1.1 * samples * SAMPLE_PERIOD_NS:
-                before = children_cpu_ns()
-                support.record(workload.command, self.tmp / "out", env=settings, cwd=self.tmp)
-                kernel_ns += children_cpu_ns() - before
-                truth += peers.perf_samples(workload, self.tmp)
+            while truth.total() * peers.PERF_PERIOD_NS < 1.1 * samples * SAMPLE_PERIOD_NS:
+                truth += peers.perf_samples(recorded, self.tmp)
             profile = support.report_json(self.tmp / "out")
             gaps = gaps_in_points(profile, truth)
             if max(abs(gap) for gap in gaps) <= 5:
                 break
 
-        sampled_ns = profile["run"]["cpu_ns"]
+        sampled_ns, perf_ns = profile["run"]["cpu_ns"], truth.total() * peers.PERF_PERIOD_NS
         whole = 1 - profile["run"]["cpu_cut_ns"] / sampled_ns
-        print(f"{workload.library}: sampled {sampled_ns / kernel_ns:.1%} of the kernel's time, {whole:.2%} whole "
+        print(f"{workload.library}: sampled {sampled_ns / perf_ns:.1%} of perf's time, {whole:.2%} whole "
               f"stacks; points from perf: {' '.join(f'{gap:+.1f}' for gap in gaps)}")
         self.assertLessEqual(max(abs(gap) for gap in gaps), 5)
-        self.assertAlmostEqual(sampled_ns / kernel_ns, 1, delta=0.1)
+        self.assertAlmostEqual(sampled_ns / perf_ns, 1, delta=0.1)
         self.assertGreaterEqual(whole, 0.99)
