@@ -38,6 +38,9 @@ LIMITS = {
     "under-strace": ("ptrace", "qemu has no ptrace"),
 }
 EXECUTING_CASES = ["asan", "by-loader", "exec-*", "static-tls*", "vfork-spawn", "preload-*"]
+# These cases depend on a function's first instructions or on its return address, which branch protection changes.
+AT_THE_EDGES = ("abi-", "backtrace", "coroutine", "cxx-", "entry-", "kept-", "longjmp", "patch-", "return-address",
+                "tail-", "unwind-", "wait-")
 
 
 @functools.lru_cache(maxsize=None)

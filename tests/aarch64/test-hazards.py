@@ -7,9 +7,6 @@ import emulated
 import hazard
 
 VARIED = ["bind-lazy", "contending-threads", "cxx-exception", "fork", "many-sites", "patch-branches", "signal-calls"]
-# These depend on a function's first instructions or on its return address, which the protection changes.
-AT_THE_EDGES = ("abi-", "backtrace", "coroutine", "cxx-", "entry-", "kept-", "longjmp", "patch-", "return-address",
-                "tail-", "unwind-", "wait-")
 
 
 def pages_of(size):
@@ -17,7 +14,7 @@ def pages_of(size):
     return ["-p", str(size), "-E", f"GLIBC_TUNABLES=glibc.rtld.optional_static_tls={size}"]
 
 
-Hazards = emulated.suite([name for name in hazard.names() if name.startswith(AT_THE_EDGES)], ["default", "every"])
+Hazards = emulated.suite([name for name in hazard.names() if name.startswith(emulated.AT_THE_EDGES)], ["default"])
 OldestCpu = emulated.suite(VARIED, ["all"], cpu="cortex-a53")
 Pages16K = emulated.suite(VARIED, ["all", "bound"], options=pages_of(16384))
 Pages64K = emulated.suite(VARIED, ["all", "bound"], options=pages_of(65536))

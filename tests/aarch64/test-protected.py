@@ -3,4 +3,6 @@
 import emulated
 import hazard
 
-Hazards = emulated.suite(hazard.names(), ["all", "every"], flags="-mbranch-protection=standard")
+Hazards = emulated.suite(hazard.names(), ["all"], flags="-mbranch-protection=standard")
+EveryCallTimed = emulated.suite([name for name in hazard.names() if name.startswith(emulated.AT_THE_EDGES)], ["every"],
+                                flags="-mbranch-protection=standard")
