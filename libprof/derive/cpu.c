@@ -62,7 +62,7 @@ static void charge(struct profile *p)
 
 static void sum_waits(struct profile *p)
 {
-	for (const struct prof_wait *wait = p->waits; wait < p->waits + p->wait_count; wait++) {
+	FOR_EACH (const struct prof_wait, wait, p->waits, p->wait_count) {
 		struct prof_function *f =
 		        &p->functions[p->contexts[p->contexts[wait->context].charged].function];
 

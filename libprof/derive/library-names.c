@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "libprof/derive/steps.h"
+#include "libprof/util/memory.h"
 
 enum {
 	BUILD_ID_DIGITS = 8,
@@ -17,8 +18,7 @@ static bool ends_in_parts(const char *path, const char *tail)
 
 static bool is_shared(const struct profile *p, const struct prof_library *library, const char *tail)
 {
-	for (const struct prof_library *other = p->libraries; other < p->libraries + p->library_count;
-	     other++)
+	FOR_EACH (const struct prof_library, other, p->libraries, p->library_count)
 		if (other->path != library->path && ends_in_parts(other->path, tail))
 			return true;
 	return false;
@@ -40,8 +40,7 @@ static const char *unique_name(struct profile *p, const struct prof_library *lib
 {
 	uint32_t elsewhere = 0, builds = 0, place = 0;
 
-	for (const struct prof_library *other = p->libraries; other < p->libraries + p->library_count;
-	     other++) {
+	FOR_EACH (const struct prof_library, other, p->libraries, p->library_count) {
 		elsewhere += other->soname == library->soname && other->path != library->path;
 		builds += other->soname == library->soname && other->path == library->path;
 		if (other == library)

@@ -41,6 +41,9 @@ static void take_text(const char *text, size_t length, void *context)
 {
 	struct job *job = context;
 
+	/* TEXT may then be NULL. */
+	if (!length)
+		return;
 	if (length > NAME_MAX_LENGTH - job->length)
 		longjmp(job->too_long, 1);
 	job->name = prof_resize(job->name, job->length + length + 1, 1);

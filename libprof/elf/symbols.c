@@ -229,7 +229,7 @@ static void list_unwatched(struct profile *p, struct elf_file *file, uint32_t in
 	const struct elf_function *functions = elf_file_functions(file, &count);
 
 	recorded.name = library->soname;
-	for (const struct elf_function *f = functions; f < functions + count; f++) {
+	FOR_EACH (const struct elf_function, f, functions, count) {
 		bool in_scope = (f->flags & SP_FUNCTION_EXPORTED) ||
 		                p->store->library_sums[index].scope == SP_SCOPE_ALL;
 

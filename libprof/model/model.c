@@ -7,7 +7,6 @@
 #include "libprof/model/ranks.h"
 #include "libprof/model/store.h"
 #include "libprof/util/memory.h"
-#include "libprof/util/memory.h"
 #include "libprof/util/numbers.h"
 
 static void free_store(struct prof_store *store)

@@ -157,7 +157,7 @@ static const struct wait_row *find_stuck(const struct profile *profile, const st
 {
 	const struct wait_row *stuck = NULL;
 
-	for (const struct wait_row *row = rows->at; row < rows->at + rows->count; row++) {
+	FOR_EACH (const struct wait_row, row, rows->at, rows->count) {
 		if (!row->sum.open || (profile->running && !row->sum.at_least) ||
 		    !wait_is_notable(profile, row))
 			continue;
@@ -178,7 +178,7 @@ static void find_blocked(struct answer *answer, const struct selection *selectio
 	if (stuck)
 		add_wait(answer, stuck);
 	answer->hung = stuck;
-	for (const struct wait_row *row = rows.at; row < rows.at + rows.count; row++)
+	FOR_EACH (const struct wait_row, row, rows.at, rows.count)
 		if (row != stuck && (answer->mostly_waits ? wait_explains_itself(profile, row)
 		                                          : wait_is_notable(profile, row)))
 			add_wait(answer, row);

@@ -43,7 +43,7 @@ static void merge_equals(struct breakdown *breakdown)
 	size_t count = 0;
 
 	qsort(breakdown->parts, breakdown->count, sizeof *breakdown->parts, compare_identities);
-	for (const struct part *part = breakdown->parts; part < breakdown->parts + breakdown->count; part++) {
+	FOR_EACH (const struct part, part, breakdown->parts, breakdown->count) {
 		if (count == 0 || compare_identities(&breakdown->parts[count - 1], part) != 0) {
 			breakdown->parts[count++] = *part;
 			continue;

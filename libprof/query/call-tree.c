@@ -86,8 +86,7 @@ static struct strand *follow(const struct call_tree *tree, const struct bundle *
 	struct strand *next = NULL;
 
 	*count = 0;
-	for (const struct strand *strand = bundle->strands; strand < bundle->strands + bundle->count;
-	     strand++) {
+	FOR_EACH (const struct strand, strand, bundle->strands, bundle->count) {
 		const struct prof_context *node = &contexts[strand->node];
 
 		if (tree->upwards && node->parent != PROF_NONE)
@@ -109,7 +108,7 @@ static void grow_from_contexts(struct call_tree *tree, struct strand *strands, s
 	if (strand_count == 0 || depth > DEPTH_MAX)
 		return;
 	AUTO_FREE struct bundle *bundles = make_bundles(tree, strands, strand_count, &count);
-	for (const struct bundle *bundle = bundles; bundle < bundles + count; bundle++) {
+	FOR_EACH (const struct bundle, bundle, bundles, count) {
 		const struct prof_context *node =
 		        &tree->selection->profile->contexts[bundle->strands[0].node];
 		AUTO_FREE struct strand *next = follow(tree, bundle, &next_count);

@@ -89,8 +89,7 @@ static const struct prof_library *most_alike(const struct prof_library *library,
 	int length = stem_length(library->soname);
 	const struct prof_library *best = NULL;
 
-	for (const struct prof_library *each = other->libraries;
-	     each < other->libraries + other->library_count; each++) {
+	FOR_EACH (const struct prof_library, each, other->libraries, other->library_count) {
 		if (stem_length(each->soname) == length &&
 		    strncmp(each->soname, library->soname, length) == 0 &&
 		    (!best || likeness(library, each) > likeness(library, best)))
@@ -204,7 +203,8 @@ static int compare_entries(const void *left, const void *right)
  * several of a name do their files count. ENTRIES are in order, and stay so. */
 static void separate_by_file(struct entries *entries)
 {
-	for (struct entry *first = entries->at, *end; first < entries->at + entries->count; first = end) {
+	for (struct entry *first = entries->at, *end; first && first < entries->at + entries->count;
+	     first = end) {
 		size_t sides[2] = { 0 };
 
 		for (end = first; end < entries->at + entries->count && strcmp(end->key, first->key) == 0;
@@ -269,7 +269,7 @@ static void match(struct diff *diff, const struct selection_rules *rules)
 	separate_by_file(&entries);
 
 	diff->rows = prof_alloc(entries.count, sizeof *diff->rows);
-	for (const struct entry *entry = entries.at; entry < entries.at + entries.count; entry++) {
+	FOR_EACH (const struct entry, entry, entries.at, entries.count) {
 		if (entry == entries.at || strcmp(entry[-1].key, entry->key) != 0)
 			diff->rows[diff->row_count++] = start_row(diff, entry);
 		struct diff_row *row = &diff->rows[diff->row_count - 1];

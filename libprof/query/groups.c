@@ -118,8 +118,7 @@ static void mark_unseen_calls(const struct selection *selection, const uint32_t 
 				mark_partial(groups, f->merged[k].scope, library, grouping);
 		}
 	}
-	for (const struct prof_library *library = profile->libraries;
-	     library < profile->libraries + profile->library_count; library++) {
+	FOR_EACH (const struct prof_library, library, profile->libraries, profile->library_count) {
 		for (uint32_t i = 0; library->selected && i < library->unwatched_count; i++) {
 			struct demangled names = demangle(library->unwatched_symbols[i]);
 
@@ -175,7 +174,7 @@ struct groups groups_make(const struct selection *selection, enum grouping group
 			        (struct member){ group_name(profile, &profile->functions[i], grouping), i };
 	}
 	qsort(members, count, sizeof *members, compare_members);
-	for (const struct member *member = members; member < members + count; member++) {
+	FOR_EACH (const struct member, member, members, count) {
 		if (groups.count && strcmp(groups.at[groups.count - 1].name, member->group_name) == 0)
 			free(member->group_name);
 		else
@@ -183,7 +182,7 @@ struct groups groups_make(const struct selection *selection, enum grouping group
 		group_of[member->function] = groups.count - 1;
 		add_function(&groups.at[groups.count - 1], &profile->functions[member->function]);
 	}
-	for (struct group *group = groups.at; group < groups.at + groups.count; group++)
+	FOR_EACH (struct group, group, groups.at, groups.count)
 		group->sum.wall_self = prof_time_within(group->sum.wall_self, profile->thread_time_ns);
 	mark_unseen_calls(selection, group_of, &groups, grouping);
 	add_cpu_totals(profile, group_of, &groups);

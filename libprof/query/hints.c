@@ -122,7 +122,7 @@ static void hint_at_locks(struct hints *hints, const struct selection *selection
 	const struct wait_row *longest = NULL, *first_stuck = NULL;
 	uint64_t stuck = 0;
 
-	for (const struct wait_row *row = rows.at; row < rows.at + rows.count; row++) {
+	FOR_EACH (const struct wait_row, row, rows.at, rows.count) {
 		if (!row->sum.on_mutex)
 			continue;
 		if (is_stuck(profile, row)) {
@@ -229,7 +229,7 @@ static void hint_at_tiny_transfers(struct hints *hints, const struct selection *
 	const struct profile *profile = selection->profile;
 	struct hint worst = { .thread = PROF_NONE, .other = PROF_NONE };
 
-	for (const struct prof_io *io = profile->ios; io < profile->ios + profile->io_count; io++) {
+	FOR_EACH (const struct prof_io, io, profile->ios, profile->io_count) {
 		bool reads = io->reads >= io->writes;
 		uint64_t calls = reads ? io->reads : io->writes,
 		         bytes = reads ? io->bytes_read : io->bytes_written;

@@ -74,8 +74,7 @@ struct hot_line *hot_lines_find(const struct selection *selection, double min_pe
 	struct hot_lines lines = { 0 };
 	unsigned hidden = SP_LIBRARY_PYTHON | (shows_runtime_at_calls(profile) ? SP_LIBRARY_RUNTIME : 0);
 
-	for (const struct prof_line *line = profile->lines; line < profile->lines + profile->line_count;
-	     line++)
+	FOR_EACH (const struct prof_line, line, profile->lines, profile->line_count)
 		if (selection_admits(selection, line->function) &&
 		    !(profile->libraries[profile->functions[line->function].library].flags & hidden))
 			add_own_time(&lines, line);

@@ -55,7 +55,7 @@ struct wait_rows waits_ranked(const struct selection *selection, uint32_t caller
 	AUTO_FREE uint64_t *longest_ns = prof_alloc(p->wait_count, sizeof *longest_ns);
 	struct index_map paths = { 0 }, known = { 0 };
 
-	for (const struct prof_wait *wait = p->waits; wait < p->waits + p->wait_count; wait++) {
+	FOR_EACH (const struct prof_wait, wait, p->waits, p->wait_count) {
 		if (!shown[wait->context])
 			continue;
 
@@ -122,7 +122,7 @@ struct file_rows files_ranked(const struct selection *selection)
 		if (selection_admits(selection, p->ios[i].function))
 			rows.parts[count++] = p->ios[i];
 	qsort(rows.parts, count, sizeof *rows.parts, compare_parts);
-	for (const struct prof_io *part = rows.parts; part < rows.parts + count; part++) {
+	FOR_EACH (const struct prof_io, part, rows.parts, count) {
 		if (part == rows.parts || part->path != part[-1].path)
 			rows.at[rows.count++] = (struct file_row){
 				{ part->path, part->kind, .function = part->function }, part, 0

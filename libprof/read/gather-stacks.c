@@ -33,7 +33,7 @@ static struct thread_samples *count_samples(const struct merge *m)
 	const struct record_list *list = &m->now->lists[SP_HOTSPOT];
 	struct thread_samples *threads = prof_alloc(m->process->thread_count, sizeof *threads);
 
-	for (const struct prof_context *node = m->nodes; node < m->nodes + m->tree.count; node++) {
+	FOR_EACH (const struct prof_context, node, m->nodes, m->tree.count) {
 		if (node->thread == PROF_NONE)
 			continue;
 		threads[node->thread - m->process->first_thread].cpu_ns += (double)node->self_ns;

@@ -232,12 +232,13 @@ static void add_untimed_children(struct cell *cell, const struct estimate *indir
 		children->covered = fmax(children->covered, 1);
 }
 
-/* In format 2 many sites of a short function are never timed. Their calls are taken to be like its others, give or
- * take as much again. */
+/* In format 2 many sites of a short function are never timed. Their calls are taken to be like its others,
+ * give or take as much again. */
 static void guess_untimed_sites(struct gathering *g)
 {
-	for (struct edge *edge = g->edges; edge < g->edges + g->edge_count; edge++) {
-		const struct estimate *all = &g->cells[index_map_find(&g->cell_index, edge->thread, edge->callee)].times.total;
+	FOR_EACH (struct edge, edge, g->edges, g->edge_count) {
+		const struct estimate *all =
+		        &g->cells[index_map_find(&g->cell_index, edge->thread, edge->callee)].times.total;
 		struct estimate *time = &edge->sums.time;
 
 		if (time->untimed < 1 || all->covered < 1)
@@ -267,14 +268,15 @@ static void complete_children(struct gathering *g)
 		/* A callee that was never timed may have taken any part of its caller's time. */
 		if (!weighted && time.untimed >= 1 && caller != PROF_NONE) {
 			time.covered += time.untimed;
-			time.doubt_ns += fmax(g->cells[caller].times.total.ns - g->cells[caller].direct.doubt_ns, 0);
+			time.doubt_ns +=
+			        fmax(g->cells[caller].times.total.ns - g->cells[caller].direct.doubt_ns, 0);
 		}
 		time.untimed = 0;
 		estimate_add(caller == PROF_NONE ? &g->indirect[edge->thread - first_thread]
 		                                 : &g->cells[caller].direct,
 		             &time, 1);
 	}
-	for (struct cell *cell = g->cells; cell < g->cells + g->cell_count; cell++) {
+	FOR_EACH (struct cell, cell, g->cells, g->cell_count) {
 		if (weighted)
 			add_errors_to_children(cell, &g->indirect[cell->thread - first_thread]);
 		else

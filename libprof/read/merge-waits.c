@@ -236,10 +236,10 @@ static void share_out_preemption(struct merge *m, const uint64_t *preempted_ns)
 	uint32_t count = m->now->lists[SP_CONTEXT].count;
 	AUTO_FREE uint64_t *sampled_ns = prof_alloc(process->thread_count, sizeof *sampled_ns);
 
-	for (const struct prof_context *node = m->nodes; node < m->nodes + count; node++)
+	FOR_EACH (const struct prof_context, node, m->nodes, count)
 		if (node->thread != PROF_NONE)
 			u64_add(&sampled_ns[node->thread - process->first_thread], node->self_ns);
-	for (struct prof_context *node = m->nodes; node < m->nodes + count; node++) {
+	FOR_EACH (struct prof_context, node, m->nodes, count) {
 		if (node->thread == PROF_NONE)
 			continue;
 

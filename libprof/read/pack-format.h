@@ -26,8 +26,8 @@ enum pack_item {
 	PACK_PROCESS,    /* seen_ns (8), running (1), the file's name; a PACK_FILE follows */
 	PACK_FILE,       /* the used part of a *.soprof file */
 	PACK_UNREADABLE, /* a message */
-	PACK_NAMES, /* file_size (8), file_mtime (8), name, path, build-id; then pairs of address (8), symbol
-	             */
+	PACK_NAMES, /* file_size (8), file_mtime (8), name, path, build-id; then pairs of address (8), symbol.
+	             * An address comes again for each alias */
 	PACK_PART, /* of the next run: window_unix_ns (8) or 0, has a range (1), since_ns (8), until_ns (8) */
 	PACK_BEFORE, /* like PACK_FILE: the process as the window began. Its later state follows */
 };

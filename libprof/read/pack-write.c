@@ -126,10 +126,18 @@ static void pack_unreadable(struct walk *w, const char *message)
 	put_string((struct packer *)w, message);
 }
 
-static bool has_name_to_pack(const struct prof_function *f, uint32_t library)
+/* The recording itself has those of exported functions. */
+static size_t names_to_pack(const struct prof_function *f, uint32_t library)
 {
-	return f->library == library && f->symbol && f->language == PROF_NATIVE &&
-	       !(f->flags & (SP_FUNCTION_EXPORTED | SP_FUNCTION_UNBOUNDED));
+	if (f->library != library || !f->symbol || f->language != PROF_NATIVE ||
+	    (f->flags & (SP_FUNCTION_EXPORTED | SP_FUNCTION_UNBOUNDED)))
+		return 0;
+	return 1 + f->alias_count;
+}
+
+static const char *name_at(const struct prof_function *f, size_t index)
+{
+	return index ? f->aliases[index - 1] : f->symbol;
 }
 
 static void pack_names(struct packer *k, const struct profile *p, uint32_t index)
@@ -138,8 +146,8 @@ static void pack_names(struct packer *k, const struct profile *p, uint32_t index
 	size_t size = 0;
 
 	for (uint32_t i = 0; i < p->function_count; i++)
-		if (has_name_to_pack(&p->functions[i], index))
-			size += 8 + string_size(p->functions[i].symbol);
+		for (size_t n = 0; n < names_to_pack(&p->functions[i], index); n++)
+			size += 8 + string_size(name_at(&p->functions[i], n));
 	if (!size)
 		return;
 	start_item(k, PACK_NAMES,
@@ -151,9 +159,9 @@ static void pack_names(struct packer *k, const struct profile *p, uint32_t index
 	put_string(k, library->path);
 	put_string(k, library->build_id);
 	for (uint32_t i = 0; i < p->function_count; i++) {
-		if (has_name_to_pack(&p->functions[i], index)) {
+		for (size_t n = 0; n < names_to_pack(&p->functions[i], index); n++) {
 			put_number(k, p->functions[i].address, 8);
-			put_string(k, p->functions[i].symbol);
+			put_string(k, name_at(&p->functions[i], n));
 		}
 	}
 }

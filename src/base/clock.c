@@ -13,8 +13,8 @@ static struct reading stopped;
 static bool was_counter;
 
 /*
- * The vDSO reads the counter too. And aarch64's has no unwind data: a cancellation that met the recorder in there
- * would skip the program's clean-ups, so it is only the last resort.
+ * The vDSO reads the counter too. And aarch64's has no unwind data: a cancellation that met the recorder in
+ * there would skip the program's clean-ups, so it is only the last resort.
  */
 static bool should_use_vdso(void)
 {

@@ -87,17 +87,16 @@ static bool place_stub(struct redirect *redirect, uintptr_t first, uint8_t call[
 static unsigned add_stub(struct probe_set *set, struct redirect *redirect, bool alone)
 {
 	static uint8_t code[ARCH_REDIRECT_MAX] __attribute__((aligned(8)));
-	const struct probe *last = set->count ? &set->probes[set->count - 1] : NULL;
+	struct probe *probe = &set->probes[set->count];
 	uintptr_t area = (uintptr_t)set->area,
-	          first = area + (last ? round_up(last->stub + last->moved_size, CACHE_LINE) : 0);
+	          first = area +
+	                  (set->count ? round_up(probe[-1].stub + probe[-1].moved_size, CACHE_LINE) : 0);
 	uint8_t call[ARCH_CALL_SIZE];
 
 	if (first + 256 + ARCH_REDIRECT_MAX > area + set->area_size ||
 	    !in_reach(set, redirect->callee->address) || !in_reach(set, redirect->resume) ||
 	    !place_stub(redirect, first, call, alone))
 		return 0;
-	struct probe *probe = &set->probes[set->count];
-
 	redirect->number = redirect_count + 1;
 	*probe = (struct probe){ .address = redirect->callee->address,
 		                 .stub = (uint32_t)(redirect->stub - area),

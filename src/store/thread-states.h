@@ -22,6 +22,7 @@ void thread_states_begin(struct thread_states *states, struct sp_thread_states *
 bool thread_states_are_due(const struct thread_states *states);
 
 /* Adds to RECORD what thread TID has done since last time. SLEEPS is the kernel's count. */
-void thread_states_take(struct thread_states *states, struct sp_thread_states *record, int tid, uint64_t sleeps);
+void thread_states_take(struct thread_states *states, struct sp_thread_states *record, int tid,
+                        uint64_t sleeps);
 
 #endif

@@ -216,7 +216,7 @@ class Case:
             found = f"{name}: {seen} calls reported ({', '.join(row['counted'] for row in rows)}), {count} made"
             require(seen == count or (name in want.may_be_partial and admits_less and seen < count), found)
             if rows and name not in want.may_be_partial + want.may_be_labelled_partial:
-                require(not admits_less, f"{found}; it should be labelled exact")
+                require(not admits_less, f"{found}; it should be exact, but: {[row['reason'] for row in rows]}")
         profile = profiles[DEFAULT_LIBRARY]
         for (caller, callee), count in want.arcs.items():
             seen = sum(arc["calls"] for arc in profile["arcs"] if (arc["caller"], arc["callee"]) == (caller, callee))

@@ -16,6 +16,9 @@ from support import (Json, TestCase, compile_library, compile_program, function,
                      run)
 
 LIBRARY = """\
+#define QUOTE(word) #word
+#define NAME(macro) QUOTE(macro)
+
 static volatile unsigned sink;
 
 static inline __attribute__((always_inline)) void stir(unsigned i)
@@ -28,6 +31,8 @@ static __attribute__((noinline)) void HIDDEN(void)
     for (unsigned i = 0; i < 100000; i++)
         stir(i); /* the inlined call */
 }
+
+static void __second_name(void) __attribute__((used, alias(NAME(HIDDEN))));
 
 void work(void)
 {
@@ -171,6 +176,7 @@ class Names(SymbolCase):
         self.library.unlink()
         self.assertEqual(report_json("libhid.so", self.tmp / "pack")["functions"], before["functions"])
         self.assertGreater(function(before, "secret")["cpu_self_ns"], 0)
+        self.assertEqual(function(before, "secret")["aliases"], ["__second_name"])
 
     def test_debuginfod_is_asked_only_on_request(self) -> None:
         if not ctypes.util.find_library("debuginfod"):

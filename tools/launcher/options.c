@@ -128,7 +128,7 @@ static void set_variable(const struct flag *flag, const char *value, bool again)
 	setenv(flag->variable, adds ? whole : value, 1);
 }
 
-_Noreturn static void refuse_option(const char *word)
+static void say_unknown_option(const char *word)
 {
 	const char *start = word + strspn(word, "-");
 	AUTO_FREE char *name = prof_format("%.*s", (int)strcspn(start, "="), start);
@@ -139,9 +139,8 @@ _Noreturn static void refuse_option(const char *word)
 
 	AUTO_FREE char *question = guesses_question(&guesses, "--");
 
-	say_and_exit(STATUS_USAGE, "unknown option '%s'%s", word,
-	             *question ? question
-	                       : "; see soprof --help, or for a report's options soprof-report --help");
+	say("unknown option '%s'%s", word,
+	    *question ? question : "; see soprof --help, or for a report's options soprof-report --help");
 }
 
 static const struct flag *next_flag(int argc, char **argv)
@@ -162,7 +161,8 @@ static const struct flag *next_flag(int argc, char **argv)
 			return &flags[i];
 	if (key == ':')
 		say_and_exit(STATUS_USAGE, "a value must follow '%s'; see soprof --help", word);
-	refuse_option(word);
+	say_unknown_option(word);
+	exit(STATUS_USAGE);
 }
 
 struct options options_read(int argc, char **argv)

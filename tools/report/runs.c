@@ -58,7 +58,7 @@ static void write_runs(const struct options *options, const struct prof_runs *li
 		json_uint(&json, "schema", JSON_SCHEMA);
 		json_begin_array(&json, "runs");
 	}
-	for (const struct prof_runs *runs = lists; runs < lists + count; runs++) {
+	FOR_EACH (const struct prof_runs, runs, lists, count) {
 		size_t top = options->rules.top;
 
 		for (size_t i = top && top < runs->count ? runs->count - top : 0; i < runs->count; i++) {

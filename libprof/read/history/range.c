@@ -107,7 +107,7 @@ static void add_events(struct cutter *c)
 	uint32_t count;
 	AUTO_FREE struct recorded_event *events = recording_events(c->whole, &count);
 
-	for (const struct recorded_event *event = events; event < events + count; event++) {
+	FOR_EACH (const struct recorded_event, event, events, count) {
 		struct thread_sums *thread = &c->threads[recording_ordinal(c->whole, event->thread)];
 		double share = event_share(event, c->since_ns, c->until_ns);
 

@@ -8,7 +8,8 @@ static uint64_t long_ticks;
 
 struct activity *activity_of(struct thread *thread, const struct tally *tally)
 {
-	return tally->timed ? tally->timed->callee : trie_find(&tally->site->callee->activities, (uintptr_t)thread, 0);
+	return tally->timed ? tally->timed->callee
+	                    : trie_find(&tally->site->callee->activities, (uintptr_t)thread, 0);
 }
 
 static struct activity *new_activity(struct thread *thread, struct function *function)
@@ -57,7 +58,8 @@ static void add_duration(struct activity *callee, uint64_t ticks, uint64_t weigh
 
 	callee->timed++;
 	callee->ticks += ticks;
-	record->buckets[smaller(60 - (unsigned)__builtin_clzll(ticks | 8), SP_DURATION_BUCKETS - 1)] += weight;
+	record->buckets[smaller(60 - (unsigned)__builtin_clzll(ticks | 8), SP_DURATION_BUCKETS - 1)] +=
+	        weight;
 	if (UNLIKELY(ticks < record->shortest))
 		record->shortest = ticks;
 	if (UNLIKELY(ticks > record->longest))

@@ -5,7 +5,8 @@
 
 #include <netinet/in.h>
 #include <sys/socket.h>
-#include <sys/un.h>
+/* <sys/un.h> would bring in <string.h>. */
+#include <linux/un.h>
 
 struct endpoint {
 	union {

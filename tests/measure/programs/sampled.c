@@ -1,5 +1,5 @@
-/* Spreads CPU time over threads and a child as tests/measure/test-samples.py expects. With an argument it starts
- * threads that live a millisecond instead, until they have used a second. */
+/* Spreads CPU time over threads and a child as tests/measure/test-samples.py expects. With an argument it
+ * starts threads that live a millisecond instead, until they have used a second. */
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <signal.h>

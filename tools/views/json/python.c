@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "libprof/query/python.h"
+#include "libprof/util/memory.h"
 #include "libprof/util/numbers.h"
 
 void json_python_lines(struct json *json, const struct report *report)
@@ -38,7 +39,7 @@ void json_python_callers(struct json *json, const struct report *report)
 	struct python_callers callers = python_callers_find(report->selection);
 
 	json_begin_array(json, "python_callers");
-	for (const struct python_caller *caller = callers.at; caller < callers.at + callers.count; caller++) {
+	FOR_EACH (const struct python_caller, caller, callers.at, callers.count) {
 		json_begin_object(json, NULL);
 		json_function_reference(json, "function", report->profile, caller->function);
 		json_cpu(json, "cpu_total", report->profile, caller->cpu_ns);

@@ -5,6 +5,7 @@
 
 #include "libprof/query/breakdown.h"
 #include "libprof/query/waits.h"
+#include "libprof/util/memory.h"
 #include "tools/views/request.h"
 
 static void json_groups(struct json *json, const struct report *report)
@@ -12,7 +13,7 @@ static void json_groups(struct json *json, const struct report *report)
 	struct groups groups = groups_make(report->selection, report->options->grouping);
 
 	json_begin_array(json, "groups");
-	for (const struct group *group = groups.at; group < groups.at + groups.count; group++) {
+	FOR_EACH (const struct group, group, groups.at, groups.count) {
 		json_begin_object(json, NULL);
 		json_string(json, "name", group->name);
 		json_uint(json, "functions", group->functions);
@@ -112,7 +113,7 @@ static void json_breakdown(struct json *json, const struct report *report, enum 
 	struct breakdown breakdown = breakdown_make(report->selection, kind);
 
 	json_begin_array(json, kind == TASK_THREAD ? "thread_functions" : "process_functions");
-	for (const struct part *part = breakdown.parts; part < breakdown.parts + breakdown.count; part++) {
+	FOR_EACH (const struct part, part, breakdown.parts, breakdown.count) {
 		json_begin_object(json, NULL);
 		json_uint(json, kind == TASK_THREAD ? "thread" : "process", part->task);
 		json_function_reference(json, "function", profile, part->function);
@@ -191,7 +192,7 @@ static void json_io(struct json *json, const struct report *report)
 	struct file_rows files = files_ranked(report->selection);
 
 	json_begin_array(json, "io");
-	for (const struct file_row *file = files.at; file < files.at + files.count; file++)
+	FOR_EACH (const struct file_row, file, files.at, files.count)
 		for (size_t i = 0; i < file->part_count; i++)
 			json_file_use(json, report->profile, &file->parts[i]);
 	json_end_array(json);

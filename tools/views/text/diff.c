@@ -164,8 +164,9 @@ static void show_rows(struct text *text, const struct diff *diff)
 	size_t shown = 0, unchanged[2] = { 0 };
 	struct table *table = table_new(columns, COLUMNS);
 
-	for (const struct diff_row *row = diff->rows; row < diff->rows + diff->row_count && shown < limit;
-	     row++) {
+	FOR_EACH (const struct diff_row, row, diff->rows, diff->row_count) {
+		if (shown == limit)
+			break;
 		if (!is_large_enough(text, row) ||
 		    (row->verdict == DIFF_SAME && unchanged[calls_differ(row)]++ >= unchanged_limit))
 			continue;

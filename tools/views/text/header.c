@@ -42,8 +42,7 @@ static uint64_t elapsed_ns(const struct profile *profile)
 
 static bool end_is_known(const struct profile *profile)
 {
-	for (const struct prof_process *at = profile->processes;
-	     at < profile->processes + profile->process_count; at++)
+	FOR_EACH (const struct prof_process, at, profile->processes, profile->process_count)
 		if (at->end_is_known && at->start_ns + at->elapsed_ns == profile->elapsed_ns)
 			return true;
 	return false;

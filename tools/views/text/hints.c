@@ -71,7 +71,6 @@ static char *describe_spinning(struct text *text, const struct hint *hint, const
 static char *describe_hint(struct text *text, const struct hint *hint)
 {
 	const struct profile *profile = text->profile;
-	const struct prof_thread *thread = hint->thread == PROF_NONE ? NULL : &profile->threads[hint->thread];
 	AUTO_FREE char *label = hint->function == PROF_NONE ? NULL : function_label(text, hint->function);
 
 	switch (hint->kind) {
@@ -93,8 +92,8 @@ static char *describe_hint(struct text *text, const struct hint *hint)
 	case HINT_LONE_THREAD:
 		return prof_format("One thread does nearly all the work: %s (%u) has %s of the CPU time, and "
 		                   "the other %s have little to do. See --threads.",
-		                   thread->name, thread->tid, show_share(hint->ns, hint->whole_ns).text,
-		                   show_count(hint->count).text);
+		                   profile->threads[hint->thread].name, profile->threads[hint->thread].tid,
+		                   show_share(hint->ns, hint->whole_ns).text, show_count(hint->count).text);
 	case HINT_TINY_CALLS:
 		return prof_format("%s is called %s times from outside %s, for under %s each. Such tiny "
 		                   "calls cannot be inlined across a library's boundary: batch them, or move "

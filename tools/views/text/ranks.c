@@ -194,7 +194,7 @@ static void show_each_rank(struct text *text)
 	size_t shown = rows_to_show(text, count, 0);
 	struct table *table = table_new(columns, ARRAY_SIZE(columns));
 
-	for (const struct rank *rank = ranks; rank < ranks + shown; rank++) {
+	FOR_EACH (const struct rank, rank, ranks, shown) {
 		table_row(table, STYLE_PLAIN);
 		table_cell(table, 0, "%d", rank->number);
 		table_figure(table, 1, show_duration(rank->end_ns - rank->start_ns));

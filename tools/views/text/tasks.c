@@ -102,7 +102,7 @@ static void add_parts(struct text *text, struct table *table, const struct task 
 	               : text->options->rules.top ? text->options->rules.top
 	                                          : FUNCTIONS_FOR_EACH;
 
-	for (const struct part *part = parts.parts; part < parts.parts + MIN(parts.count, limit); part++) {
+	FOR_EACH (const struct part, part, parts.parts, MIN(parts.count, limit)) {
 		table_row(table, STYLE_PLAIN);
 		if (part == parts.parts)
 			table_cell(table, 0, "%u", task->tid ? task->tid : task->pid);

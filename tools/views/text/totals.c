@@ -109,8 +109,9 @@ bool show_groups(struct text *text)
 	size_t limit = rows_to_show(text, groups.count, 0), shown = 0;
 
 	page_heading(&text->page, "%s by %s", basis_words(text), kind);
-	for (const struct group *group = groups.at; group < groups.at + groups.count && shown < limit;
-	     group++) {
+	FOR_EACH (const struct group, group, groups.at, groups.count) {
+		if (shown == limit)
+			break;
 		if (!is_large_enough(text, sort_value(&group->sum, text->selection->share)))
 			continue;
 		add_totals(text, table, &group->sum, group->name);

@@ -128,7 +128,7 @@ static void show_wait_table(struct text *text, const struct wait_row *rows, size
 	};
 	struct table *table = table_new(columns, ARRAY_SIZE(columns));
 
-	for (const struct wait_row *row = rows; row < rows + count; row++) {
+	FOR_EACH (const struct wait_row, row, rows, count) {
 		AUTO_FREE char *label = function_label(text, row->function);
 		AUTO_FREE char *place = describe_wait_place(text, row, callers);
 
