@@ -71,11 +71,25 @@ void store_lose(enum sp_loss loss)
 		lose_this_process();
 }
 
+/* The tmpfs of Linux 6.1 undoes it for any pending signal, and a quick timer would win every time. */
+static long allocate(int fd, uint64_t offset, size_t size)
+{
+	long result = SYS(fallocate, fd, 0, offset, size);
+
+	if (result != -EINTR)
+		return result;
+	uint64_t signals = sys_block_signals_if_room();
+
+	result = SYS(fallocate, fd, 0, offset, size);
+	sys_restore_signals(signals);
+	return result;
+}
+
 /* Without blocks behind it, a write to the mapping would raise SIGBUS on a full disk. */
 static long reserve_blocks(int fd, uint64_t offset, size_t size)
 {
 	static const uint8_t zeros[4096];
-	long result = sys_file_size_allowed(offset + size) ? SYS(fallocate, fd, 0, offset, size) : -EFBIG;
+	long result = sys_file_size_allowed(offset + size) ? allocate(fd, offset, size) : -EFBIG;
 	struct stat status = { 0 };
 
 	if (result != -EOPNOTSUPP)

@@ -23,6 +23,15 @@ class ProfileFile(support.TestCase):
             self.assertNotIn("flock(", trace.stderr)
         self.assertTrue(unfinished.exists())
 
+    def test_a_signal_does_not_keep_the_file_from_growing(self):
+        support.need("strace")
+        trace = support.run(["strace", "-e", "trace=fallocate", "-e", "inject=fallocate:error=EINTR:when=1+2",
+                             "-E", f"LD_AUDIT={support.RECORDER}", sample.build(self.tmp), 7],
+                            env={"SOPROF_OUTPUT": self.tmp / "out"})
+        self.assertIn("INJECTED", trace.stderr)
+        row = support.function(support.report_json(self.tmp / "out"), "foo_work")
+        self.assertEqual((row["calls"], row["counted"]), (7, "exact"))
+
     def test_a_file_of_the_largest_size_is_read_to_its_end(self):
         support.record([sample.build(self.tmp), 7], self.tmp / "out")
         [path] = (self.tmp / "out").rglob("*.soprof")
