@@ -28,10 +28,17 @@ struct cpu_time {
 	uint64_t waits, preemptions;
 };
 
-/* The kernel's MAKE_THREAD_CPUCLOCK, for user time or for all CPU time. */
-static inline clockid_t clock_of_thread(int tid, bool user_only)
+/* The first two step by a tick whenever one meets the thread. */
+enum thread_clock {
+	THREAD_CLOCK_TICKS = 4,
+	THREAD_CLOCK_USER_TICKS,
+	THREAD_CLOCK_EXACT,
+};
+
+/* The kernel's MAKE_THREAD_CPUCLOCK. */
+static inline clockid_t clock_of_thread(int tid, enum thread_clock kind)
 {
-	return (clockid_t)(~(unsigned)tid << 3 | (user_only ? 5 : 6));
+	return (clockid_t)(~(unsigned)tid << 3 | kind);
 }
 
 /* WHO is RUSAGE_SELF or RUSAGE_THREAD. */

@@ -87,7 +87,7 @@ void thread_states_take(struct thread_states *states, struct sp_thread_states *r
 	/* The thread and one that ends the process may both come here. */
 	if (__atomic_exchange_n(&states->busy, true, __ATOMIC_ACQUIRE))
 		return;
-	uint64_t cpu_ns = clock_ns(clock_of_thread(tid, false)), now_ns = process_age_ns();
+	uint64_t cpu_ns = clock_ns(clock_of_thread(tid, THREAD_CLOCK_EXACT)), now_ns = process_age_ns();
 	uint64_t life_ns = excess(now_ns, states->taken_ns), ran_ns = excess(cpu_ns, states->cpu_ns);
 
 	if (cpu_ns) {

@@ -81,7 +81,9 @@ def impossible(report: Json) -> list[str]:
 
 def well_sampled(report: Json) -> list[Json]:
     """The counted functions that have enough samples under them to deserve a good wall time."""
-    sample_ns = report["run"]["sample_period_ns"]
+    run = report["run"]
+    # On a crowded core a sample stands for several periods.
+    sample_ns = max(run["sample_period_ns"], run["cpu_ns"] / max(run["samples"], 1))
     return [row for row in report["functions"] if row["calls"] and row["cpu_total_ns"] >= ENOUGH_SAMPLES * sample_ns]
 
 

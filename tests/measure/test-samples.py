@@ -75,8 +75,17 @@ class KnownSplit(support.TestCase):
 
 
 class BetweenTicks(support.TestCase):
-    def test_time_that_no_tick_met_is_not_lost(self):
+    def record(self, *arguments):
         program = support.compile_program(self.tmp / "app", support.SOURCE / "tests/measure/programs/between-ticks.c")
-        truth = int(support.record([program], self.tmp / "out").stdout)
-        sampled = sum(library["cpu_self_ns"] for library in support.report_json(self.tmp / "out")["libraries"])
-        self.assert_time(sampled, truth, truth / 10)
+        truth = int(support.record([program, *arguments], self.tmp / "out").stdout)
+        profile = support.report_json(self.tmp / "out")
+        self.assert_time(sum(library["cpu_self_ns"] for library in profile["libraries"]), truth, truth / 10)
+        return profile, truth
+
+    def test_time_that_no_tick_met_is_not_lost(self):
+        self.record()
+
+    def test_it_does_not_land_on_one_function(self):
+        profile, truth = self.record("compute")
+        largest = max(row["cpu_self_ns"] for row in profile["functions"] if row["name"].startswith("part_"))
+        self.assert_time(largest, truth / 10, truth / 5)

@@ -8,8 +8,8 @@
 #include "src/base/startup.h"
 #include "src/base/text.h"
 #include "src/store/process.h"
+#include "src/measure/samples/missed.h"
 #include "src/measure/samples/ring-wait.h"
-#include "src/measure/samples/samples.h"
 #include "src/setup/platform.h"
 #include "src/setup/settings.h"
 #include "src/store/store.h"
@@ -41,8 +41,8 @@ struct sampling {
 	bool running;
 	int timer;
 	unsigned taken;
-	struct sample latest;
-	uint64_t latest_cpu_ns; /* the thread's, then */
+	struct missed *missed;                   /* from the first sample on */
+	uint64_t latest_cpu_ns, latest_ticks_ns; /* the thread's clocks at its latest sample */
 	stack_t signal_stack;
 	const void *program_stack; /* the alternate stack that the program has set, or NULL */
 	size_t program_stack_size;
@@ -53,6 +53,21 @@ struct sampling {
 static struct kernel_action previous; /* what the program takes to be the signal's action */
 static bool signal_is_programs, has_libpthread;
 
+static struct missed *missed_of(struct sampling *sampling)
+{
+	return sampling->missed ?: (sampling->missed = memory_per_process(sizeof *sampling->missed));
+}
+
+/* A signal is late because it had to wait, as for a long system call, or because no tick met the thread. */
+static uint64_t periods_met(struct thread *thread, uint64_t periods)
+{
+	uint64_t ticks_ns = clock_ns(clock_of_thread(thread->tid, THREAD_CLOCK_TICKS));
+	uint64_t met_ns = excess(ticks_ns, thread->sampling->latest_ticks_ns);
+
+	thread->sampling->latest_ticks_ns = ticks_ns;
+	return ticks_ns ? smaller(periods, 1 + met_ns / settings.sample_period_ns) : periods;
+}
+
 static void take_sample(struct thread *thread, uint64_t periods, ucontext_t *context)
 {
 	struct sampling *sampling = thread->sampling;
@@ -61,10 +76,14 @@ static void take_sample(struct thread *thread, uint64_t periods, ucontext_t *con
 	if (!thread_record(thread))
 		return;
 	struct cpu_time used = thread_update(thread);
+	uint64_t met = periods_met(thread, periods);
 
+	if (missed_of(sampling))
+		missed_add_sample(sampling->missed, thread, context, met, periods - met);
+	else
+		store_lose(SP_LOST_SAMPLES);
 	thread->busiest_lead = 0;
 	sampling->latest_cpu_ns = used.user_ns + used.system_ns;
-	sampling->latest = samples_add(thread, context, periods);
 	process_update(!threads_are_several() || sampling->taken++ % UPDATES_APART == 0);
 	process_expect_end(SP_END_UNKNOWN);
 	/* The kernel installs this as the handler returns. */
@@ -196,7 +215,8 @@ static bool start_timer(struct thread *thread)
 		                  .sigev_signo = SAMPLE_SIGNAL,
 		                  .sigev_notify = SIGEV_THREAD_ID,
 		                  ._sigev_un._tid = thread->tid };
-	clockid_t clock = clock_of_thread(thread->tid, platform.why_user_time_only);
+	clockid_t clock = clock_of_thread(thread->tid, platform.why_user_time_only ? THREAD_CLOCK_USER_TICKS
+	                                                                           : THREAD_CLOCK_EXACT);
 
 	sampling->running = SYS(timer_create, clock, &event, &sampling->timer) == 0;
 	return arm_timer(sampling);
@@ -211,7 +231,10 @@ void sampler_begin(struct thread *thread)
 	if (thread->sampling) {
 		provide_stack(thread->sampling);
 		thread->sampling->latest_cpu_ns = thread->states.cpu_ns;
+		thread->sampling->latest_ticks_ns = 0;
 		thread->busiest_lead = 0;
+		if (thread->sampling->missed)
+			thread->sampling->missed->count = thread->sampling->missed->owed = 0;
 	}
 	if (!thread->sampling || !take_signal() || !start_timer(thread))
 		store_lose(SP_LOST_TIMERS);
@@ -223,7 +246,6 @@ void sampler_stop(struct thread *thread)
 
 	if (sampling && sampling->running) {
 		sampling->running = false;
-		sampling->latest.function = NULL;
 		SYS(timer_delete, sampling->timer);
 	}
 }
@@ -242,11 +264,13 @@ void sampler_catch_up(struct thread *thread)
 	uint64_t periods =
 	        excess(used.user_ns + used.system_ns, sampling->latest_cpu_ns) / settings.sample_period_ns;
 	uint64_t pending = 0;
-
 	/* A thread that has blocked the signal may have been anywhere. */
-	if (periods * settings.sample_period_ns > LONGEST_TICK_NS &&
-	    SYS(rt_sigpending, &pending, sizeof pending) == 0 && !(pending >> (SAMPLE_SIGNAL - 1) & 1) &&
-	    samples_add_missed(thread, &sampling->latest, periods)) {
+	bool is_gap = periods * settings.sample_period_ns > LONGEST_TICK_NS &&
+	              SYS(rt_sigpending, &pending, sizeof pending) == 0 &&
+	              !(pending >> (SAMPLE_SIGNAL - 1) & 1);
+
+	if ((is_gap ? missed_of(sampling) : sampling->missed) &&
+	    missed_add_last(sampling->missed, thread, is_gap ? periods : 0)) {
 		/* The timer owes those periods no longer. */
 		sampling->latest_cpu_ns = used.user_ns + used.system_ns;
 		arm_timer(sampling);

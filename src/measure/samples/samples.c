@@ -4,7 +4,6 @@
 #include "src/measure/history/events.h"
 #include "src/measure/stacks/stacks.h"
 #include "src/objects/objects.h"
-#include "src/setup/settings.h"
 #include "src/store/process.h"
 #include "src/store/store.h"
 
@@ -101,8 +100,8 @@ static void add_to_timeline(struct thread *thread, struct object *object, uint64
 	*bucket = (uint32_t)smaller(*bucket + periods, UINT32_MAX);
 }
 
-static void add_periods(struct thread *thread, const struct sample *sample, uint64_t periods,
-                        unsigned samples)
+void samples_add_periods(struct thread *thread, const struct sample *sample, uint64_t periods,
+                         unsigned samples)
 {
 	sp_ref hotspots[2] = { add_hotspot(thread, sample->function, sample->address, HOTSPOT, periods,
 		                           samples) };
@@ -122,7 +121,7 @@ static struct sample add_stack(struct thread *thread, const struct stack *stack,
 	struct sample sample = { stack_context(thread, stack), stack->functions[0], stack->address,
 		                 stack->runtime_caller, stack->runtime_call };
 
-	add_periods(thread, &sample, periods, 1);
+	samples_add_periods(thread, &sample, periods, 1);
 	if (sample.context && may(MAY_READ_CLOCK)) {
 		uint64_t now = clock_ticks();
 
@@ -146,24 +145,4 @@ struct sample samples_add(struct thread *thread, const void *signal_context, uin
 		store_lose(SP_LOST_SAMPLES);
 	objects_release();
 	return sample;
-}
-
-bool samples_add_missed(struct thread *thread, const struct sample *latest, uint64_t periods)
-{
-	uint64_t ticks = clock_ticks_from_ns(periods * settings.sample_period_ns);
-
-	if (thread->busiest_syscall && thread->busiest_lead >= ticks - ticks / 4) {
-		struct function *function = context_function(thread->busiest_syscall);
-
-		add_periods(thread,
-		            &(struct sample){ .context = thread->busiest_syscall,
-		                              .function = function,
-		                              .address = function->address },
-		            periods, 1);
-		return true;
-	}
-	if (!latest->function || ticks > thread->sampled)
-		return false;
-	add_periods(thread, latest, periods, 0);
-	return true;
 }

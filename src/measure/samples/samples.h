@@ -16,9 +16,8 @@ struct sample {
 
 struct sample samples_add(struct thread *thread, const void *signal_context, uint64_t periods);
 
-/* For PERIODS that no sample has met. They go to the thread's busiest system call if that took most of them,
- * or else to LATEST if they at most double the thread's samples. False if neither. Signals must be blocked.
- */
-bool samples_add_missed(struct thread *thread, const struct sample *latest, uint64_t periods);
+/* Adds to where a sample has fallen. Signals must be blocked. */
+void samples_add_periods(struct thread *thread, const struct sample *sample, uint64_t periods,
+                         unsigned samples);
 
 #endif
