@@ -27,6 +27,7 @@ struct estimate estimate_of_tally(const struct sp_tally *tally, double ns_per_ti
 		.variance = spread * scale * scale,
 		.doubt_ns = (double)tally->doubt * ns_per_tick,
 		.removed_ns = (double)tally->removed * scale,
+		.removal_error_ns = (double)tally->removed * scale / 2,
 		.measured = fmin((double)u64_sub(tally->timed, tally->abandoned), covered),
 		.covered = covered,
 	};
@@ -43,6 +44,8 @@ struct estimate estimate_of_calls(uint64_t calls, const struct sp_timed_calls *t
 		.ns = (double)timed->total * ns_per_tick,
 		.timed_ns = (double)timed->total * ns_per_tick,
 		.removed_ns = (double)timed->removed * ns_per_tick,
+		/* A redirected call in a tight loop is counted at no cost at all. */
+		.removal_error_ns = (double)timed->removed * ns_per_tick,
 		.measured = (double)u64_sub(timed->timed, timed->abandoned),
 		.covered = (double)timed->timed,
 	};
@@ -96,6 +99,7 @@ void estimate_add(struct estimate *sum, const struct estimate *part, double fact
 	sum->variance += factor * part->variance;
 	sum->doubt_ns += factor * part->doubt_ns;
 	sum->removed_ns += factor * part->removed_ns;
+	sum->removal_error_ns += factor * part->removal_error_ns;
 	sum->measured += factor * part->measured;
 	sum->covered += factor * part->covered;
 	sum->untimed += factor * part->untimed;
@@ -103,7 +107,7 @@ void estimate_add(struct estimate *sum, const struct estimate *part, double fact
 
 double estimate_error(const struct estimate *e)
 {
-	return DEVIATIONS * sqrt(fmax(e->variance, 0)) + fmax(e->doubt_ns, 0) + fmax(e->removed_ns, 0) / 2;
+	return DEVIATIONS * sqrt(fmax(e->variance, 0)) + fmax(e->doubt_ns, 0) + fmax(e->removal_error_ns, 0);
 }
 
 struct prof_time estimate_time(const struct estimate *e)

@@ -12,7 +12,7 @@
 struct estimate {
 	double ns;
 	double variance; /* of ns, from timing a subset */
-	double doubt_ns, removed_ns;
+	double doubt_ns, removed_ns, removal_error_ns;
 	double measured; /* calls that were timed, open ones too */
 	double covered;  /* calls that ns stands for */
 	double timed_ns; /* the part of ns that was measured; 0 in format 1 */

@@ -58,10 +58,12 @@ static struct stack_time to_stack_time(const struct merge *m, const struct threa
 {
 	const struct thread_samples *all = &threads[thread - m->process->first_thread];
 	const struct prof_states *states = &m->p->threads[thread].states;
-	double sample_ns = fmax((double)recording_header(m->now)->sample_period_ns,
-	                        all->samples ? all->cpu_ns / all->samples : 0);
+	double period_ns = (double)recording_header(m->now)->sample_period_ns;
+	/* A thread that no tick has met may have been anywhere. */
+	double spacing_ns = all->samples ? all->cpu_ns / all->samples : (double)states->running_ns;
+	double sample_ns = period_ns ? fmax(period_ns, spacing_ns) : 0;
 	double share = t->cpu_ns / fmax(all->cpu_ns, 1);
-	double preempted = (double)states->no_core_ns / fmax((double)states->running_ns, sample_ns + 1);
+	double preempted = (double)states->no_core_ns / fmax((double)states->running_ns, period_ns + 1);
 	/* The wall time that goes with its CPU time. Delays in waking up are part of no_core_ns, but not of
 	 * that. */
 	double stretch = 1 + (t->cpu_ns ? fmin(t->no_core_ns / t->cpu_ns, preempted) : preempted);

@@ -255,7 +255,7 @@ class Work(Known):
         self.record("tiny_calls", crowded=True)
         self.check_wall("among_tiny_calls")
         tiny, whole = self.row("tiny"), self.truth["among_tiny_calls"]["wall"]
-        self.assert_longer(0.35 * whole, tiny["wall_total_ns"] + tiny["wall_total_error_ns"])
+        self.assert_longer(0.15 * whole, tiny["wall_total_ns"])
         self.assertEqual(self.waits("among_tiny_calls"), [])
 
     def test_rare_calls_hold_most_of_the_time(self):

@@ -67,6 +67,17 @@ static void test_tally(void **state)
 	assert_int_equal(time.estimated, t->time.estimated);
 }
 
+static void test_error_allows_for_probes_that_cost_nothing(UNUSED_STATE)
+{
+	const struct sp_timed_calls timed = { .timed = 30, .total = 1000, .removed = 4000 };
+	double recursive_ns;
+	struct estimate e = estimate_of_calls(30, &timed, 1, 0, false, &recursive_ns);
+	struct prof_time time = estimate_time(&e);
+
+	assert_int_equal(time.ns, 1000);
+	assert_int_equal(time.ns + time.error_ns, 5000);
+}
+
 /* Times one call in 16 of simulated runs, whose true total is known. */
 static void test_error_covers_the_truth(UNUSED_STATE)
 {
@@ -421,6 +432,7 @@ int main(void)
 {
 	const struct CMUnitTest others[] = {
 		cmocka_unit_test(test_error_covers_the_truth),
+		cmocka_unit_test(test_error_allows_for_probes_that_cost_nothing),
 		cmocka_unit_test(test_callees_never_exceed_their_caller),
 		SCENE_TEST(test_self_time_and_arcs),
 		SCENE_TEST(test_recursion_counts_once),

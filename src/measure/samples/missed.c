@@ -74,8 +74,7 @@ bool missed_add_last(struct missed *missed, struct thread *thread, uint64_t unme
 	missed->owed = 0;
 	if (give_to_busiest_syscall(thread, unmet))
 		return true;
-	/* A guess may at most double what the thread's samples have. */
-	if (!unmet || !missed->count || ticks_of(unmet) > thread->sampled)
+	if (!unmet || !missed->count)
 		return false;
 	give_to_recent(missed, thread, unmet);
 	return true;

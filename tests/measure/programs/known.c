@@ -76,7 +76,7 @@ static void sleeps(void)
 
 static void short_sleeps(void)
 {
-	MEASURE(doze) REPEAT(200000) doze(i % 400 ? 0 : 200);
+	MEASURE(doze) REPEAT(200000) doze(i % 400 ? 0 : 900);
 }
 
 /* A thread that has just computed gets its core back later than one that has not. */
