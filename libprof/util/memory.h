@@ -9,10 +9,11 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
 /* ITEMS may be NULL if there are none, and C allows no sum with NULL. */
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): TYPE and ITEM declare a variable */
+/* NOLINTBEGIN(bugprone-macro-parentheses): TYPE and ITEM declare a variable */
 #define FOR_EACH(type, item, items, count)                                                                   \
 	for (type *item = (count) ? (items) : NULL, *item##_end = item ? item + (count) : NULL;              \
 	     item != item##_end; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Frees a pointer variable at the end of its scope. */
 #define AUTO_FREE __attribute__((cleanup(prof_free_pointer)))
