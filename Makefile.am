@@ -109,15 +109,19 @@ run_tests = $(TEST_ENV) $(PYTHON) $(srcdir)/tests/driver.py
 check-TESTS: $(check_PROGRAMS)
 	@$(run_tests) $(TESTS)
 
-check-full: all $(check_PROGRAMS)
+# `all` runs a make of its own, which must not build the same archive at the same time.
+test-programs: all
+	@$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
+
+check-full: test-programs
 	@$(run_tests) --timeout=1800 $(FULL_TESTS) $(TESTS)
 
 # For builds with a sanitizer, which does not reach the recorder.
-check-tools: all $(check_PROGRAMS)
+check-tools: test-programs
 	@$(run_tests) $(filter-out $(RECORDER_TESTS),$(TESTS))
 
 if BUILD_TOOLS
-.PHONY: check-full check-tools
+.PHONY: test-programs check-full check-tools
 endif
 
 clean-local:
