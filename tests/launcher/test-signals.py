@@ -124,6 +124,19 @@ class Signals(support.TestCase):
         self.assertIsNotNone(signal.sigtimedwait([signal.SIGUSR2], PATIENCE))
         self.assertEqual(self.launcher.wait(PATIENCE), 0)
 
+    def test_the_same_if_the_program_has_ended_before_the_launcher_looks(self):
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
+        self.addCleanup(signal.pthread_sigmask, signal.SIG_UNBLOCK, [signal.SIGUSR2])
+        self.start("sh", "-c", "echo $$; read -r line; kill -USR2 $PPID", stdin=subprocess.PIPE)
+        program = int(self.launcher.stdout.readline())
+        self.launcher.send_signal(signal.SIGSTOP)
+        self.wait_until(lambda: state(self.launcher.pid) == "T")
+        self.launcher.stdin.close()
+        self.wait_until(lambda: state(program) == "Z")
+        self.launcher.send_signal(signal.SIGCONT)
+        self.assertIsNotNone(signal.sigtimedwait([signal.SIGUSR2], PATIENCE))
+        self.assertEqual(self.launcher.wait(PATIENCE), 0)
+
     def test_it_dies_by_the_programs_signal(self):
         for number in (signal.SIGTERM, signal.SIGSEGV, signal.SIGKILL, signal.SIGPIPE):
             with self.subTest(number):

@@ -120,6 +120,13 @@ static void send_on(pid_t target, const siginfo_t *signal)
 		kill(target, signal->si_signo);
 }
 
+/* As when a server says that it is ready. */
+static void send_to_parent(const siginfo_t *signal)
+{
+	if (getppid() > 1)
+		send_on(getppid(), signal);
+}
+
 static void relay(const siginfo_t *signal, pid_t child, const struct signal_monitor *monitor)
 {
 	bool by_process = signal->si_code <= SI_USER;
@@ -132,12 +139,26 @@ static void relay(const siginfo_t *signal, pid_t child, const struct signal_moni
 		if (getpgrp() == getpid() && getpgid(child) != getpid())
 			send_on(child, signal);
 	} else if (by_process && signal->si_pid == child) {
-		/* Meant for its parent, as when a server says that it is ready. */
-		if (getppid() > 1)
-			send_on(getppid(), signal);
+		send_to_parent(signal);
 	} else {
 		send_on(child, signal);
 	}
+}
+
+/* A child may signal its parent and end before the launcher has looked. */
+static void relay_last_signals(pid_t child, int wait_status, const struct signal_monitor *monitor)
+{
+	siginfo_t signal;
+	sigset_t wanted;
+
+	sigfillset(&wanted);
+	/* That one went to the whole group, perhaps before there was a monitor. */
+	if (WIFSIGNALED(wait_status))
+		sigdelset(&wanted, WTERMSIG(wait_status));
+	while (sigtimedwait(&wanted, &signal, &(struct timespec){ 0 }) > 0)
+		if (signal.si_code <= SI_USER && signal.si_pid == child &&
+		    !signal_monitor_saw(monitor, &signal))
+			send_to_parent(&signal);
 }
 
 static bool has_ended(int wait_status)
@@ -180,6 +201,7 @@ int child_wait(pid_t child)
 			status = RUNNING;
 		}
 	}
+	relay_last_signals(child, status, &monitor);
 	signal_monitor_end(&monitor);
 	return status;
 }
