@@ -18,12 +18,12 @@ FOREIGN = {GROW: 3, AREA: 4, APPLY[0]: 10, APPLY[1]: 20, STEP: 5}
 EXPORTS = "csv", "folded", "speedscope", "svg", "callgrind", "dot", "html"
 
 
-def library_of(calls):
-    """C whose work() calls each symbol so many times."""
+def library_of(calls, then=""):
+    """C whose work() calls each symbol so many times, and THEN does that."""
     functions = "".join(f'long f{i}(long) __asm__("{symbol}"); long f{i}(long x) {{ return x + {i}; }}\n'
                         for i, symbol in enumerate(calls))
     loops = "".join(f"for (int i = 0; i < {count}; i++) f{i}(i);\n" for i, count in enumerate(calls.values()))
-    return f"{functions}void work(void) {{ {loops} }}\n"
+    return f"{functions}void work(void) {{ {loops}{then} }}\n"
 
 
 class Names(support.TestCase):
@@ -122,7 +122,9 @@ class Names(support.TestCase):
     def record_plugins(self, out, counts):
         for name, count in counts.items():
             (self.tmp / name / "lib").mkdir(parents=True, exist_ok=True)
-            support.compile_library(self.tmp / name / "lib/plugin.so", library_of({"mix": count}))
+            # Views of time leave out a library that takes none.
+            source = library_of({"mix": count}, then="for (volatile int i = 0; i < 100000; i++) continue;")
+            support.compile_library(self.tmp / name / "lib/plugin.so", source)
         program = support.compile_program(self.tmp / "app", """#include <dlfcn.h>
             int main(int argc, char **argv) {
                 while (--argc) ((void (*)(void))dlsym(dlopen(argv[argc], RTLD_NOW), "work"))(); }""", "-ldl")
