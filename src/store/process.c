@@ -1,6 +1,7 @@
 #include "src/store/process.h"
 
 #include "src/base/clock.h"
+#include "src/base/lock.h"
 #include "src/base/memory.h"
 #include "src/base/startup.h"
 #include "src/base/text.h"
@@ -117,8 +118,15 @@ void process_open_profile(void)
 {
 	if (store_header())
 		return;
-	process_forked();
-	open_profile();
+	/* In a forked child, one thread's first sample may meet another's first call. */
+	bool locked = lock_try();
+
+	if (!store_header()) {
+		process_forked();
+		open_profile();
+	}
+	if (locked)
+		lock_release();
 }
 
 uint64_t process_age_ns(void)
