@@ -4,15 +4,10 @@
 #include "src/measure/stacks/stacks.h"
 #include "src/setup/settings.h"
 
-static uint64_t ticks_of(uint64_t periods)
-{
-	return clock_ticks_from_ns(periods * settings.sample_period_ns);
-}
-
 /* Only if it was measured to take most of them. */
 static bool give_to_busiest_syscall(struct thread *thread, uint64_t periods)
 {
-	uint64_t ticks = ticks_of(periods);
+	uint64_t ticks = clock_ticks_from_ns(periods * settings.sample_period_ns);
 
 	if (!periods || !thread->busiest_syscall || thread->busiest_lead < ticks - ticks / 4)
 		return false;

@@ -255,22 +255,29 @@ static bool is_sampled(const struct thread *thread)
 	return thread->sampling && thread->sampling->running;
 }
 
+/* Those in the CPU_NS since the thread's latest sample, if that is a gap between ticks; or 0. */
+static uint64_t periods_unmet(uint64_t cpu_ns)
+{
+	uint64_t periods = cpu_ns / settings.sample_period_ns, pending = 0;
+
+	if (periods * settings.sample_period_ns <= LONGEST_TICK_NS)
+		return 0;
+	/* A thread that has blocked the signal may have been anywhere. */
+	if (SYS(rt_sigpending, &pending, sizeof pending) != 0 || pending >> (SAMPLE_SIGNAL - 1) & 1)
+		return 0;
+	return periods;
+}
+
 void sampler_catch_up(struct thread *thread)
 {
 	if (!is_sampled(thread) || !thread->record || platform.why_user_time_only || !lock_try())
 		return;
 	struct sampling *sampling = thread->sampling;
 	struct cpu_time used = cpu_time_of(RUSAGE_THREAD);
-	uint64_t periods =
-	        excess(used.user_ns + used.system_ns, sampling->latest_cpu_ns) / settings.sample_period_ns;
-	uint64_t pending = 0;
-	/* A thread that has blocked the signal may have been anywhere. */
-	bool is_gap = periods * settings.sample_period_ns > LONGEST_TICK_NS &&
-	              SYS(rt_sigpending, &pending, sizeof pending) == 0 &&
-	              !(pending >> (SAMPLE_SIGNAL - 1) & 1);
+	uint64_t unmet = periods_unmet(excess(used.user_ns + used.system_ns, sampling->latest_cpu_ns));
+	struct missed *missed = unmet ? missed_of(sampling) : sampling->missed;
 
-	if ((is_gap ? missed_of(sampling) : sampling->missed) &&
-	    missed_add_last(sampling->missed, thread, is_gap ? periods : 0)) {
+	if (missed && missed_add_last(missed, thread, unmet)) {
 		/* The timer owes those periods no longer. */
 		sampling->latest_cpu_ns = used.user_ns + used.system_ns;
 		arm_timer(sampling);
