@@ -73,7 +73,7 @@ class Comparison(support.TestCase):
         self.assertGreaterEqual(exact, 0.98 * len(called))
 
     def check_against_perf(self, workload: Workload) -> None:
-        """Both watch the same runs, since a heap that lies elsewhere can move a share by 7 points.
+        """Both watch the same runs, since a share can differ by 7 points from that of a plain run.
 
         Chance alone moves one by a point or two, so a miss is followed up with more samples.
         """
